@@ -1,0 +1,224 @@
+/* Eigenkiln: what every operation shares. Each operation has its own header beside this one.
+ *
+ * Structs begin with their own size so that later releases can add fields. Always start from the
+ * struct's _INIT macro, which sets the size and the defaults, for outputs as well as inputs.
+ *
+ * The library copies what it needs from a struct before the call returns, never exits, and
+ * prints nothing. */
+#ifndef EIGENKILN_EIGENKILN_H
+#define EIGENKILN_EIGENKILN_H
+
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 120
+#endif
+#include <CL/cl.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__GNUC__)
+#define EKILN_API __attribute__((visibility("default")))
+#else
+#define EKILN_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Errors ---- */
+
+typedef enum ekiln_status {
+    EKILN_OK = 0,
+    EKILN_MISSED = 1,    /* the best result was written, but it is outside the tolerance */
+    EKILN_CANCELLED = 2, /* the progress callback asked to stop */
+    EKILN_INVALID_ARGUMENT = 3,
+    EKILN_NOT_FINITE = 4,  /* a NaN or an infinity in the input, or a result that overflows */
+    EKILN_UNSUPPORTED = 5, /* this device or this build lacks what was asked for */
+    EKILN_NO_DEVICE = 6,
+    EKILN_OUT_OF_MEMORY = 7, /* on the host, on the device, or under the plan's limit */
+    EKILN_BUILD_FAILED = 8,
+    EKILN_DEVICE_LOST = 9, /* work failed while it ran; the context may be unusable */
+    EKILN_DRIVER_ERROR = 10
+} ekiln_status;
+
+/* A static string such as "out of memory". */
+EKILN_API const char *ekiln_status_name(ekiln_status status);
+
+/* The cause of the last status other than EKILN_OK that this thread was given. The library owns
+ * the text, which lasts until the thread's next call. */
+EKILN_API const char *ekiln_last_error(void);
+
+/* The version of the library that is loaded, as "major.minor.patch". */
+EKILN_API const char *ekiln_version(void);
+
+/* ---- Devices ---- */
+
+typedef struct ekiln_device_info {
+    size_t size;
+    cl_device_id id;
+    char name[256];
+    char platform[256];
+    char driver[256];
+    bool is_gpu;
+    bool has_f64;
+    bool has_matrix_units; /* ones that the library has kernels for */
+    uint32_t compute_units;
+    uint64_t memory_bytes;
+    uint64_t largest_buffer_bytes;
+} ekiln_device_info;
+
+#define EKILN_DEVICE_INFO_INIT                                                                     \
+    {                                                                                              \
+        sizeof(ekiln_device_info), NULL, "", "", "", false, false, false, 0, 0, 0                  \
+    }
+
+/* Devices are numbered from 0 across all platforms. With none, the status is EKILN_NO_DEVICE. */
+EKILN_API ekiln_status ekiln_device_count(size_t *count);
+EKILN_API ekiln_status ekiln_device_describe(size_t index, ekiln_device_info *info);
+
+/* ---- Contexts ---- */
+
+/* One device and the programs compiled for it. Any number of threads may share a context. */
+typedef struct ekiln_context ekiln_context;
+
+typedef enum ekiln_log_level {
+    EKILN_LOG_WARNING = 0, /* a fast path failed, and a slower one took over */
+    EKILN_LOG_INFO = 1,    /* a program is being compiled */
+    EKILN_LOG_DEBUG = 2    /* the decisions of a run */
+} ekiln_log_level;
+
+/* Called on the thread that is using the library, which it must not call back into. */
+typedef void ekiln_log_callback(void *user, ekiln_log_level level, const char *message);
+
+/* Device features that a context can be told to leave unused. */
+enum {
+    EKILN_FEATURE_F64 = 1,
+    EKILN_FEATURE_MATRIX_UNITS = 2,
+    EKILN_FEATURE_WARPGROUP_UNITS = 4 /* Hopper's wgmma; mma.sync then takes its place */
+};
+
+typedef struct ekiln_context_options {
+    size_t size;
+    /* The application's context, which is retained, or NULL to have one opened. */
+    cl_context opencl_context;
+    /* The device to use. NULL means the first of opencl_context, or without that, `device`. */
+    cl_device_id opencl_device;
+    /* An index, or any part of a name. NULL means the environment's EIGENKILN_DEVICE, else the
+     * best GPU, else any device. */
+    const char *device;
+    ekiln_log_callback *log;
+    void *log_user;
+    uint64_t avoided_features; /* EKILN_FEATURE_ bits */
+} ekiln_context_options;
+
+#define EKILN_CONTEXT_OPTIONS_INIT                                                                 \
+    {                                                                                              \
+        sizeof(ekiln_context_options), NULL, NULL, NULL, NULL, NULL, 0                             \
+    }
+
+typedef struct ekiln_context_stats {
+    size_t size;
+    uint64_t programs_compiled; /* from source, CLBlast's own not counted */
+    double compile_ms;          /* compiling and self-testing, CLBlast included */
+} ekiln_context_stats;
+
+#define EKILN_CONTEXT_STATS_INIT                                                                   \
+    {                                                                                              \
+        sizeof(ekiln_context_stats), 0, 0                                                          \
+    }
+
+/* NULL options mean the defaults. */
+EKILN_API ekiln_status ekiln_context_create(const ekiln_context_options *options,
+                                            ekiln_context **context);
+
+/* Plans keep their context alive, so the two may be destroyed in either order. NULL is ignored. */
+EKILN_API void ekiln_context_destroy(ekiln_context *context);
+
+/* The OpenCL context, borrowed: retain it to use it after the ekiln_context is gone. */
+EKILN_API cl_context ekiln_context_opencl(const ekiln_context *context);
+
+/* The context's device, less the avoided features. */
+EKILN_API ekiln_status ekiln_context_describe(const ekiln_context *context,
+                                              ekiln_device_info *info);
+
+EKILN_API ekiln_status ekiln_context_get_stats(ekiln_context *context, ekiln_context_stats *stats);
+
+/* ---- Data ---- */
+
+typedef enum ekiln_dtype {
+    EKILN_F32 = 0,
+    EKILN_F64 = 1
+} ekiln_dtype;
+
+typedef enum ekiln_layout {
+    EKILN_ROW_MAJOR = 0,
+    EKILN_COLUMN_MAJOR = 1
+} ekiln_layout;
+
+typedef enum ekiln_triangle {
+    EKILN_LOWER = 0,
+    EKILN_UPPER = 1
+} ekiln_triangle;
+
+/* As a leading dimension or a batch stride: no space between rows, columns or matrices. */
+#define EKILN_DENSE SIZE_MAX
+
+/* Matrices in a buffer that the caller owns. All three numbers count elements. */
+typedef struct ekiln_view {
+    size_t size;
+    cl_mem buffer;
+    size_t offset;
+    size_t leading;
+    size_t stride; /* from one matrix of a batch to the next */
+} ekiln_view;
+
+#define EKILN_VIEW_INIT(buffer)                                                                    \
+    {                                                                                              \
+        sizeof(ekiln_view), (buffer), 0, EKILN_DENSE, EKILN_DENSE                                  \
+    }
+
+/* ---- Running ---- */
+
+/* What multiplies large matrices. */
+typedef enum ekiln_engine {
+    EKILN_ENGINE_AUTO = 0, /* in a report: no product was needed */
+    EKILN_ENGINE_CLBLAST = 1,
+    EKILN_ENGINE_TILED = 2,
+    EKILN_ENGINE_MATRIX_UNITS = 3
+} ekiln_engine;
+
+/* "auto", "clblast", "tiled" or "matrix-units"; NULL for any other value. */
+EKILN_API const char *ekiln_engine_name(ekiln_engine engine);
+
+/* Told the step that is starting and the part of the run that is done, from 0 to 1. Returns false
+ * to cancel. It must not use the plan that is running. */
+typedef bool ekiln_progress_callback(void *user, const char *step, double done);
+
+/* As a launch's batch: as many matrices as the plan was made for. */
+#define EKILN_WHOLE_BATCH SIZE_MAX
+
+typedef struct ekiln_launch {
+    size_t size;
+    cl_command_queue queue; /* in or out of order; NULL means a queue of the plan's own */
+    size_t wait_count;
+    const cl_event *wait_list;
+    /* If not NULL, receives an event that the caller releases, when the status is EKILN_OK or
+     * EKILN_MISSED. */
+    cl_event *event;
+    size_t batch;
+    ekiln_status *statuses; /* if not NULL, receives one for each matrix of the batch */
+    ekiln_progress_callback *progress;
+    void *progress_user;
+} ekiln_launch;
+
+#define EKILN_LAUNCH_INIT                                                                          \
+    {                                                                                              \
+        sizeof(ekiln_launch), NULL, 0, NULL, NULL, EKILN_WHOLE_BATCH, NULL, NULL, NULL             \
+    }
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

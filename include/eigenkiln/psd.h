@@ -1,0 +1,147 @@
+/* Projection of a symmetric matrix A onto the cone of positive semidefinite matrices.
+ *
+ * A run measures the Frobenius error of its result P. It returns EKILN_OK if that is within
+ * max(rtol * |projection|, atol), and EKILN_MISSED, with the best P written, if it is not. P is
+ * exactly symmetric, and may be indefinite within the bound. */
+#ifndef EIGENKILN_PSD_H
+#define EIGENKILN_PSD_H
+
+#include <eigenkiln/eigenkiln.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A plan owns its workspace and serves one thread at a time. Its runs wait for the device. */
+typedef struct ekiln_psd ekiln_psd;
+
+/* The arithmetic of the products, from the cheapest rung up. */
+typedef enum ekiln_precision {
+    EKILN_PRECISION_AUTO = 0,
+    EKILN_PRECISION_HALF = 1,
+    EKILN_PRECISION_SPLIT = 2, /* each number is the sum of two halves */
+    EKILN_PRECISION_SINGLE = 3,
+    EKILN_PRECISION_DOUBLE = 4,
+    EKILN_PRECISION_EXACT = 5 /* an eigendecomposition */
+} ekiln_precision;
+
+/* "auto", "half", "split", "single", "double" or "exact"; NULL for any other value. */
+EKILN_API const char *ekiln_precision_name(ekiln_precision precision);
+
+typedef struct ekiln_psd_options {
+    size_t size;
+    size_t order;
+    size_t batch; /* the most matrices in one run */
+    ekiln_dtype dtype;
+    ekiln_layout layout;
+    ekiln_triangle triangle;   /* the one that is read; both are written */
+    ekiln_precision precision; /* anything but AUTO allows that rung alone */
+    ekiln_engine engine;
+    bool deflation;
+    uint32_t sketch_probes; /* 1 to 64 */
+    uint32_t sketch_steps;  /* 2 to 128 */
+    uint64_t seed;
+    uint64_t memory_limit; /* on the workspace, in bytes */
+} ekiln_psd_options;
+
+#define EKILN_PSD_OPTIONS_INIT                                                                     \
+    {                                                                                              \
+        sizeof(ekiln_psd_options), 0, 1, EKILN_F32, EKILN_ROW_MAJOR, EKILN_LOWER,                  \
+            EKILN_PRECISION_AUTO, EKILN_ENGINE_AUTO, true, 8, 20, 0, UINT64_MAX                    \
+    }
+
+/* As atol: 10 * epsilon * |A|, with the epsilon of the plan's type. */
+#define EKILN_DEFAULT_ATOL (-1.0)
+
+typedef struct ekiln_psd_tolerance {
+    size_t size;
+    double rtol;
+    double atol;
+    /* Makes rtol relative to the smaller of the projections of A and -A, so that P - A is
+     * accurate too. */
+    bool both_sides;
+    /* Projects onto the matrices whose eigenvalues are at least this, and if it is positive,
+     * caps the error bound at half of it, so that P has a Cholesky factorisation. */
+    double min_eigenvalue;
+} ekiln_psd_tolerance;
+
+#define EKILN_PSD_TOLERANCE_INIT                                                                   \
+    {                                                                                              \
+        sizeof(ekiln_psd_tolerance), 1e-5, EKILN_DEFAULT_ATOL, false, 0                            \
+    }
+
+#define EKILN_PSD_HISTOGRAM_BINS 32
+
+/* For a batch, it describes the matrix whose error is largest beside its bound, except that the
+ * times and `products` are totals. */
+typedef struct ekiln_psd_report {
+    size_t size;
+    bool met;
+    bool narrowed;          /* host doubles were computed in f32, as the device has no f64 */
+    double estimated_error; /* absolute, in the Frobenius norm */
+    double error_bound;
+    ekiln_precision precision;
+    ekiln_engine engine;
+    uint32_t stages;
+    uint32_t products; /* of all attempts */
+    uint32_t attempts;
+    uint32_t deflated;
+    /* Estimates that enclose A's eigenvalues, and how many lie in each equal part of that range. */
+    double spectrum_low;
+    double spectrum_high;
+    double histogram[EKILN_PSD_HISTOGRAM_BINS];
+    uint64_t workspace_bytes;
+    /* Wall time without compilation. */
+    double scan_ms;
+    double sketch_ms;
+    double deflate_ms;
+    double design_ms;
+    double filter_ms;
+    double check_ms;
+    double write_ms;
+} ekiln_psd_report;
+
+#define EKILN_PSD_REPORT_INIT                                                                      \
+    {                                                                                              \
+        sizeof(ekiln_psd_report), false, false, 0, 0, EKILN_PRECISION_AUTO, EKILN_ENGINE_AUTO, 0,  \
+            0, 0, 0, 0, 0, {0}, 0, 0, 0, 0, 0, 0, 0, 0                                             \
+    }
+
+/* Checks the options. It compiles nothing and allocates no device memory. */
+EKILN_API ekiln_status ekiln_psd_create(ekiln_context *context, const ekiln_psd_options *options,
+                                        ekiln_psd **plan);
+
+/* NULL is ignored. */
+EKILN_API void ekiln_psd_destroy(ekiln_psd *plan);
+
+/* The most device memory that runs up to the given rung hold; AUTO means the plan's highest.
+ * Runs on host arrays hold one more matrix of the plan's type. */
+EKILN_API ekiln_status ekiln_psd_workspace(const ekiln_psd *plan, ekiln_precision highest,
+                                           uint64_t *bytes);
+
+/* Compiles and allocates now what runs up to the given rung would on their first use of it. */
+EKILN_API ekiln_status ekiln_psd_prepare(ekiln_psd *plan, ekiln_precision highest);
+
+/* Projects `a` into `result`, which is either the same view or does not overlap it. `launch`,
+ * `tolerance` and `report` may be NULL.
+ *
+ * A matrix that is refused or cancelled leaves its result untouched. In a batch, a matrix that
+ * is not finite or misses does not stop the others, and the call returns the worst status. */
+EKILN_API ekiln_status ekiln_psd_run(ekiln_psd *plan, const ekiln_launch *launch,
+                                     const ekiln_view *a, const ekiln_view *result,
+                                     const ekiln_psd_tolerance *tolerance,
+                                     ekiln_psd_report *report);
+
+/* The same on host arrays of the plan's type. A leading dimension may be EKILN_DENSE, and the
+ * matrices of a batch are order * leading elements apart. */
+EKILN_API ekiln_status ekiln_psd_run_host(ekiln_psd *plan, const ekiln_launch *launch,
+                                          const void *a, size_t a_leading, void *result,
+                                          size_t result_leading,
+                                          const ekiln_psd_tolerance *tolerance,
+                                          ekiln_psd_report *report);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,120 @@
+#include "src/runtime/buffer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static double mebibytes(uint64_t bytes)
+{
+    return (double)bytes / (1 << 20);
+}
+
+static ekiln_status check_room(const ek_stream *stream, uint64_t bytes, uint64_t total)
+{
+    const ekiln_device_info *device = &stream->context->device.info;
+    if (total > stream->memory_limit)
+        return EK_FAIL(EKILN_OUT_OF_MEMORY,
+                       "the workspace needs at least %llu bytes, and the memory limit is %llu",
+                       (unsigned long long)total, (unsigned long long)stream->memory_limit);
+    if (bytes > device->largest_buffer_bytes || total > device->memory_bytes)
+        return EK_FAIL(EKILN_OUT_OF_MEMORY,
+                       "the workspace needs at least %.0f MiB, with %.0f MiB in one buffer, and "
+                       "the device's memory is %.0f MiB, with at most %.0f MiB in one buffer",
+                       mebibytes(total), mebibytes(bytes), mebibytes(device->memory_bytes),
+                       mebibytes(device->largest_buffer_bytes));
+    return EKILN_OK;
+}
+
+static void release(ek_stream *stream, ek_buffer *buffer)
+{
+    if (buffer->memory)
+        clReleaseMemObject(buffer->memory);
+    stream->memory_bytes -= buffer->bytes;
+    buffer->memory = NULL;
+    buffer->bytes = 0;
+}
+
+cl_mem ek_reserve(ek_stream *stream, ek_buffer *buffer, size_t bytes)
+{
+    if (stream->status != EKILN_OK || bytes <= buffer->bytes)
+        return buffer->memory;
+    stream->status = check_room(stream, bytes, stream->memory_bytes - buffer->bytes + bytes);
+    if (stream->status != EKILN_OK)
+        return NULL;
+    if (!buffer->listed) {
+        buffer->listed = true;
+        buffer->next = stream->buffers;
+        stream->buffers = buffer;
+    }
+    release(stream, buffer);
+
+    cl_int code = CL_SUCCESS;
+    buffer->memory = clCreateBuffer(stream->context->opencl, CL_MEM_READ_WRITE, bytes, NULL, &code);
+    if (code == CL_SUCCESS) {
+        buffer->bytes = bytes;
+        stream->memory_bytes += bytes;
+        /* Drivers allocate at first use. This makes a shortage show here, not halfway on. */
+        code = clEnqueueMigrateMemObjects(stream->queue, 1, &buffer->memory,
+                                          CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, NULL, NULL);
+    }
+    if (code != CL_SUCCESS)
+        release(stream, buffer);
+    ek_stream_check(stream, code == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : code,
+                    "allocate the workspace");
+    return buffer->memory;
+}
+
+ekiln_status ek_read(ek_stream *stream, cl_mem from, size_t offset, size_t bytes, void *to)
+{
+    if (ek_stream_is_live(stream))
+        ek_stream_check(stream,
+                        clEnqueueReadBuffer(stream->queue, from, CL_TRUE, offset, bytes, to, 0, NULL, NULL),
+                        "read from the device");
+    if (!ek_stream_is_live(stream))
+        memset(to, 0, bytes);
+    return stream->status;
+}
+
+void ek_write(ek_stream *stream, cl_mem to, size_t bytes, const void *from)
+{
+    /* A rehearsal writes too: tables are uploaded once, when their buffer is reserved. */
+    if (stream->status == EKILN_OK)
+        ek_stream_check(stream,
+                        clEnqueueWriteBuffer(stream->queue, to, CL_TRUE, 0, bytes, from, 0, NULL, NULL),
+                        "write to the device");
+}
+
+ekiln_status ek_read_reals(ek_stream *stream, cl_mem from, bool f64, size_t count, double *to)
+{
+    ek_read(stream, from, 0, count * (f64 ? sizeof(double) : sizeof(float)), to);
+    /* Widening from the end never overwrites a float that is still to be read. */
+    for (size_t i = f64 ? 0 : count; i-- > 0;) {
+        float narrow;
+        memcpy(&narrow, (const char *)to + i * sizeof narrow, sizeof narrow);
+        to[i] = narrow;
+    }
+    return stream->status;
+}
+
+void ek_write_reals(ek_stream *stream, cl_mem to, bool f64, size_t count, const double *from)
+{
+    if (f64) {
+        ek_write(stream, to, count * sizeof *from, from);
+        return;
+    }
+    float *narrow = malloc(count * sizeof *narrow);
+    if (!narrow) {
+        ek_stream_check(stream, CL_OUT_OF_HOST_MEMORY, "write to the device");
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        narrow[i] = (float)from[i];
+    ek_write(stream, to, count * sizeof *narrow, narrow);
+    free(narrow);
+}
+
+void ek_buffers_free(ek_stream *stream)
+{
+    for (ek_buffer *buffer = stream->buffers; buffer; buffer = buffer->next)
+        release(stream, buffer);
+    stream->buffers = NULL;
+}

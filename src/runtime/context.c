@@ -1,0 +1,130 @@
+#include "src/runtime/context.h"
+
+#include "src/runtime/program.h"
+#include "src/runtime/sized.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    MAX_CONTEXT_DEVICES = 256,
+    SMALLEST_USABLE_GROUP = 64
+};
+
+static ekiln_status device_of(cl_context opencl, cl_device_id wanted, cl_device_id *id)
+{
+    cl_device_id ids[MAX_CONTEXT_DEVICES];
+    size_t bytes = 0;
+    if (clGetContextInfo(opencl, CL_CONTEXT_DEVICES, sizeof ids, ids, &bytes))
+        return EK_FAIL(EKILN_INVALID_ARGUMENT, "opencl_context is not an OpenCL context");
+    for (size_t i = 0; i < bytes / sizeof(cl_device_id); i++) {
+        *id = ids[i];
+        if (!wanted || wanted == *id)
+            return EKILN_OK;
+    }
+    return EK_FAIL(EKILN_INVALID_ARGUMENT, "opencl_device is not a device of opencl_context");
+}
+
+static ekiln_status open_device(ekiln_context *context, const ekiln_context_options *options)
+{
+    cl_device_id id = options->opencl_device;
+    if (options->opencl_context)
+        EK_TRY(device_of(options->opencl_context, options->opencl_device, &id));
+    else if (!id)
+        EK_TRY(ek_device_choose(options->device, &id));
+    EK_TRY(ek_device_read(id, options->avoided_features, &context->device));
+    if (context->device.profile.max_group_size < SMALLEST_USABLE_GROUP)
+        return EK_FAIL(EKILN_UNSUPPORTED, "%s cannot run work-groups of %d items",
+                       context->device.info.name, SMALLEST_USABLE_GROUP);
+
+    cl_int code = CL_SUCCESS;
+    context->opencl = options->opencl_context;
+    if (context->opencl)
+        code = clRetainContext(context->opencl);
+    else
+        context->opencl = clCreateContext(NULL, 1, &id, NULL, NULL, &code);
+    return ek_opencl_status(code, "open the device");
+}
+
+ekiln_status ekiln_context_create(const ekiln_context_options *options, ekiln_context **context)
+{
+    if (!context)
+        return EK_FAIL(EKILN_INVALID_ARGUMENT, "`context` is NULL");
+    *context = NULL;
+    ekiln_context_options chosen = EKILN_CONTEXT_OPTIONS_INIT;
+    EK_TRY(ek_sized_read(&chosen, options, "options"));
+
+    ekiln_context *made = calloc(1, sizeof *made);
+    if (!made)
+        return EK_FAIL_HOST_MEMORY();
+    const ekiln_status status = open_device(made, &chosen);
+    if (status != EKILN_OK) {
+        free(made);
+        return status;
+    }
+    made->log = chosen.log;
+    made->log_user = chosen.log_user;
+    made->stats.size = sizeof made->stats;
+    ek_lock_create(&made->lock);
+    *context = ek_context_retain(made);
+    return EKILN_OK;
+}
+
+ekiln_context *ek_context_retain(ekiln_context *context)
+{
+    atomic_fetch_add(&context->references, 1);
+    return context;
+}
+
+void ekiln_context_destroy(ekiln_context *context)
+{
+    if (!context || atomic_fetch_sub(&context->references, 1) > 1)
+        return;
+    ek_programs_free(context);
+    ek_lock_destroy(&context->lock);
+    clReleaseContext(context->opencl);
+    free(context);
+}
+
+cl_context ekiln_context_opencl(const ekiln_context *context)
+{
+    return context ? context->opencl : NULL;
+}
+
+ekiln_status ekiln_context_describe(const ekiln_context *context, ekiln_device_info *info)
+{
+    if (!context || !info)
+        return EK_FAIL(EKILN_INVALID_ARGUMENT, "`%s` is NULL", context ? "info" : "context");
+    EK_TRY(ek_sized_check(info, sizeof *info, "info"));
+    ek_sized_write(info, &context->device.info);
+    return EKILN_OK;
+}
+
+ekiln_status ekiln_context_get_stats(ekiln_context *context, ekiln_context_stats *stats)
+{
+    if (!context || !stats)
+        return EK_FAIL(EKILN_INVALID_ARGUMENT, "`%s` is NULL", context ? "stats" : "context");
+    EK_TRY(ek_sized_check(stats, sizeof *stats, "stats"));
+    ek_lock_acquire(&context->lock);
+    ek_sized_write(stats, &context->stats);
+    ek_lock_release(&context->lock);
+    return EKILN_OK;
+}
+
+void ek_log(const ekiln_context *context, ekiln_log_level level, const char *format, ...)
+{
+    if (!context->log)
+        return;
+    char message[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    context->log(context->log_user, level, message);
+}
+
+const char *ekiln_version(void)
+{
+    return EK_VERSION;
+}

@@ -1,0 +1,41 @@
+/* The inside of ekiln_context. */
+#ifndef EK_CONTEXT_H
+#define EK_CONTEXT_H
+
+#include "src/runtime/device.h"
+#include "src/runtime/error.h"
+#include "src/runtime/platform.h"
+
+#include <stdatomic.h>
+
+typedef enum ek_verdict {
+    EK_UNTESTED,
+    EK_PASSED,
+    EK_FAILED
+} ek_verdict;
+
+enum {
+    EK_SELF_TESTS = 16
+};
+
+struct ekiln_context {
+    cl_context opencl;
+    ek_device device;
+    ekiln_log_callback *log;
+    void *log_user;
+    atomic_uint references;
+
+    ek_lock lock; /* over the two fields below */
+    struct ek_program *programs;
+    ekiln_context_stats stats;
+
+    _Atomic(ek_verdict) verdicts[EK_SELF_TESTS];
+};
+
+/* ekiln_context_destroy undoes it. */
+ekiln_context *ek_context_retain(ekiln_context *context);
+
+void ek_log(const ekiln_context *context, ekiln_log_level level, const char *format, ...)
+    KG_PRINTF(3, 4);
+
+#endif

@@ -1,0 +1,168 @@
+#include "src/runtime/device.h"
+
+#include "src/runtime/error.h"
+#include "src/runtime/sized.h"
+
+#include <CL/cl_ext.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_PLATFORMS = 32,
+    MAX_DEVICES = 256,
+    NVIDIA_VENDOR_ID = 0x10de
+};
+
+typedef struct device_list {
+    cl_device_id ids[MAX_DEVICES];
+    cl_uint count;
+} device_list;
+
+static ekiln_status list_devices(device_list *list)
+{
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint platform_count = 0;
+    list->count = 0;
+    clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count);
+    /* A platform that fails has no device to offer, and must not hide those of the others. */
+    for (cl_uint i = 0; i < platform_count && i < MAX_PLATFORMS; i++) {
+        const cl_uint room = MAX_DEVICES - list->count;
+        cl_uint found = 0;
+        if (!clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, room, list->ids + list->count, &found))
+            list->count += found < room ? found : room;
+    }
+    if (list->count == 0)
+        return EK_FAIL(EKILN_NO_DEVICE, "no OpenCL device was found: install your GPU's OpenCL "
+                                        "driver, or PoCL to run on the CPU");
+    return EKILN_OK;
+}
+
+/* A property that the driver does not have reads as 0. */
+static cl_uint small_property(cl_device_id id, cl_device_info name)
+{
+    cl_uint value = 0;
+    clGetDeviceInfo(id, name, sizeof value, &value, NULL);
+    return value;
+}
+
+static cl_ulong large_property(cl_device_id id, cl_device_info name)
+{
+    cl_ulong value = 0;
+    clGetDeviceInfo(id, name, sizeof value, &value, NULL);
+    return value;
+}
+
+static unsigned nvidia_sm(cl_device_id id)
+{
+    if (small_property(id, CL_DEVICE_VENDOR_ID) != NVIDIA_VENDOR_ID)
+        return 0;
+    return 10 * small_property(id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+           small_property(id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+}
+
+ekiln_status ek_device_read(cl_device_id id, uint64_t avoided_features, ek_device *device)
+{
+    cl_platform_id platform = NULL;
+    if (clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL))
+        return EK_FAIL(EKILN_INVALID_ARGUMENT, "opencl_device is not an OpenCL device");
+    size_t max_group_size = 1;
+    clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(size_t), &max_group_size, NULL);
+
+    const cl_device_type type = large_property(id, CL_DEVICE_TYPE);
+    const unsigned sm = avoided_features & EKILN_FEATURE_MATRIX_UNITS ? 0 : nvidia_sm(id);
+    device->profile = (kg_profile){
+        .is_cpu = type & CL_DEVICE_TYPE_CPU,
+        .has_f64 = large_property(id, CL_DEVICE_DOUBLE_FP_CONFIG) &&
+                   !(avoided_features & EKILN_FEATURE_F64),
+        .compute_units = small_property(id, CL_DEVICE_MAX_COMPUTE_UNITS),
+        .max_group_size = (unsigned)max_group_size,
+        .local_bytes = (unsigned)large_property(id, CL_DEVICE_LOCAL_MEM_SIZE),
+        .nvidia_sm = sm,
+        .has_wgmma = sm == 90 && !(avoided_features & EKILN_FEATURE_WARPGROUP_UNITS),
+    };
+
+    ekiln_device_info *info = &device->info;
+    *info = (ekiln_device_info){
+        .size = sizeof *info,
+        .id = id,
+        .is_gpu = type & CL_DEVICE_TYPE_GPU,
+        .has_f64 = device->profile.has_f64,
+        .has_matrix_units = sm >= 80,
+        .compute_units = device->profile.compute_units,
+        .memory_bytes = large_property(id, CL_DEVICE_GLOBAL_MEM_SIZE),
+        .largest_buffer_bytes = large_property(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+    };
+    clGetDeviceInfo(id, CL_DEVICE_NAME, sizeof info->name - 1, info->name, NULL);
+    clGetDeviceInfo(id, CL_DRIVER_VERSION, sizeof info->driver - 1, info->driver, NULL);
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info->platform - 1, info->platform, NULL);
+    return EKILN_OK;
+}
+
+/* A GPU with its own memory beats one that shares the host's, which beats any CPU. Compute units
+ * only break ties, because vendors count them differently. */
+static uint64_t merit(const ekiln_device_info *info)
+{
+    const bool discrete = info->is_gpu && !small_property(info->id, CL_DEVICE_HOST_UNIFIED_MEMORY);
+    return ((uint64_t)info->is_gpu + discrete) << 32 | info->compute_units;
+}
+
+static ekiln_status device_at(const device_list *list, unsigned long long index, cl_device_id *id)
+{
+    if (index >= list->count)
+        return EK_FAIL(EKILN_NO_DEVICE, "there is no device %llu: the devices are 0 to %u", index,
+                       list->count - 1);
+    *id = list->ids[index];
+    return EKILN_OK;
+}
+
+ekiln_status ek_device_choose(const char *wanted, cl_device_id *id)
+{
+    device_list list;
+    EK_TRY(list_devices(&list));
+    if (!wanted)
+        wanted = getenv("EIGENKILN_DEVICE");
+    if (!wanted)
+        wanted = "";
+
+    /* Digits past the last index may still be part of a name, as in "4090". */
+    const bool numeric = *wanted && !wanted[strspn(wanted, "0123456789")];
+    const unsigned long long index = strtoull(wanted, NULL, 10);
+    if (numeric && (index < list.count || strlen(wanted) < 3))
+        return device_at(&list, index, id);
+
+    uint64_t best = 0;
+    for (cl_uint i = 0; i < list.count; i++) {
+        ek_device device;
+        EK_TRY(ek_device_read(list.ids[i], 0, &device));
+        if (strstr(device.info.name, wanted) && merit(&device.info) > best) {
+            best = merit(&device.info);
+            *id = list.ids[i];
+        }
+    }
+    return best ? EKILN_OK : EK_FAIL(EKILN_NO_DEVICE, "no device has \"%s\" in its name", wanted);
+}
+
+ekiln_status ekiln_device_count(size_t *count)
+{
+    if (!count)
+        return EK_FAIL(EKILN_INVALID_ARGUMENT, "`count` is NULL");
+    device_list list;
+    const ekiln_status status = list_devices(&list);
+    *count = list.count;
+    return status;
+}
+
+ekiln_status ekiln_device_describe(size_t index, ekiln_device_info *info)
+{
+    if (!info)
+        return EK_FAIL(EKILN_INVALID_ARGUMENT, "`info` is NULL");
+    device_list list;
+    cl_device_id id = NULL;
+    ek_device device;
+    EK_TRY(ek_sized_check(info, sizeof *info, "info"));
+    EK_TRY(list_devices(&list));
+    EK_TRY(device_at(&list, index, &id));
+    EK_TRY(ek_device_read(id, 0, &device));
+    ek_sized_write(info, &device.info);
+    return EKILN_OK;
+}

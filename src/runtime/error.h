@@ -1,0 +1,28 @@
+/* Statuses, and the thread-local text that explains the last one. */
+#ifndef EK_ERROR_H
+#define EK_ERROR_H
+
+#include "kernelgen/source.h"
+
+#include <eigenkiln/eigenkiln.h>
+
+/* The text may quote ekiln_last_error(). */
+void ek_explain(const char *format, ...) KG_PRINTF(1, 2);
+
+/* Records the cause, and has the value of `status`. */
+#define EK_FAIL(status, ...) (ek_explain(__VA_ARGS__), (status))
+
+#define EK_FAIL_HOST_MEMORY() EK_FAIL(EKILN_OUT_OF_MEMORY, "the host is out of memory")
+
+/* Returns from the calling function if `call` does not succeed. */
+#define EK_TRY(call)                                                                               \
+    do {                                                                                           \
+        const ekiln_status tried = (call);                                                         \
+        if (tried != EKILN_OK)                                                                     \
+            return tried;                                                                          \
+    } while (0)
+
+/* The status for an OpenCL error code. `action` completes "could not ...". */
+ekiln_status ek_opencl_status(cl_int code, const char *action);
+
+#endif

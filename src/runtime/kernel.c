@@ -1,0 +1,101 @@
+#include "src/runtime/kernel.h"
+
+#include "src/runtime/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Each stream has its own kernel objects, because setting arguments is not thread-safe. */
+typedef struct ek_kernel {
+    struct ek_kernel *next;
+    cl_kernel opencl;
+    const char *name;
+    size_t group_size;
+    kg_generator *generator;
+    unsigned char spec[];
+} ek_kernel;
+
+static cl_int enqueue(cl_command_queue queue, const ek_kernel *kernel, const ek_call *call, bool idle)
+{
+    static const ek_arg zero;
+    for (cl_uint i = 0; i < call->arg_count; i++) {
+        const ek_arg *arg = &call->args[i];
+        const cl_int code = clSetKernelArg(kernel->opencl, i, arg->size, idle ? &zero.value : &arg->value);
+        if (code != CL_SUCCESS)
+            return code;
+    }
+    const size_t items = (idle ? 1 : call->groups) * kernel->group_size;
+    return clEnqueueNDRangeKernel(queue, kernel->opencl, 1, NULL, &items, &kernel->group_size, 0, NULL, NULL);
+}
+
+/* On a queue of its own, so that it waits for none of the application's work. */
+static ekiln_status launch_idle(const ekiln_context *context, const ek_kernel *kernel,
+                                const ek_call *call)
+{
+    cl_int code = CL_SUCCESS;
+    cl_command_queue queue = clCreateCommandQueue(context->opencl, context->device.info.id, 0, &code);
+    EK_TRY(ek_opencl_status(code, "create a queue"));
+    code = enqueue(queue, kernel, call, true);
+    if (code == CL_SUCCESS)
+        code = clFinish(queue);
+    clReleaseCommandQueue(queue);
+    if (code != CL_SUCCESS)
+        return EK_FAIL(EKILN_BUILD_FAILED, "the kernel %s does not start (OpenCL error %d)",
+                       kernel->name, code);
+    return EKILN_OK;
+}
+
+static void free_kernel(ek_kernel *kernel)
+{
+    if (kernel->opencl)
+        clReleaseKernel(kernel->opencl);
+    free(kernel);
+}
+
+static const ek_kernel *add_kernel(ek_stream *stream, const ek_call *call)
+{
+    ek_kernel *kernel = malloc(sizeof *kernel + call->spec_size);
+    if (!kernel) {
+        stream->status = EK_FAIL_HOST_MEMORY();
+        return NULL;
+    }
+    const double start = ek_now_ms();
+    kg_source source = {0};
+    call->generator(&source, stream->profile, call->spec);
+    *kernel = (ek_kernel){stream->kernels, NULL, source.name, source.group_size, call->generator};
+    memcpy(kernel->spec, call->spec, call->spec_size);
+    stream->status = ek_program_kernel(stream->context, &source, &kernel->opencl);
+    kg_source_free(&source);
+    if (stream->status == EKILN_OK)
+        stream->status = launch_idle(stream->context, kernel, call);
+    ek_stream_count_compiling(stream, ek_now_ms() - start);
+    if (stream->status != EKILN_OK) {
+        free_kernel(kernel);
+        return NULL;
+    }
+    stream->kernels = kernel;
+    return kernel;
+}
+
+void ek_launch(ek_stream *stream, const ek_call *call)
+{
+    if (stream->status != EKILN_OK)
+        return;
+    const ek_kernel *kernel = stream->kernels;
+    while (kernel && (kernel->generator != call->generator ||
+                      memcmp(kernel->spec, call->spec, call->spec_size) != 0))
+        kernel = kernel->next;
+    if (!kernel)
+        kernel = add_kernel(stream, call);
+    if (kernel && call->groups > 0 && !stream->rehearsing)
+        ek_stream_check(stream, enqueue(stream->queue, kernel, call, false), "launch a kernel");
+}
+
+void ek_kernels_free(ek_stream *stream)
+{
+    while (stream->kernels) {
+        ek_kernel *kernel = stream->kernels;
+        stream->kernels = kernel->next;
+        free_kernel(kernel);
+    }
+}

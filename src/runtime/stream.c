@@ -1,0 +1,122 @@
+#include "src/runtime/stream.h"
+
+#include "src/runtime/buffer.h"
+#include "src/runtime/kernel.h"
+
+ekiln_status ek_stream_create(ek_stream *stream, ekiln_context *context, uint64_t memory_limit)
+{
+    cl_int code = CL_SUCCESS;
+    cl_command_queue queue = clCreateCommandQueue(context->opencl, context->device.info.id, 0, &code);
+    EK_TRY(ek_opencl_status(code, "create a queue"));
+    *stream = (ek_stream){
+        .context = ek_context_retain(context),
+        .profile = &context->device.profile,
+        .own_queue = queue,
+        .queue = queue,
+        .memory_limit = memory_limit,
+    };
+    return EKILN_OK;
+}
+
+void ek_stream_destroy(ek_stream *stream)
+{
+    clFinish(stream->own_queue);
+    ek_kernels_free(stream);
+    ek_buffers_free(stream);
+    clReleaseCommandQueue(stream->own_queue);
+    ekiln_context_destroy(stream->context);
+}
+
+static ekiln_status inspect_queue(const ek_stream *stream, cl_command_queue queue, bool *in_order)
+{
+    cl_context context = NULL;
+    cl_device_id device = NULL;
+    cl_command_queue_properties properties = 0;
+    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+    clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    if (context != stream->context->opencl || device != stream->context->device.info.id)
+        return EK_FAIL(EKILN_INVALID_ARGUMENT, "the queue is not on the plan's context and device");
+    *in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    return EKILN_OK;
+}
+
+/* Work for an out-of-order queue runs on our own, behind a marker in the caller's. A barrier
+ * between our commands in theirs would hold up the application's unrelated work. */
+static void follow_marker(ek_stream *stream, const ekiln_launch *launch)
+{
+    cl_event marker = NULL;
+    cl_int code = clEnqueueMarkerWithWaitList(launch->queue, (cl_uint)launch->wait_count,
+                                              launch->wait_count ? launch->wait_list : NULL, &marker);
+    if (code == CL_SUCCESS) {
+        clFlush(launch->queue);
+        code = clEnqueueBarrierWithWaitList(stream->queue, 1, &marker, NULL);
+        clReleaseEvent(marker);
+    }
+    ek_stream_check(stream, code, "wait for the launch's events");
+}
+
+ekiln_status ek_stream_begin(ek_stream *stream, const ekiln_launch *launch)
+{
+    if (launch->wait_count && !launch->wait_list)
+        return EK_FAIL(EKILN_INVALID_ARGUMENT, "wait_count is %zu, but wait_list is NULL",
+                       launch->wait_count);
+    bool in_order = true;
+    if (launch->queue)
+        EK_TRY(inspect_queue(stream, launch->queue, &in_order));
+    stream->status = EKILN_OK;
+    stream->queue = launch->queue && in_order ? launch->queue : stream->own_queue;
+    if (!in_order)
+        follow_marker(stream, launch);
+    else if (launch->wait_count)
+        ek_stream_check(stream,
+                        clEnqueueBarrierWithWaitList(stream->queue, (cl_uint)launch->wait_count,
+                                                     launch->wait_list, NULL),
+                        "wait for the launch's events");
+    return stream->status;
+}
+
+ekiln_status ek_stream_end(ek_stream *stream, const ekiln_launch *launch, ekiln_status outcome)
+{
+    cl_event event = NULL;
+    if (launch->event && (outcome == EKILN_OK || outcome == EKILN_MISSED))
+        ek_stream_check(stream, clEnqueueMarkerWithWaitList(stream->queue, 0, NULL, &event),
+                        "make the launch's event");
+    const ekiln_status status = ek_stream_wait(stream);
+    stream->queue = stream->own_queue;
+    if (event && status == EKILN_OK)
+        *launch->event = event;
+    else if (event)
+        clReleaseEvent(event);
+    return status == EKILN_OK ? outcome : status;
+}
+
+ekiln_status ek_stream_wait(ek_stream *stream)
+{
+    ek_stream_check(stream, clFinish(stream->queue), "finish the work");
+    return stream->status;
+}
+
+void ek_stream_check(ek_stream *stream, cl_int code, const char *action)
+{
+    if (stream->status == EKILN_OK)
+        stream->status = ek_opencl_status(code, action);
+}
+
+bool ek_stream_is_live(const ek_stream *stream)
+{
+    return stream->status == EKILN_OK && !stream->rehearsing;
+}
+
+void ek_stream_count_compiling(ek_stream *stream, double ms)
+{
+    stream->compile_ms += ms;
+    ek_lock_acquire(&stream->context->lock);
+    stream->context->stats.compile_ms += ms;
+    ek_lock_release(&stream->context->lock);
+}
+
+double ek_stream_now_ms(const ek_stream *stream)
+{
+    return ek_now_ms() - stream->compile_ms;
+}
