@@ -28,7 +28,8 @@ void kg_print(kg_source *source, const char *format, ...)
     if (!make_room(source, length))
         return;
     va_start(arguments, format);
-    source->length += (size_t)vsnprintf(source->text + source->length, length + 1, format, arguments);
+    source->length +=
+        (size_t)vsnprintf(source->text + source->length, length + 1, format, arguments);
     va_end(arguments);
 }
 

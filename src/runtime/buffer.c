@@ -66,9 +66,10 @@ cl_mem ek_reserve(ek_stream *stream, ek_buffer *buffer, size_t bytes)
 ekiln_status ek_read(ek_stream *stream, cl_mem from, size_t offset, size_t bytes, void *to)
 {
     if (ek_stream_is_live(stream))
-        ek_stream_check(stream,
-                        clEnqueueReadBuffer(stream->queue, from, CL_TRUE, offset, bytes, to, 0, NULL, NULL),
-                        "read from the device");
+        ek_stream_check(
+            stream,
+            clEnqueueReadBuffer(stream->queue, from, CL_TRUE, offset, bytes, to, 0, NULL, NULL),
+            "read from the device");
     if (!ek_stream_is_live(stream))
         memset(to, 0, bytes);
     return stream->status;
@@ -78,9 +79,9 @@ void ek_write(ek_stream *stream, cl_mem to, size_t bytes, const void *from)
 {
     /* A rehearsal writes too: tables are uploaded once, when their buffer is reserved. */
     if (stream->status == EKILN_OK)
-        ek_stream_check(stream,
-                        clEnqueueWriteBuffer(stream->queue, to, CL_TRUE, 0, bytes, from, 0, NULL, NULL),
-                        "write to the device");
+        ek_stream_check(
+            stream, clEnqueueWriteBuffer(stream->queue, to, CL_TRUE, 0, bytes, from, 0, NULL, NULL),
+            "write to the device");
 }
 
 ekiln_status ek_read_reals(ek_stream *stream, cl_mem from, bool f64, size_t count, double *to)

@@ -28,7 +28,8 @@ static ekiln_status list_devices(device_list *list)
     for (cl_uint i = 0; i < platform_count && i < MAX_PLATFORMS; i++) {
         const cl_uint room = MAX_DEVICES - list->count;
         cl_uint found = 0;
-        if (!clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, room, list->ids + list->count, &found))
+        if (!clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, room, list->ids + list->count,
+                            &found))
             list->count += found < room ? found : room;
     }
     if (list->count == 0)

@@ -29,8 +29,8 @@ ekiln_status ek_opencl_status(cl_int code, const char *action)
     case CL_OUT_OF_RESOURCES:
     case CL_DEVICE_NOT_AVAILABLE:
     case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
-        return EK_FAIL(EKILN_DEVICE_LOST, "could not %s: work failed on the device (OpenCL error %d)",
-                       action, code);
+        return EK_FAIL(EKILN_DEVICE_LOST,
+                       "could not %s: work failed on the device (OpenCL error %d)", action, code);
     case CL_INVALID_EVENT:
     case CL_INVALID_EVENT_WAIT_LIST:
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "could not %s: the wait list is not valid", action);

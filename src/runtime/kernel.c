@@ -15,17 +15,20 @@ typedef struct ek_kernel {
     unsigned char spec[];
 } ek_kernel;
 
-static cl_int enqueue(cl_command_queue queue, const ek_kernel *kernel, const ek_call *call, bool idle)
+static cl_int enqueue(cl_command_queue queue, const ek_kernel *kernel, const ek_call *call,
+                      bool idle)
 {
     static const ek_arg zero;
     for (cl_uint i = 0; i < call->arg_count; i++) {
         const ek_arg *arg = &call->args[i];
-        const cl_int code = clSetKernelArg(kernel->opencl, i, arg->size, idle ? &zero.value : &arg->value);
+        const cl_int code =
+            clSetKernelArg(kernel->opencl, i, arg->size, idle ? &zero.value : &arg->value);
         if (code != CL_SUCCESS)
             return code;
     }
     const size_t items = (idle ? 1 : call->groups) * kernel->group_size;
-    return clEnqueueNDRangeKernel(queue, kernel->opencl, 1, NULL, &items, &kernel->group_size, 0, NULL, NULL);
+    return clEnqueueNDRangeKernel(queue, kernel->opencl, 1, NULL, &items, &kernel->group_size, 0,
+                                  NULL, NULL);
 }
 
 /* On a queue of its own, so that it waits for none of the application's work. */
@@ -33,7 +36,8 @@ static ekiln_status launch_idle(const ekiln_context *context, const ek_kernel *k
                                 const ek_call *call)
 {
     cl_int code = CL_SUCCESS;
-    cl_command_queue queue = clCreateCommandQueue(context->opencl, context->device.info.id, 0, &code);
+    cl_command_queue queue =
+        clCreateCommandQueue(context->opencl, context->device.info.id, 0, &code);
     EK_TRY(ek_opencl_status(code, "create a queue"));
     code = enqueue(queue, kernel, call, true);
     if (code == CL_SUCCESS)

@@ -6,7 +6,8 @@
 ekiln_status ek_stream_create(ek_stream *stream, ekiln_context *context, uint64_t memory_limit)
 {
     cl_int code = CL_SUCCESS;
-    cl_command_queue queue = clCreateCommandQueue(context->opencl, context->device.info.id, 0, &code);
+    cl_command_queue queue =
+        clCreateCommandQueue(context->opencl, context->device.info.id, 0, &code);
     EK_TRY(ek_opencl_status(code, "create a queue"));
     *stream = (ek_stream){
         .context = ek_context_retain(context),
@@ -46,8 +47,9 @@ static ekiln_status inspect_queue(const ek_stream *stream, cl_command_queue queu
 static void follow_marker(ek_stream *stream, const ekiln_launch *launch)
 {
     cl_event marker = NULL;
-    cl_int code = clEnqueueMarkerWithWaitList(launch->queue, (cl_uint)launch->wait_count,
-                                              launch->wait_count ? launch->wait_list : NULL, &marker);
+    cl_int code =
+        clEnqueueMarkerWithWaitList(launch->queue, (cl_uint)launch->wait_count,
+                                    launch->wait_count ? launch->wait_list : NULL, &marker);
     if (code == CL_SUCCESS) {
         clFlush(launch->queue);
         code = clEnqueueBarrierWithWaitList(stream->queue, 1, &marker, NULL);

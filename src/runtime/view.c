@@ -30,7 +30,8 @@ static ekiln_status check_buffer(const ekiln_context *context, const ekiln_view 
     clGetMemObjectInfo(view->buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
     clGetMemObjectInfo(view->buffer, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
     if (owner != context->opencl)
-        return EK_FAIL(EKILN_INVALID_ARGUMENT, "the buffer of `%s` is not in the plan's context", name);
+        return EK_FAIL(EKILN_INVALID_ARGUMENT, "the buffer of `%s` is not in the plan's context",
+                       name);
     if (flags & (written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY))
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "the buffer of `%s` is %s-only", name,
                        written ? "read" : "write");
@@ -99,7 +100,8 @@ ekiln_status ek_views_check_apart(const ekiln_view *input, const ekiln_view *out
         (distance == 0 || interleaved(distance, in.stride, matrix_span(&in, shape)) ||
          (in.stride % in.leading == 0 && interleaved(distance, in.leading, shape->order))))
         return EKILN_OK;
-    return EK_FAIL(EKILN_INVALID_ARGUMENT, "the result overlaps the input without being the same view");
+    return EK_FAIL(EKILN_INVALID_ARGUMENT,
+                   "the result overlaps the input without being the same view");
 }
 
 typedef struct rectangle {
@@ -112,16 +114,31 @@ static rectangle rectangle_of(const ekiln_view *view, const ek_shape *shape)
                        .region = {shape->order * shape->element_bytes, shape->order, 1}};
 }
 
+void ek_view_copy(ek_stream *stream, const ekiln_view *from, const ekiln_view *to,
+                  const ek_shape *shape)
+{
+    const rectangle source = rectangle_of(from, shape);
+    const rectangle target = rectangle_of(to, shape);
+    if (ek_stream_is_live(stream))
+        ek_stream_check(stream,
+                        clEnqueueCopyBufferRect(
+                            stream->queue, from->buffer, to->buffer, source.origin, target.origin,
+                            source.region, from->leading * shape->element_bytes, 0,
+                            to->leading * shape->element_bytes, 0, 0, NULL, NULL),
+                        "copy a matrix");
+}
+
 void ek_view_download(ek_stream *stream, const ekiln_view *view, const ek_shape *shape, void *host,
                       size_t host_leading)
 {
     const rectangle at = rectangle_of(view, shape);
     if (ek_stream_is_live(stream))
-        ek_stream_check(stream,
-                        clEnqueueReadBufferRect(stream->queue, view->buffer, CL_TRUE, at.origin, at.host_origin, at.region,
-                                                view->leading * shape->element_bytes, 0,
-                                                host_leading * shape->element_bytes, 0, host, 0, NULL, NULL),
-                        "read a matrix from the device");
+        ek_stream_check(
+            stream,
+            clEnqueueReadBufferRect(stream->queue, view->buffer, CL_TRUE, at.origin, at.host_origin,
+                                    at.region, view->leading * shape->element_bytes, 0,
+                                    host_leading * shape->element_bytes, 0, host, 0, NULL, NULL),
+            "read a matrix from the device");
 }
 
 void ek_view_upload(ek_stream *stream, const ekiln_view *view, const ek_shape *shape,
@@ -130,8 +147,9 @@ void ek_view_upload(ek_stream *stream, const ekiln_view *view, const ek_shape *s
     const rectangle at = rectangle_of(view, shape);
     if (ek_stream_is_live(stream))
         ek_stream_check(stream,
-                        clEnqueueWriteBufferRect(stream->queue, view->buffer, CL_TRUE, at.origin, at.host_origin, at.region,
-                                                 view->leading * shape->element_bytes, 0,
-                                                 host_leading * shape->element_bytes, 0, host, 0, NULL, NULL),
+                        clEnqueueWriteBufferRect(
+                            stream->queue, view->buffer, CL_TRUE, at.origin, at.host_origin,
+                            at.region, view->leading * shape->element_bytes, 0,
+                            host_leading * shape->element_bytes, 0, host, 0, NULL, NULL),
                         "write a matrix to the device");
 }

@@ -19,6 +19,9 @@ ekiln_status ek_view_read(const ekiln_context *context, const ekiln_view *theirs
 ekiln_status ek_views_check_apart(const ekiln_view *input, const ekiln_view *output,
                                   const ek_shape *shape);
 
+void ek_view_copy(ek_stream *stream, const ekiln_view *from, const ekiln_view *to,
+                  const ek_shape *shape);
+
 /* Copy one matrix between a view and a host array, and wait. */
 void ek_view_download(ek_stream *stream, const ekiln_view *view, const ek_shape *shape, void *host,
                       size_t host_leading);

@@ -1,0 +1,38 @@
+/* What the benchmark's tables share. Any failure ends the program. */
+#ifndef BENCH_H
+#define BENCH_H
+
+#include "tests/support/matrices.h"
+
+#include <eigenkiln/psd.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct bench {
+    ekiln_context *context;
+    ekiln_device_info device;
+    cl_command_queue queue;
+    const struct cuda_peers *cuda; /* NULL unless the device and the build have CUDA */
+} bench;
+
+typedef struct measurement {
+    double ms;    /* NaN if it was not run */
+    double error; /* relative, against an f64 reference */
+} measurement;
+
+#define REQUIRE(ok) require((ok), #ok)
+void require(bool ok, const char *what);
+
+/* The median time of `run` after one warm-up. `before` may be NULL, and is not timed. */
+double median_ms(void (*before)(void *user), void (*run)(void *user), void *user);
+
+cl_mem device_copy(const bench *b, const double *a, size_t count, bool f64);
+double *host_copy(const bench *b, cl_mem buffer, size_t count, bool f64);
+
+void print_measurement(measurement m);
+
+void projection_table(const bench *b);
+void deflation_table(const bench *b);
+void product_table(const bench *b);
+
+#endif

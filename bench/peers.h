@@ -1,0 +1,24 @@
+/* Other libraries doing the same work. Each returns its median time with the data already in its
+ * own memory, and a new full matrix of results. */
+#ifndef BENCH_PEERS_H
+#define BENCH_PEERS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* syevd, then syrk over the positive eigenvalues alone. */
+double lapack_projection(const double *a, size_t n, bool f64, double **result);
+
+typedef struct cuda_peers {
+    double (*projection)(const double *a, size_t n, bool f64, double **result);
+    /* a * a, with entries of 2, 4 or 8 bytes. */
+    double (*square)(const double *a, size_t n, size_t entry_bytes, double **result);
+} cuda_peers;
+
+/* Exists only in a build with WITH_CUDA. */
+extern const cuda_peers CUDA_PEERS;
+
+/* Widens a column-major lower triangle into a full matrix, and frees it. */
+double *full_from_lower(void *lower, size_t n, bool f64);
+
+#endif

@@ -1,0 +1,150 @@
+/* Whole projections, from a device buffer to a device buffer. */
+#include "bench/bench.h"
+#include "bench/peers.h"
+
+#include <math.h>
+
+/* LAPACK is timed up to here. */
+static const size_t LARGEST_FOR_LAPACK = 4096;
+
+typedef struct problem {
+    size_t n;
+    double *a, *truth;
+} problem;
+
+typedef struct our_job {
+    ekiln_psd *plan;
+    ekiln_view a, result;
+    ekiln_psd_tolerance tolerance;
+    ekiln_psd_report report;
+} our_job;
+
+static problem make_problem(const bench *b, size_t n, size_t outliers)
+{
+    problem p = {n, gaussian_matrix(n, n)};
+    plant_outliers(p.a, n, outliers, 100, 1);
+    round_to_f32(p.a, n);
+    if (b->cuda)
+        b->cuda->projection(p.a, n, true, &p.truth);
+    else
+        p.truth = reference_projection(p.a, n, 0);
+    return p;
+}
+
+/* Frees the result. */
+static double error_of(const problem *p, double *result)
+{
+    const double error = distance(result, p->truth, p->n) / distance(p->truth, NULL, p->n);
+    free(result);
+    return error;
+}
+
+static void run_ours(void *user)
+{
+    our_job *job = user;
+    REQUIRE(!ekiln_psd_run(job->plan, NULL, &job->a, &job->result, &job->tolerance, &job->report));
+}
+
+static measurement measure_ours(const bench *b, const problem *p, bool f64, double rtol,
+                                bool deflation, ekiln_psd_report *report)
+{
+    const size_t count = p->n * p->n;
+    ekiln_psd_options options = EKILN_PSD_OPTIONS_INIT;
+    options.order = p->n;
+    options.dtype = f64 ? EKILN_F64 : EKILN_F32;
+    options.deflation = deflation;
+    our_job job = {NULL, EKILN_VIEW_INIT(device_copy(b, p->a, count, f64)),
+                   EKILN_VIEW_INIT(device_copy(b, p->a, count, f64)), EKILN_PSD_TOLERANCE_INIT,
+                   EKILN_PSD_REPORT_INIT};
+    job.tolerance.rtol = rtol;
+    job.tolerance.atol = 0;
+    REQUIRE(!ekiln_psd_create(b->context, &options, &job.plan));
+    const double ms = median_ms(NULL, run_ours, &job);
+    const double error = error_of(p, host_copy(b, job.result.buffer, count, f64));
+    REQUIRE(error <= rtol);
+    *report = job.report;
+    ekiln_psd_destroy(job.plan);
+    clReleaseMemObject(job.a.buffer);
+    clReleaseMemObject(job.result.buffer);
+    return (measurement){ms, error};
+}
+
+static measurement measure_peer(const problem *p, bool f64,
+                                double (*peer)(const double *, size_t, bool, double **))
+{
+    double *result = NULL;
+    const double ms = peer(p->a, p->n, f64, &result);
+    return (measurement){ms, error_of(p, result)};
+}
+
+static void print_method(const ekiln_psd_report *r)
+{
+    const double others =
+        r->scan_ms + r->sketch_ms + r->deflate_ms + r->design_ms + r->check_ms + r->write_ms;
+    printf(" %s | %u | %.0f%% | %.0f |\n", ekiln_precision_name(r->precision), r->products,
+           100 * others / (others + r->filter_ms), (double)r->workspace_bytes / (1 << 20));
+}
+
+void projection_table(const bench *b)
+{
+    static const struct row {
+        size_t n;
+        bool f64;
+        double rtol;
+    } on_gpu[] = {{1024, false, 1e-3},
+                  {4096, false, 1e-3},
+                  {8192, false, 1e-3},
+                  {8192, false, 1e-5},
+                  {8192, true, 1e-10},
+                  {10000, false, 1e-3},
+                  {0}},
+      on_cpu[] = {{1024, false, 1e-3}, {1024, true, 1e-10}, {0}};
+    puts("\n| Order | Type, rtol | Eigenkiln | cuSOLVER | LAPACK | Speed-up | Rung | Products | "
+         "Other steps | Workspace, MiB |");
+    puts("|---|---|---|---|---|---|---|---|---|---|");
+    problem p = {0};
+    for (const struct row *row = b->device.is_gpu ? on_gpu : on_cpu;; row++) {
+        if (row->n != p.n) {
+            free(p.a);
+            free(p.truth);
+            if (row->n == 0)
+                return;
+            p = make_problem(b, row->n, 0);
+        }
+        if (row->f64 && !b->device.has_f64)
+            continue;
+        ekiln_psd_report report;
+        const measurement absent = {NAN, NAN};
+        const measurement ours = measure_ours(b, &p, row->f64, row->rtol, true, &report);
+        const measurement cusolver =
+            b->cuda ? measure_peer(&p, row->f64, b->cuda->projection) : absent;
+        const measurement lapack = p.n <= LARGEST_FOR_LAPACK || !b->cuda
+                                       ? measure_peer(&p, row->f64, lapack_projection)
+                                       : absent;
+        printf("| %zu | f%d, %.0e |", p.n, row->f64 ? 64 : 32, row->rtol);
+        print_measurement(ours);
+        print_measurement(cusolver);
+        print_measurement(lapack);
+        printf(" %.2f |", fmin(cusolver.ms, lapack.ms) / ours.ms);
+        print_method(&report);
+    }
+}
+
+void deflation_table(const bench *b)
+{
+    const problem p = make_problem(b, b->device.is_gpu ? 8192 : 1024, 10);
+    printf("\n| Order %zu, f32, 1e-6 | Eigenkiln | Deflated | Rung | Products | Other steps | "
+           "Workspace, MiB |\n",
+           p.n);
+    puts("|---|---|---|---|---|---|---|");
+    for (int deflation = 1; deflation >= 0; deflation--) {
+        ekiln_psd_report report;
+        const measurement ours = measure_ours(b, &p, false, 1e-6, deflation, &report);
+        printf("| %s deflation |", deflation ? "With" : "Without");
+        print_measurement(ours);
+        printf(" %u |", report.deflated);
+        print_method(&report);
+    }
+    free(p.a);
+    free(p.truth);
+}

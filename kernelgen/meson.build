@@ -1,0 +1,15 @@
+kernelgen_sources = files(
+  'convert.c',
+  'epilogue.c',
+  'measure.c',
+  'mma.c',
+  'nvidia.c',
+  'prelude.c',
+  'source.c',
+  'storage.c',
+  'thin.c',
+  'tiled.c',
+  'vectors.c',
+  'view.c',
+  'wgmma.c',
+)

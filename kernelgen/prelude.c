@@ -1,0 +1,82 @@
+#include "kernelgen/prelude.h"
+
+void kg_type(kg_source *source, const char *name, bool f64)
+{
+    const char *type = f64 ? "double" : "float";
+    if (f64)
+        kg_print(source, "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
+    kg_define_text(source, name, type);
+    for (const char *width = "2348"; *width; width++)
+        kg_print(source, "#define %s%c %s%c\n", name, *width, type, *width);
+    kg_print(source, "#define to_%s8 convert_%s8\n", name, type);
+}
+
+void kg_real(kg_source *source, bool f64)
+{
+    kg_type(source, "real", f64);
+    kg_code(source, CL(
+        INLINE real lane(real8 x, uint i) {
+            const real4 four = i & 4 ? x.hi : x.lo;
+            const real2 two = i & 2 ? four.hi : four.lo;
+            return i & 1 ? two.hi : two.lo;
+        }
+
+        INLINE real sum8(real8 x) {
+            const real4 four = x.lo + x.hi;
+            return (four.x + four.y) + (four.z + four.w);
+        }
+
+        INLINE real8 lane_numbers(void) {
+            return (real8)(0, 1, 2, 3, 4, 5, 6, 7);
+        }
+
+        INLINE real8 only_lane(uint i, real value) {
+            return lane_numbers() == (real)i ? (real8)(value) : (real8)(0);
+        }
+
+        INLINE real8 column(const real8 *block, uint i) {
+            return (real8)(lane(block[0], i), lane(block[1], i), lane(block[2], i), lane(block[3], i),
+                           lane(block[4], i), lane(block[5], i), lane(block[6], i), lane(block[7], i));
+        }
+
+        /* Row i of the symmetric block that has this block's lower triangle. */
+        INLINE real8 symmetric_row(const real8 *block, uint i) {
+            return lane_numbers() > (real)i ? column(block, i) : block[i];
+        }
+    ));
+}
+
+void kg_group_reductions(kg_source *source)
+{
+    kg_code(source, CL(
+        INLINE real group_reduce(real value, bool largest, local real *scratch) {
+            const uint item = get_local_id(0);
+            scratch[item] = value;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (item < 16) {
+                UNROLL for (uint i = 16; i < GROUP; i += 16)
+                    value = largest ? fmax(value, scratch[item + i]) : value + scratch[item + i];
+                scratch[item] = value;
+            }
+            barrier(CLK_LOCAL_MEM_FENCE);
+            value = scratch[0];
+            UNROLL for (uint i = 1; i < 16; i++)
+                value = largest ? fmax(value, scratch[i]) : value + scratch[i];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            return value;
+        }
+
+        INLINE real group_sum(real value, local real *scratch) {
+            return group_reduce(value, false, scratch);
+        }
+
+        INLINE real group_max(real value, local real *scratch) {
+            return group_reduce(value, true, scratch);
+        }
+    ));
+}
+
+unsigned kg_reduction_group(const kg_profile *profile)
+{
+    return profile->is_cpu ? 16 : kg_group_size(profile, 256);
+}

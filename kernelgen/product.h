@@ -1,0 +1,35 @@
+/* Kernels for C = alpha * A * B + beta * D + gamma * I, where all four are symmetric and C is none
+ * of the others. They compute the lower blocks and mirror them, so that C is exactly symmetric.
+ *
+ * All take the same arguments, with a list of jobs. A job is a block of C, packed as
+ * row << 16 | column << 1 | wide, counted in KG_BLOCKs. A wide job covers the next column too. */
+#ifndef KG_PRODUCT_H
+#define KG_PRODUCT_H
+
+#include "kernelgen/storage.h"
+
+typedef struct kg_product_spec {
+    kg_storage storage;
+} kg_product_spec;
+
+/* Matrix units truncate, so sums of split halves and of singles restart after this many terms. */
+enum {
+    KG_RESTART_TERMS = 256
+};
+
+/* Portable. It takes kg_tiled_parts groups for each job. */
+kg_generator kg_tiled_product;
+unsigned kg_tiled_parts(const kg_profile *profile);
+
+/* On matrix instructions that a sub-group issues. It takes a group for each job. */
+kg_generator kg_mma_product;
+bool kg_mma_serves(const kg_profile *profile, kg_storage storage);
+
+/* On Hopper's wgmma, for half and split. Any number of groups share the jobs, and those in half
+ * may be wide. */
+kg_generator kg_wgmma_product;
+
+/* For a C whose lower blocks already hold A * B. It takes four groups for each job. */
+kg_generator kg_finish_product;
+
+#endif

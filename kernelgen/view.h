@@ -1,0 +1,12 @@
+/* Reading a symmetric matrix A from one triangle of the caller's buffer, as scale * (A - shift I).
+ * The scale comes as two factors, because one may not be able to hold it. */
+#ifndef KG_VIEW_H
+#define KG_VIEW_H
+
+#include "kernelgen/source.h"
+
+/* Defines `element`, VIEW_PARAMETERS for a kernel's signature, VIEW to gather them into a `view`,
+ * and view_block, which loads any 8 x 8 block, with zeros past the order. Needs `real`. */
+void kg_view_access(kg_source *source, bool f64);
+
+#endif

@@ -1,0 +1,45 @@
+project('eigenkiln', 'c',
+  version: '0.1.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=release', 'default_library=both'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_XOPEN_SOURCE=700',
+  '-DCL_TARGET_OPENCL_VERSION=120',
+  cc.get_supported_arguments('-Wshadow', '-Wmissing-prototypes', '-Wno-missing-field-initializers'),
+  language: 'c',
+)
+
+maths = cc.find_library('m', required: false)
+threads = dependency('threads')
+opencl = cc.find_library('OpenCL', has_headers: 'CL/cl.h')
+clblast = dependency('clblast', required: get_option('clblast'))
+public_headers = include_directories('include')
+all_headers = include_directories('.', 'include')
+
+subdir('kernelgen')
+subdir('src')
+subdir('src/cli')
+command = executable('eigenkiln', command_sources, dependencies: array_files, install: true)
+subdir('examples')
+subdir('tools')
+
+# LAPACK is the reference for both the tests and the benchmark.
+lapack_wanted = get_option('tests').enabled() or get_option('bench').enabled()
+lapack = [dependency('lapacke', required: lapack_wanted), dependency('openblas', required: lapack_wanted)]
+if lapack[0].found() and lapack[1].found()
+  matrices = declare_dependency(
+    link_with: static_library('matrices', 'tests/support/matrices.c', dependencies: [lapack, maths]),
+    include_directories: all_headers,
+    dependencies: [lapack, maths],
+  )
+  cmocka = dependency('cmocka', required: get_option('tests'))
+  if cmocka.found()
+    subdir('tests')
+  endif
+  if get_option('bench').allowed()
+    subdir('bench')
+  endif
+endif

@@ -1,0 +1,56 @@
+#include "array.h"
+
+#include "message.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+bool array_count(array *a)
+{
+    size_t bytes = sizeof(double);
+    a->count = 1;
+    for (size_t i = 0; i < a->rank; i++) {
+        if (a->shape[i] > SIZE_MAX / bytes)
+            return false;
+        bytes *= a->shape[i] ? a->shape[i] : 1;
+        a->count *= a->shape[i];
+    }
+    return true;
+}
+
+bool array_allocate(array *a, const array_gate *gate, const char *path)
+{
+    if (gate && !gate->admits(a, gate->user))
+        return false;
+    a->data = calloc(array_bytes(a) + 1, 1);
+    return a->data || FAIL("%s: the host has no memory for %zu bytes", path, array_bytes(a));
+}
+
+double array_largest(const array *a, size_t first, size_t count)
+{
+    double largest = 0;
+    for (size_t i = first; i < first + count; i++) {
+        const double size = fabs(array_get(a, i));
+        largest = size > largest && isfinite(size) ? size : largest;
+    }
+    return largest;
+}
+
+bool array_convert(array *a, bool f64, const char *path)
+{
+    if (a->f64 == f64)
+        return true;
+    const double largest = array_largest(a, 0, a->count);
+    if (!f64 && (largest > FLT_MAX || (largest > 0 && largest < FLT_MIN)))
+        return FAIL("%s: the largest entry, %g, is outside the range of f32", path, largest);
+    array converted = *a;
+    converted.f64 = f64;
+    if (!array_allocate(&converted, NULL, path))
+        return false;
+    for (size_t i = 0; i < a->count; i++)
+        array_set(&converted, i, array_get(a, i));
+    free(a->data);
+    *a = converted;
+    return true;
+}

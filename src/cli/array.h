@@ -1,0 +1,57 @@
+/* A row-major array of floats or doubles on the host. */
+#ifndef CLI_ARRAY_H
+#define CLI_ARRAY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    MAX_RANK = 32
+};
+
+typedef struct array {
+    size_t rank;
+    size_t shape[MAX_RANK];
+    size_t count;
+    bool f64;
+    double rounding; /* the relative difference that the file's type may put between equals */
+    void *data;
+} array;
+
+/* Told the shape and type before the data is allocated. It may refuse them, with a message. */
+typedef struct array_gate {
+    bool (*admits)(const array *header, const void *user);
+    const void *user;
+} array_gate;
+
+/* Sets `count` from the shape. False if the bytes would overflow. */
+bool array_count(array *a);
+
+/* Fills with zeros. */
+bool array_allocate(array *a, const array_gate *gate, const char *path);
+
+/* Refuses values that the new type would lose. */
+bool array_convert(array *a, bool f64, const char *path);
+
+static inline size_t array_bytes(const array *a)
+{
+    return a->count * (a->f64 ? sizeof(double) : sizeof(float));
+}
+
+static inline double array_get(const array *a, size_t i)
+{
+    return a->f64 ? ((const double *)a->data)[i] : ((const float *)a->data)[i];
+}
+
+static inline void array_set(array *a, size_t i, double value)
+{
+    if (a->f64)
+        ((double *)a->data)[i] = value;
+    else
+        ((float *)a->data)[i] = (float)value;
+}
+
+/* The largest magnitude among the finite entries of a range. */
+double array_largest(const array *a, size_t first, size_t count);
+
+#endif

@@ -1,0 +1,9 @@
+/* Each command takes the arguments after its name, and returns the exit status. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+typedef int command_function(int argc, char **argv);
+
+command_function psd_command, devices_command;
+
+#endif

@@ -1,0 +1,112 @@
+#include "job.h"
+
+#include "message.h"
+
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+bool job_open_device(job *j)
+{
+    ekiln_context_options options = EKILN_CONTEXT_OPTIONS_INIT;
+    options.device = j->device_name;
+    options.log = show_log;
+    options.log_user = &j->verbose;
+    if (!succeeded(ekiln_context_create(&options, &j->context)) ||
+        !succeeded(ekiln_context_describe(j->context, &j->device)))
+        return false;
+    if (!j->device.is_gpu && !j->device_name && !getenv("EIGENKILN_DEVICE"))
+        note("no GPU was found, so this runs on the CPU. To use a GPU, install its OpenCL driver");
+    return j->dtype != DTYPE_F64 || j->device.has_f64 ||
+           FAIL("%s has no f64: leave out --dtype, or ask for f32", j->device.name);
+}
+
+bool job_wants_f64(const job *j, const array *file)
+{
+    return j->dtype == UNSET ? file->f64 : j->dtype == DTYPE_F64;
+}
+
+cl_mem job_buffer(const job *j, const array *a, bool filled)
+{
+    /* OpenCL has no empty buffers, and arrays have a spare byte. */
+    cl_int code = CL_SUCCESS;
+    cl_mem buffer =
+        clCreateBuffer(ekiln_context_opencl(j->context), filled ? CL_MEM_COPY_HOST_PTR : 0,
+                       array_bytes(a) ? array_bytes(a) : 1, filled ? a->data : NULL, &code);
+    if (!buffer)
+        note("out of memory: the device has no room for %zu bytes (OpenCL error %d)",
+             array_bytes(a), code);
+    return buffer;
+}
+
+bool job_download(const job *j, cl_mem buffer, array *a)
+{
+    cl_int code = CL_SUCCESS;
+    cl_command_queue queue =
+        clCreateCommandQueue(ekiln_context_opencl(j->context), j->device.id, 0, &code);
+    if (queue) {
+        if (a->count > 0)
+            code = clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, array_bytes(a), a->data, 0, NULL,
+                                       NULL);
+        clReleaseCommandQueue(queue);
+    }
+    return code == CL_SUCCESS ||
+           FAIL("could not read the result from the device: OpenCL error %d", code);
+}
+
+static ekiln_context_stats stats_of(const job *j)
+{
+    ekiln_context_stats stats = EKILN_CONTEXT_STATS_INIT;
+    ekiln_context_get_stats(j->context, &stats);
+    return stats;
+}
+
+/* It stands still while the library compiles. */
+static double clock_ms(const job *j)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec - stats_of(j).compile_ms;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+ekiln_status job_time(job *j, ekiln_status (*run)(const ekiln_launch *launch, void *user),
+                      const ekiln_launch *launch, void *user)
+{
+    ekiln_launch first = *launch;
+    first.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+    double start = clock_ms(j);
+    ekiln_status status = run(&first, user);
+    j->time_ms = clock_ms(j) - start;
+    clear_progress();
+
+    /* The median is of the last runs, if there are more than this. */
+    enum {
+        KEPT = 4096
+    };
+    double times[KEPT];
+    uint64_t done = 0;
+    for (; done < j->repeat && (status == EKILN_OK || status == EKILN_MISSED); done++) {
+        start = clock_ms(j);
+        status = run(launch, user);
+        times[done % KEPT] = clock_ms(j) - start;
+    }
+    const size_t count = done < KEPT ? done : KEPT;
+    if (count > 0) {
+        qsort(times, count, sizeof *times, ascending);
+        j->time_ms = (times[(count - 1) / 2] + times[count / 2]) / 2;
+    }
+    return status;
+}
+
+void job_print_json(const job *j, json *out, uint64_t workspace_bytes)
+{
+    json_text(out, "device", j->device.name);
+    json_number(out, "time_ms", j->time_ms);
+    json_number(out, "programs_compiled", (double)stats_of(j).programs_compiled);
+    json_number(out, "workspace_bytes", (double)workspace_bytes);
+}

@@ -1,0 +1,61 @@
+/* What every computing command shares: the device, the common options, and timed runs. */
+#ifndef CLI_JOB_H
+#define CLI_JOB_H
+
+#include "array.h"
+#include "json.h"
+
+#include <eigenkiln/eigenkiln.h>
+
+enum {
+    UNSET = -1,
+    DTYPE_F64 = 3 /* its position among --dtype's words */
+};
+
+typedef struct job {
+    const char *output;
+    const char *device_name;
+    int dtype;
+    int engine;
+    uint64_t repeat;
+    bool as_json;
+    bool verbose;
+
+    ekiln_context *context;
+    ekiln_device_info device;
+    double time_ms;
+} job;
+
+#define JOB_INIT                                                                                   \
+    {                                                                                              \
+        .dtype = UNSET, .device = EKILN_DEVICE_INFO_INIT                                           \
+    }
+
+/* clang-format off */
+#define JOB_OPTION_ROWS(j) \
+    {"output", "FILE", "Where the result goes, as .npy or .mtx. Also -o.", .text = &(j)->output}, \
+    {"device", "INDEX|NAME", "Default: EIGENKILN_DEVICE, else the best GPU.", .text = &(j)->device_name}, \
+    {"dtype", "f16|bf16|f32|f64", "Default: the file's type; f64 for text.", .choice = &(j)->dtype}, \
+    {"engine", "auto|clblast|tiled|matrix-units", "What multiplies.", .choice = &(j)->engine}, \
+    {"repeat", "N", "Time N runs after a warm-up.", .count = &(j)->repeat, .least = 1}, \
+    {"json", NULL, "Print one JSON object in place of the summary.", .flag = &(j)->as_json}, \
+    {"verbose", NULL, "Log the library's decisions.", .flag = &(j)->verbose}
+/* clang-format on */
+
+/* The caller destroys the context, even after a failure. */
+bool job_open_device(job *j);
+
+bool job_wants_f64(const job *j, const array *file);
+
+/* A buffer of the array's size, filled from it if asked. NULL after a message. */
+cl_mem job_buffer(const job *j, const array *a, bool filled);
+bool job_download(const job *j, cl_mem buffer, array *a);
+
+/* Calls `run` once, or as --repeat says, and sets time_ms. Its launch shows progress, except
+ * in repeats. Stops at a status that wrote nothing. */
+ekiln_status job_time(job *j, ekiln_status (*run)(const ekiln_launch *launch, void *user),
+                      const ekiln_launch *launch, void *user);
+
+void job_print_json(const job *j, json *out, uint64_t workspace_bytes);
+
+#endif

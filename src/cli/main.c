@@ -1,0 +1,59 @@
+#include "commands.h"
+#include "message.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    command_function *run;
+    const char *summary;
+} COMMANDS[] = {
+    {"psd", psd_command, "project a symmetric matrix onto the positive semidefinite cone"},
+    {"devices", devices_command, "list the OpenCL devices"},
+};
+
+enum {
+    COMMAND_COUNT = sizeof COMMANDS / sizeof *COMMANDS
+};
+
+static void print_usage(FILE *to)
+{
+    fputs("Usage: eigenkiln COMMAND [--help]\n\n", to);
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        fprintf(to, "  %-10s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    const char *name = argc > 1 ? argv[1] : "";
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        if (strcmp(name, COMMANDS[i].name) == 0) {
+            /* getopt begins its complaints with this. */
+            argv[1] = (char *)"eigenkiln";
+            return COMMANDS[i].run(argc - 1, argv + 1);
+        }
+    if (strcmp(name, "--version") == 0) {
+        printf("eigenkiln %s\n", ekiln_version());
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) {
+        print_usage(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (*name)
+        note("there is no command \"%s\"", name);
+    print_usage(stderr);
+    return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    const int status = dispatch(argc, argv);
+    if (fflush(stdout) == 0)
+        return status;
+    note("cannot write to standard output: %s", strerror(errno));
+    return EXIT_FAILURE;
+}

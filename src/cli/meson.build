@@ -1,0 +1,12 @@
+# Tests and the benchmark read and write arrays too.
+array_files = declare_dependency(
+  link_with: static_library('array_files',
+    'array.c', 'files.c', 'json.c', 'lines.c', 'message.c', 'mtx.c', 'npy.c',
+    dependencies: eigenkiln,
+  ),
+  dependencies: eigenkiln,
+)
+
+command_sources = files(
+  'devices.c', 'job.c', 'main.c', 'options.c', 'psd.c', 'psd_summary.c', 'symmetry.c',
+)

@@ -1,0 +1,54 @@
+#include "message.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static bool progress_is_shown;
+
+void clear_progress(void)
+{
+    if (progress_is_shown)
+        fputs("\r\033[K", stderr);
+    progress_is_shown = false;
+}
+
+static bool start_progress(void)
+{
+    clear_progress();
+    progress_is_shown = isatty(STDERR_FILENO);
+    return progress_is_shown;
+}
+
+void note(const char *format, ...)
+{
+    clear_progress();
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("eigenkiln: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+}
+
+bool succeeded(ekiln_status status)
+{
+    return status == EKILN_OK || FAIL("%s: %s", ekiln_status_name(status), ekiln_last_error());
+}
+
+void show_log(void *user, ekiln_log_level level, const char *message)
+{
+    const bool *verbose = user;
+    if (level == EKILN_LOG_WARNING || *verbose)
+        note("%s", message);
+    else if (level == EKILN_LOG_INFO && start_progress())
+        fputs(message, stderr);
+}
+
+bool show_progress(void *user, const char *step, double done)
+{
+    (void)user;
+    if (start_progress())
+        fprintf(stderr, "%3.0f%% %s", 100 * done, step);
+    return true;
+}

@@ -1,0 +1,39 @@
+/* A command's options, as a table that both parses them and prints their help. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Exactly one of the pointers is set. */
+typedef struct option_row {
+    const char *name;
+    const char *value; /* for the help; a choice lists its words, with | between them */
+    const char *help;
+    bool *flag;
+    const char **text;
+    double *number;
+    uint64_t *count;
+    int *choice;  /* the word's position */
+    double least; /* of a number or a count */
+} option_row;
+
+typedef struct command_line {
+    const char *usage;
+    const option_row *rows; /* ends with a row that has no name */
+    const char **operands;
+    int operand_count;
+} command_line;
+
+enum {
+    PROCEED = -1
+};
+
+/* Returns PROCEED, or the exit status once it has printed the help or a complaint. -o is --output.
+ */
+int parse_command_line(int argc, char **argv, const command_line *line);
+
+/* Follows a complaint, and returns the exit status. */
+int wrong_usage(const command_line *line);
+
+#endif

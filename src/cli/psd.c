@@ -1,0 +1,169 @@
+#include "commands.h"
+#include "files.h"
+#include "message.h"
+#include "options.h"
+#include "psd_summary.h"
+#include "symmetry.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct psd_job {
+    job common;
+    const char *input;
+    int triangle;
+    bool symmetrize;
+    ekiln_psd_options options;
+    ekiln_psd_tolerance tolerance;
+
+    array matrices, results;
+    ekiln_psd *plan;
+    cl_mem buffers[2]; /* none if the library must narrow doubles on the host */
+    ekiln_status *statuses;
+    ekiln_psd_report report;
+} psd_job;
+
+static int parse(int argc, char **argv, psd_job *p)
+{
+    int precision = EKILN_PRECISION_AUTO;
+    bool no_deflation = false;
+    const option_row rows[] = {
+        {"rtol", "R", "The error allowed, beside the result's Frobenius norm. Default: 1e-5.",
+         .number = &p->tolerance.rtol},
+        {"atol", "A",
+         "An error that is always allowed. Default: 10 epsilon times the input's norm.",
+         .number = &p->tolerance.atol},
+        {"both-sides", NULL, "Make the result minus the input as accurate as the result.",
+         .flag = &p->tolerance.both_sides},
+        {"min-eigenvalue", "D", "Raise every eigenvalue to at least D.",
+         .number = &p->tolerance.min_eigenvalue, .least = -INFINITY},
+        {"precision", "auto|half|split|single|double|exact", "Use this rung alone.",
+         .choice = &precision},
+        {"no-deflation", NULL, "Never treat outlying eigenvalues apart.", .flag = &no_deflation},
+        {"seed", "N", "For the random probes. Default: 0.", .count = &p->options.seed},
+        {"uplo", "lower|upper", "Read only this triangle.", .choice = &p->triangle},
+        {"symmetrize", NULL, "Take the mean of the matrix and its transpose.",
+         .flag = &p->symmetrize},
+        JOB_OPTION_ROWS(&p->common),
+        {0},
+    };
+    const command_line line = {"psd IN -o OUT [options]", rows, &p->input, 1};
+    const int parsed = parse_command_line(argc, argv, &line);
+    if (parsed != PROCEED)
+        return parsed;
+    if (!p->common.output || (p->symmetrize && p->triangle != UNSET)) {
+        note(p->common.output ? "--uplo and --symmetrize exclude each other"
+                              : "-o must name the output file");
+        return wrong_usage(&line);
+    }
+    p->options.precision = (ekiln_precision)precision;
+    p->options.engine = (ekiln_engine)p->common.engine;
+    p->options.triangle = p->triangle == UNSET ? EKILN_LOWER : (ekiln_triangle)p->triangle;
+    p->options.deflation = !no_deflation;
+    return PROCEED;
+}
+
+static bool admits(const array *header, const void *user)
+{
+    const psd_job *p = user;
+    const ekiln_device_info *device = &p->common.device;
+    if (header->rank < 2)
+        return FAIL("%s: a matrix has two axes, and this array has %zu", p->input, header->rank);
+    const size_t order = header->shape[header->rank - 1];
+    if (header->shape[header->rank - 2] != order)
+        return FAIL("%s: the matrix is %zu x %zu, and must be square", p->input,
+                    header->shape[header->rank - 2], order);
+
+    /* Input, result, and the least workspace: four matrices of halves. */
+    const double bytes =
+        (double)header->count * (job_wants_f64(&p->common, header) && device->has_f64 ? 8 : 4);
+    const double total = 2 * bytes + (header->count ? 8 * (double)order * (double)order : 0);
+    if (bytes > (double)device->largest_buffer_bytes || total > (double)device->memory_bytes)
+        return FAIL("%s: order %zu does not fit the device's memory: it needs %.1f GiB or more, "
+                    "with %.1f GiB in one buffer, and %s has %.1f GiB, with %.1f GiB in one buffer",
+                    p->input, order, total / (1 << 30), bytes / (1 << 30), device->name,
+                    (double)device->memory_bytes / (1 << 30),
+                    (double)device->largest_buffer_bytes / (1 << 30));
+    return can_save_array(p->common.output, header->rank);
+}
+
+static bool load(psd_job *p)
+{
+    array *a = &p->matrices;
+    if (!load_array(p->input, &(array_gate){admits, p}, a))
+        return false;
+    const bool f64 = job_wants_f64(&p->common, a);
+    if (p->symmetrize)
+        symmetrize(a);
+    else if (p->triangle == UNSET && !check_symmetric(a, f64, p->input))
+        return false;
+    p->options.dtype = f64 ? EKILN_F64 : EKILN_F32;
+    p->options.order = a->shape[a->rank - 1];
+    p->options.batch = a->count ? a->count / p->options.order / p->options.order : 0;
+    return array_convert(a, f64, p->input);
+}
+
+static bool allocate(psd_job *p)
+{
+    p->statuses = calloc(p->options.batch + 1, sizeof *p->statuses);
+    if (!p->statuses)
+        return FAIL("the host is out of memory");
+    p->results = p->matrices;
+    if (p->matrices.f64 && !p->common.device.has_f64) {
+        note("%s has no f64, so this is computed in f32", p->common.device.name);
+        p->results.data = NULL;
+        return array_allocate(&p->results, NULL, p->common.output);
+    }
+    p->matrices.data = NULL;
+    return (p->buffers[0] = job_buffer(&p->common, &p->results, true)) &&
+           (p->buffers[1] = job_buffer(&p->common, &p->results, false));
+}
+
+static ekiln_status run_once(const ekiln_launch *launch, void *user)
+{
+    psd_job *p = user;
+    if (!p->buffers[0])
+        return ekiln_psd_run_host(p->plan, launch, p->matrices.data, EKILN_DENSE, p->results.data,
+                                  EKILN_DENSE, &p->tolerance, &p->report);
+    const ekiln_view a = EKILN_VIEW_INIT(p->buffers[0]);
+    const ekiln_view result = EKILN_VIEW_INIT(p->buffers[1]);
+    return ekiln_psd_run(p->plan, launch, &a, &result, &p->tolerance, &p->report);
+}
+
+static int execute(psd_job *p)
+{
+    if (!job_open_device(&p->common) || !load(p) ||
+        !succeeded(ekiln_psd_create(p->common.context, &p->options, &p->plan)) || !allocate(p))
+        return EXIT_FAILURE;
+    ekiln_launch launch = EKILN_LAUNCH_INIT;
+    launch.statuses = p->statuses;
+    const ekiln_status status = job_time(&p->common, run_once, &launch, p);
+    if (!succeeded(status) && status != EKILN_MISSED)
+        return EXIT_FAILURE;
+    if ((p->buffers[1] && !job_download(&p->common, p->buffers[1], &p->results)) ||
+        !save_array(p->common.output, &p->results))
+        return EXIT_FAILURE;
+    psd_print_summary(&p->common, &p->options, &p->report, p->statuses);
+    return status == EKILN_OK ? EXIT_SUCCESS : EXIT_MISSED;
+}
+
+int psd_command(int argc, char **argv)
+{
+    psd_job p = {.common = JOB_INIT,
+                 .triangle = UNSET,
+                 .options = EKILN_PSD_OPTIONS_INIT,
+                 .tolerance = EKILN_PSD_TOLERANCE_INIT,
+                 .report = EKILN_PSD_REPORT_INIT};
+    int status = parse(argc, argv, &p);
+    if (status == PROCEED)
+        status = execute(&p);
+    for (size_t i = 0; i < 2; i++)
+        if (p.buffers[i])
+            clReleaseMemObject(p.buffers[i]);
+    ekiln_psd_destroy(p.plan);
+    ekiln_context_destroy(p.common.context);
+    free(p.statuses);
+    free(p.matrices.data);
+    free(p.results.data);
+    return status;
+}

@@ -1,0 +1,87 @@
+#include "psd_summary.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static void print_json(const job *j, size_t batch, const ekiln_psd_report *report,
+                       const ekiln_status *statuses)
+{
+    const struct {
+        const char *key;
+        double value;
+    } numbers[] = {
+        {"estimated_error", report->estimated_error},
+        {"error_bound", report->error_bound},
+        {"stages", report->stages},
+        {"products", report->products},
+        {"attempts", report->attempts},
+        {"deflated", report->deflated},
+        {"spectrum_low", report->spectrum_low},
+        {"spectrum_high", report->spectrum_high},
+        {"scan_ms", report->scan_ms},
+        {"sketch_ms", report->sketch_ms},
+        {"deflate_ms", report->deflate_ms},
+        {"design_ms", report->design_ms},
+        {"filter_ms", report->filter_ms},
+        {"check_ms", report->check_ms},
+        {"write_ms", report->write_ms},
+    };
+    json out = {0};
+    json_open(&out, NULL, '{');
+    job_print_json(j, &out, report->workspace_bytes);
+    json_bool(&out, "met", report->met);
+    json_bool(&out, "narrowed", report->narrowed);
+    json_text(&out, "precision", ekiln_precision_name(report->precision));
+    json_text(&out, "engine",
+              report->engine == EKILN_ENGINE_AUTO ? "none" : ekiln_engine_name(report->engine));
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+        json_number(&out, numbers[i].key, numbers[i].value);
+    json_open(&out, "failed", '[');
+    for (size_t i = 0; i < batch; i++)
+        if (statuses[i] != EKILN_OK)
+            json_number(&out, NULL, (double)i);
+    json_close(&out, ']');
+    json_close(&out, '}');
+}
+
+/* Heights go with the square root of the count, so that a few outliers still show. */
+static void print_histogram(const ekiln_psd_report *report)
+{
+    static const char *const bars[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    double tallest = 1;
+    for (size_t i = 0; i < EKILN_PSD_HISTOGRAM_BINS; i++)
+        tallest = fmax(tallest, report->histogram[i]);
+    printf("spectrum  %.3g ", report->spectrum_low);
+    for (size_t i = 0; i < EKILN_PSD_HISTOGRAM_BINS; i++)
+        fputs(
+            bars[report->histogram[i] < 0.01 ? 0
+                                             : (int)ceil(8 * sqrt(report->histogram[i] / tallest))],
+            stdout);
+    printf(" %.3g\n", report->spectrum_high);
+}
+
+void psd_print_summary(const job *j, const ekiln_psd_options *options,
+                       const ekiln_psd_report *report, const ekiln_status *statuses)
+{
+    if (j->as_json) {
+        print_json(j, options->batch, report, statuses);
+        return;
+    }
+    size_t missed = 0;
+    for (size_t i = 0; i < options->batch; i++)
+        missed += statuses[i] != EKILN_OK;
+    printf("wrote     %s, order %zu, %s\n", j->output, options->order,
+           options->dtype == EKILN_F64 ? "f64" : "f32");
+    if (options->batch != 1)
+        printf("batch     %zu matrices, %zu missed; the worst follows\n", options->batch, missed);
+    printf("error     %.2e, %s the bound of %.2e\n", report->estimated_error,
+           report->met ? "within" : "OUTSIDE", report->error_bound);
+    print_histogram(report);
+    if (report->stages == 0)
+        puts("method    exact");
+    else
+        printf("method    %s precision on the %s engine: %u stages, %u products, %u deflated\n",
+               ekiln_precision_name(report->precision), ekiln_engine_name(report->engine),
+               report->stages, report->products, report->deflated);
+    printf("time      %.2f ms on %s\n", j->time_ms, j->device.name);
+}

@@ -1,0 +1,12 @@
+/* What `eigenkiln psd` prints. */
+#ifndef CLI_PSD_SUMMARY_H
+#define CLI_PSD_SUMMARY_H
+
+#include "job.h"
+
+#include <eigenkiln/psd.h>
+
+void psd_print_summary(const job *j, const ekiln_psd_options *options,
+                       const ekiln_psd_report *report, const ekiln_status *statuses);
+
+#endif

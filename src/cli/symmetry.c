@@ -1,0 +1,58 @@
+#include "symmetry.h"
+
+#include "message.h"
+
+#include <float.h>
+#include <math.h>
+
+static bool check_matrix(const array *a, size_t index, double rounding, const char *path)
+{
+    const size_t n = a->shape[a->rank - 1];
+    const size_t first = index * n * n;
+    double worst = rounding * array_largest(a, first, n * n);
+    size_t row = 0;
+    size_t col = 0;
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j <= i; j++) {
+            const double lower = array_get(a, first + i * n + j);
+            const double upper = array_get(a, first + j * n + i);
+            if (!isfinite(lower) || !isfinite(upper))
+                return FAIL("%s: matrix %zu has a NaN or an infinity at row %zu, column %zu "
+                            "(counted from 0)",
+                            path, index, isfinite(lower) ? j : i, isfinite(lower) ? i : j);
+            if (fabs(lower - upper) > worst) {
+                worst = fabs(lower - upper);
+                row = i;
+                col = j;
+            }
+        }
+    return row == 0 ||
+           FAIL("%s: matrix %zu is not symmetric: row %zu, column %zu (counted from 0) is %.15g, "
+                "and its mirror image is %.15g. "
+                "Read one triangle with --uplo lower|upper, or average the two with --symmetrize",
+                path, index, row, col, array_get(a, first + row * n + col),
+                array_get(a, first + col * n + row));
+}
+
+bool check_symmetric(const array *a, bool computed_in_f64, const char *path)
+{
+    const size_t n = a->shape[a->rank - 1];
+    const double rounding = fmax(a->rounding, 64 * (computed_in_f64 ? DBL_EPSILON : FLT_EPSILON));
+    for (size_t index = 0; index * n * n < a->count; index++)
+        if (!check_matrix(a, index, rounding, path))
+            return false;
+    return true;
+}
+
+void symmetrize(array *a)
+{
+    const size_t n = a->shape[a->rank - 1];
+    for (size_t first = 0; first < a->count; first += n * n)
+        for (size_t i = 0; i < n; i++)
+            for (size_t j = 0; j < i; j++) {
+                const double mean =
+                    array_get(a, first + i * n + j) / 2 + array_get(a, first + j * n + i) / 2;
+                array_set(a, first + i * n + j, mean);
+                array_set(a, first + j * n + i, mean);
+            }
+}

@@ -1,0 +1,13 @@
+/* What to do with a file's two triangles. Both functions take a batch of square matrices. */
+#ifndef CLI_SYMMETRY_H
+#define CLI_SYMMETRY_H
+
+#include "array.h"
+
+/* Refuses matrices that are not finite, or not symmetric up to the rounding of the file's type or
+ * of the one that is computed in. */
+bool check_symmetric(const array *a, bool computed_in_f64, const char *path);
+
+void symmetrize(array *a);
+
+#endif

@@ -1,0 +1,65 @@
+library_sources = files(
+  'eigh/host.c',
+  'product/engine.c',
+  'product/multiply.c',
+  'product/operand.c',
+  'product/self_test.c',
+  'product/vectors.c',
+  'psd/check.c',
+  'psd/choose.c',
+  'psd/deflate.c',
+  'psd/design.c',
+  'psd/exact.c',
+  'psd/filter.c',
+  'psd/lobpcg.c',
+  'psd/plan.c',
+  'psd/prepare.c',
+  'psd/problem.c',
+  'psd/project.c',
+  'psd/ritz.c',
+  'psd/run.c',
+  'psd/sketch.c',
+  'psd/spectrum.c',
+  'psd/stage.c',
+  'psd/staging.c',
+  'runtime/buffer.c',
+  'runtime/context.c',
+  'runtime/device.c',
+  'runtime/error.c',
+  'runtime/kernel.c',
+  'runtime/platform.c',
+  'runtime/program.c',
+  'runtime/sized.c',
+  'runtime/stream.c',
+  'runtime/view.c',
+  clblast.found() ? 'product/clblast.c' : 'product/no_clblast.c',
+)
+library_dependencies = [opencl, clblast, dependency('libxxhash'), maths, threads]
+
+libeigenkiln = library('eigenkiln', kernelgen_sources, library_sources,
+  c_args: '-DEK_VERSION="@0@"'.format(meson.project_version()),
+  include_directories: all_headers,
+  dependencies: library_dependencies,
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+install_subdir('../include/eigenkiln', install_dir: get_option('includedir'))
+import('pkgconfig').generate(libeigenkiln,
+  description: 'Spectral linear algebra for any OpenCL device',
+  libraries: opencl,
+)
+
+eigenkiln = declare_dependency(
+  link_with: libeigenkiln,
+  include_directories: public_headers,
+  dependencies: [opencl, maths],
+)
+meson.override_dependency('eigenkiln', eigenkiln)
+
+# The same code with its hidden symbols in reach, for tests and tools.
+internals = declare_dependency(
+  link_with: static_library('internals', objects: libeigenkiln.extract_all_objects(recursive: true)),
+  include_directories: all_headers,
+  dependencies: library_dependencies,
+)

@@ -1,0 +1,16 @@
+/* The only code that calls CLBlast. */
+#ifndef EK_CLBLAST_H
+#define EK_CLBLAST_H
+
+#include "src/product/multiply.h"
+
+/* False in a build without CLBlast. */
+bool ek_clblast_serves(size_t order, kg_storage storage);
+
+size_t ek_clblast_scratch_bytes(size_t order, kg_storage storage);
+
+/* Leaves a * b in the lower blocks of c, in calls of about `call_operations` at most. */
+void ek_clblast_lower_blocks(ek_multiplier *multiplier, const ek_product *product,
+                             double call_operations);
+
+#endif

@@ -1,0 +1,18 @@
+/* Choosing how to multiply on a device. */
+#ifndef EK_ENGINE_H
+#define EK_ENGINE_H
+
+#include "src/product/multiply.h"
+
+ekiln_engine ek_method_engine(ek_method method);
+
+/* The best method of the wanted engine that is not known to fail, or EK_METHODS. It compiles
+ * nothing. */
+ek_method ek_method_expected(const ekiln_context *context, ekiln_engine wanted, size_t order,
+                             kg_storage storage);
+
+/* The same, after the self-tests that are due. One that fails is logged. */
+ek_method ek_method_proven(ek_stream *stream, ekiln_engine wanted, size_t order,
+                           kg_storage storage);
+
+#endif

@@ -1,0 +1,132 @@
+#include "src/product/multiply.h"
+
+#include "kernelgen/product.h"
+#include "src/product/clblast.h"
+#include "src/runtime/kernel.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Desktop drivers reset a GPU whose kernel runs for 2 s. Speeds may be far below our guess. */
+static const double LAUNCH_SECONDS = 0.025;
+
+enum {
+    BAND_ROWS = 16 /* blocks that run together share their operands in the cache */
+};
+
+double ek_method_speed(const kg_profile *profile, ek_method method, kg_storage storage)
+{
+    static const double per_unit[][KG_STORAGES] = {
+        [EK_CLBLAST] = {0, 0, 2e11, 8e10},
+        [EK_TILED] = {2.5e11, 2.5e11, 2.5e11, 1e11},
+        [EK_MMA] = {2e12, 7e11, 0, 3.5e11},
+        [EK_WGMMA] = {5e12, 1.6e12, 0, 0},
+    };
+    return profile->compute_units * per_unit[method][storage] / (profile->is_cpu ? 10 : 1);
+}
+
+static size_t lower_blocks(size_t order)
+{
+    const size_t side = kg_padded(order) / KG_BLOCK;
+    return side * (side + 1) / 2;
+}
+
+size_t ek_multiplier_bytes(size_t order, ek_method method, kg_storage storage)
+{
+    return 2 * lower_blocks(order) * sizeof(cl_uint) +
+           (method == EK_CLBLAST ? ek_clblast_scratch_bytes(order, storage) : 0);
+}
+
+/* Lists up to `wide_wanted` wide jobs, then narrow ones for the rest, and returns how many. */
+static size_t list_jobs(size_t order, size_t wide_wanted, cl_uint *jobs)
+{
+    const cl_uint side = (cl_uint)(kg_padded(order) / KG_BLOCK);
+    size_t count = 0;
+    for (int listing_wide = 1; listing_wide >= 0; listing_wide--) {
+        size_t wide_left = wide_wanted;
+        for (cl_uint band = 0; band < side; band += BAND_ROWS)
+            for (cl_uint col = 0; col < side; col += 2)
+                for (cl_uint row = band > col ? band : col; row < band + BAND_ROWS && row < side;
+                     row++) {
+                    const cl_uint job = row << 16 | col << 1;
+                    const bool wide = col < row && wide_left > 0;
+                    wide_left -= wide;
+                    if (wide != listing_wide)
+                        continue;
+                    jobs[count++] = job | wide;
+                    if (!wide && col < row)
+                        jobs[count++] = job + 2;
+                }
+    }
+    return count;
+}
+
+/* Wide jobs are more efficient, and narrow ones fill the last round evenly. */
+static const ek_job_list *jobs_for(ek_multiplier *multiplier, const ek_product *product)
+{
+    const bool mixed = product->method == EK_WGMMA && product->storage == KG_HALF;
+    ek_job_list *list = mixed ? &multiplier->mixed_jobs : &multiplier->narrow_jobs;
+    if (list->count)
+        return list;
+    ek_stream *stream = multiplier->stream;
+    const size_t blocks = lower_blocks(multiplier->order);
+    const size_t groups = multiplier->resident_groups;
+    cl_uint *jobs = malloc(blocks * sizeof *jobs);
+    if (!jobs) {
+        ek_stream_check(stream, CL_OUT_OF_HOST_MEMORY, "list a product's blocks");
+        return list;
+    }
+    const size_t count =
+        list_jobs(multiplier->order, mixed ? (blocks + groups - 1) / groups / 2 * groups : 0, jobs);
+    ek_write(stream, ek_reserve(stream, &list->buffer, blocks * sizeof *jobs), count * sizeof *jobs,
+             jobs);
+    free(jobs);
+    list->count = stream->status == EKILN_OK ? count : 0;
+    return list;
+}
+
+static size_t groups_for(const ek_multiplier *multiplier, ek_method method, size_t jobs)
+{
+    switch (method) {
+    case EK_CLBLAST:
+        return 4 * jobs;
+    case EK_TILED:
+        return kg_tiled_parts(multiplier->stream->profile) * jobs;
+    case EK_WGMMA:
+        return jobs < multiplier->resident_groups ? jobs : multiplier->resident_groups;
+    default:
+        return jobs;
+    }
+}
+
+void ek_multiply(ek_multiplier *multiplier, const ek_product *product)
+{
+    static kg_generator *const generators[] = {
+        [EK_CLBLAST] = kg_finish_product,
+        [EK_TILED] = kg_tiled_product,
+        [EK_MMA] = kg_mma_product,
+        [EK_WGMMA] = kg_wgmma_product,
+    };
+    ek_stream *stream = multiplier->stream;
+    const size_t n = kg_padded(multiplier->order);
+    const double launch_operations =
+        LAUNCH_SECONDS * ek_method_speed(stream->profile, product->method, product->storage);
+    if (product->method == EK_CLBLAST)
+        ek_clblast_lower_blocks(multiplier, product, launch_operations);
+
+    const ek_job_list *jobs = jobs_for(multiplier, product);
+    const size_t round = 2 * (size_t)stream->profile->compute_units;
+    const size_t per_launch =
+        round * (size_t)ceil(launch_operations / (2.0 * KG_BLOCK * KG_BLOCK * (double)(n * round)));
+    const kg_product_spec spec = {product->storage};
+    const bool f64 = product->storage == KG_DOUBLE;
+    for (size_t first = 0; first < jobs->count; first += per_launch) {
+        const size_t count = jobs->count - first < per_launch ? jobs->count - first : per_launch;
+        EK_LAUNCH(stream, generators[product->method], &spec,
+                  groups_for(multiplier, product->method, count), ek_uint(multiplier->order),
+                  ek_uint(n), ek_mem(product->a), ek_mem(product->b), ek_mem(product->d),
+                  ek_mem(product->c), ek_real(f64, product->alpha), ek_real(f64, product->beta),
+                  ek_real(f64, product->gamma), ek_mem(jobs->buffer.memory), ek_uint(first),
+                  ek_uint(first + count));
+    }
+}

@@ -1,0 +1,47 @@
+/* Products of commuting symmetric matrices, behind one interface. */
+#ifndef EK_MULTIPLY_H
+#define EK_MULTIPLY_H
+
+#include "kernelgen/storage.h"
+#include "src/runtime/buffer.h"
+
+/* The public engine `matrix-units` is the last two. */
+typedef enum ek_method {
+    EK_CLBLAST,
+    EK_TILED,
+    EK_MMA,
+    EK_WGMMA,
+    EK_METHODS
+} ek_method;
+
+/* c = alpha * a * b + beta * d + gamma * I, on the numbers as they are stored. */
+typedef struct ek_product {
+    ek_method method;
+    kg_storage storage;
+    cl_mem a, b, d, c;
+    double alpha, beta, gamma;
+} ek_product;
+
+typedef struct ek_job_list {
+    ek_buffer buffer;
+    size_t count;
+} ek_job_list;
+
+/* Starts zeroed but for the first three fields, and lives as long as the stream. */
+typedef struct ek_multiplier {
+    ek_stream *stream;
+    size_t order;
+    size_t resident_groups; /* how many groups share the jobs of EK_WGMMA */
+    ek_job_list narrow_jobs, mixed_jobs;
+    ek_buffer scratch;
+} ek_multiplier;
+
+void ek_multiply(ek_multiplier *multiplier, const ek_product *product);
+
+/* The most that a multiplier reserves. */
+size_t ek_multiplier_bytes(size_t order, ek_method method, kg_storage storage);
+
+/* A rough speed in operations a second, for cost models and to keep launches short. */
+double ek_method_speed(const kg_profile *profile, ek_method method, kg_storage storage);
+
+#endif

@@ -1,0 +1,75 @@
+#include "src/product/operand.h"
+
+#include "kernelgen/convert.h"
+#include "kernelgen/thin.h"
+#include "src/runtime/kernel.h"
+
+#include <math.h>
+
+#define TWO_FACTORS(f64, exponent)                                                                 \
+    ek_real((f64), ldexp(1, (exponent) / 2)), ek_real((f64), ldexp(1, (exponent) - (exponent) / 2))
+
+#define OPERAND_ARGS(a)                                                                            \
+    ek_uint((a)->order), ek_uint(kg_padded((a)->order)), ek_mem((a)->view.buffer),                 \
+        ek_ulong((a)->view.offset), ek_ulong((a)->view.leading), ek_uint((a)->upper),              \
+        ek_real((a)->f64, (a)->shift), TWO_FACTORS((a)->f64, (a)->exponent)
+
+#define LOW_RANK_ARGS(term)                                                                        \
+    ek_uint((term)->v.count), ek_mem((term)->u.memory), ek_mem((term)->v.memory)
+
+#define THIN_ARGS(in, out, scale, shift)                                                           \
+    ek_uint((in).count), ek_mem((in).memory), ek_uint((in).first), ek_mem((out).memory),           \
+        ek_uint((out).first), ek_real((in).f64, (scale)), ek_real((in).f64, (shift))
+
+double ek_scale_for(double bound)
+{
+    /* The largest half is nearly 2^16, which leaves room for a bound that is a little low. */
+    return ldexp(1, 13 - ilogb(bound));
+}
+
+static size_t convert_groups(size_t order)
+{
+    const size_t tiles = kg_padded(order) / KG_CONVERT_TILE;
+    return tiles * tiles;
+}
+
+void ek_pack(ek_stream *stream, const ek_operand *a, const ek_low_rank *low_rank,
+             const ek_packed *to)
+{
+    const bool f64 = low_rank->v.count ? low_rank->v.f64 : to->storage == KG_DOUBLE;
+    const kg_convert_spec spec = {to->storage, a->f64, f64};
+    EK_LAUNCH(stream, kg_pack, &spec, convert_groups(a->order), OPERAND_ARGS(a),
+              LOW_RANK_ARGS(low_rank), ek_real(f64, to->scale), ek_mem(to->memory));
+}
+
+void ek_unpack(ek_stream *stream, const ek_operand *a, const ek_blend *blend, const ekiln_view *to)
+{
+    const ek_packed *matrix = &blend->matrix;
+    const bool f64 =
+        blend->low_rank.v.count ? blend->low_rank.v.f64 : a->f64 || matrix->storage == KG_DOUBLE;
+    const kg_convert_spec spec = {matrix->storage, a->f64, f64};
+    EK_LAUNCH(stream, kg_unpack, &spec, convert_groups(a->order), OPERAND_ARGS(a),
+              LOW_RANK_ARGS(&blend->low_rank), ek_real(f64, blend->operand_weight),
+              ek_mem(matrix->memory),
+              ek_real(f64, blend->weight ? blend->weight / matrix->scale : 0),
+              ek_real(f64, blend->weight * matrix->shift), TWO_FACTORS(f64, -a->exponent),
+              ek_real(f64, blend->floor), ek_mem(to->buffer), ek_ulong(to->offset),
+              ek_ulong(to->leading));
+}
+
+void ek_apply_operand(ek_stream *stream, const ek_operand *matrix, ek_vectors in, ek_vectors out)
+{
+    const kg_thin_spec spec = {true, matrix->f64 ? KG_DOUBLE : KG_SINGLE, in.f64};
+    EK_LAUNCH(stream, kg_thin, &spec,
+              kg_thin_groups(stream->profile, &spec, kg_padded(in.order), in.count),
+              OPERAND_ARGS(matrix), THIN_ARGS(in, out, 1, 0));
+}
+
+void ek_apply_packed(ek_stream *stream, const ek_packed *matrix, ek_vectors in, ek_vectors out)
+{
+    const kg_thin_spec spec = {false, matrix->storage, in.f64};
+    const size_t n = kg_padded(in.order);
+    EK_LAUNCH(stream, kg_thin, &spec, kg_thin_groups(stream->profile, &spec, n, in.count),
+              ek_uint(in.order), ek_uint(n), ek_mem(matrix->memory),
+              THIN_ARGS(in, out, 1 / matrix->scale, matrix->shift));
+}

@@ -1,0 +1,57 @@
+/* Symmetric matrices on the device: the caller's, and the workspace's. */
+#ifndef EK_OPERAND_H
+#define EK_OPERAND_H
+
+#include "kernelgen/storage.h"
+#include "src/product/vectors.h"
+
+/* 2^exponent * (A - shift I), read from one triangle of a row-major A. */
+typedef struct ek_operand {
+    ekiln_view view;
+    size_t order;
+    bool f64;
+    bool upper;
+    double shift;
+    int exponent;
+} ek_operand;
+
+/* The matrix is memory / scale + shift I. The scale keeps halves in range, and taking out the
+ * shift leaves less to round. */
+typedef struct ek_packed {
+    cl_mem memory;
+    kg_storage storage;
+    double scale;
+    double shift;
+} ek_packed;
+
+/* U V', which must be symmetric. Both sets start their buffers, and may be empty. */
+typedef struct ek_low_rank {
+    ek_vectors u;
+    ek_vectors v;
+} ek_low_rank;
+
+/* 2^-exponent * (operand_weight * operand + weight * matrix + low_rank) + floor I, with the
+ * operand's exponent. A weight of 0 leaves its term out. */
+typedef struct ek_blend {
+    double operand_weight;
+    double weight;
+    ek_packed matrix;
+    ek_low_rank low_rank;
+    double floor;
+} ek_blend;
+
+/* The power of two that suits a matrix whose entries are at most `bound`. */
+double ek_scale_for(double bound);
+
+/* to = a + low_rank, for a `to` without a shift. */
+void ek_pack(ek_stream *stream, const ek_operand *a, const ek_low_rank *low_rank,
+             const ek_packed *to);
+
+/* Writes both triangles. `to` has the operand's type, and may be its view. */
+void ek_unpack(ek_stream *stream, const ek_operand *a, const ek_blend *blend, const ekiln_view *to);
+
+/* out = matrix * in */
+void ek_apply_operand(ek_stream *stream, const ek_operand *matrix, ek_vectors in, ek_vectors out);
+void ek_apply_packed(ek_stream *stream, const ek_packed *matrix, ek_vectors in, ek_vectors out);
+
+#endif

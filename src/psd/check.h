@@ -1,0 +1,27 @@
+/* Step 6: measuring a filter's result with fresh probes, against the caller's own entries. */
+#ifndef EK_CHECK_H
+#define EK_CHECK_H
+
+#include "src/psd/deflate.h"
+#include "src/psd/filter.h"
+
+typedef struct ek_findings {
+    bool diverged;
+    int definite;       /* 1 or -1 if every eigenvalue has that sign */
+    double unconverged; /* the error that more stages would lower */
+    double rounding;    /* and the error that a higher rung would */
+    ek_parts parts;
+} ek_findings;
+
+typedef struct ek_check {
+    const ek_deflation *deflation;
+    const ek_design *design;
+    const ek_filtered *filtered;
+    uint64_t seed;
+    bool f64; /* must be the type of the deflation's vectors, if it has any */
+} ek_check;
+
+ekiln_status ek_run_check(ekiln_psd *plan, const ek_problem *problem, const ek_check *check,
+                          ek_findings *findings);
+
+#endif

@@ -1,0 +1,87 @@
+#include "src/psd/choose.h"
+
+#include "src/psd/filter.h"
+
+#include <math.h>
+
+static const double LAUNCH_SECONDS = 1e-5;
+static const double RITZ_SECONDS = 6e-4;
+static const double TYPICAL_ITERATIONS = 7;
+
+/* A rung that does not fit is tried only if it is the first, so that its error names the need. */
+static size_t usable_rungs(const ekiln_psd *plan, kg_storage *rungs)
+{
+    size_t count = 0;
+    for (kg_storage storage = 0; storage < KG_STORAGES; storage++)
+        if (ek_plan_method(plan, storage) != EK_METHODS &&
+            (count == 0 || ek_plan_affords(plan, storage)))
+            rungs[count++] = storage;
+    return count;
+}
+
+ek_design ek_choose_filter(const ekiln_psd *plan, const ek_density *density,
+                           const ek_demand *demand)
+{
+    kg_storage rungs[KG_STORAGES];
+    const size_t count = usable_rungs(plan, rungs);
+    ek_design design = {.error = INFINITY};
+    for (size_t i = 0; i < count && design.error > demand->target; i++) {
+        const bool hopeless = ek_rung_noise(rungs[i], 1) * density->norm > demand->target;
+        if (rungs[i] >= demand->lowest && (!hopeless || i + 1 == count))
+            design = ek_design_filter(density, rungs[i], demand->target,
+                                      rungs[i] == demand->lowest ? demand->min_depth : 0);
+    }
+    return design;
+}
+
+ek_design ek_choose_proof(const ekiln_psd *plan, const ek_density *density)
+{
+    /* The sketch's inner end is not a bound, so leave it some room. */
+    const double smallest = fmax(plan->spectrum.low, -plan->spectrum.high) / 2;
+    kg_storage rungs[KG_STORAGES];
+    const size_t count = smallest > density->radius / 1024 ? usable_rungs(plan, rungs) : 0;
+    for (size_t i = 0; i < count; i++) {
+        const ek_design design = ek_design_proof(density, rungs[i], smallest);
+        if (ek_design_can_prove(&design))
+            return design;
+    }
+    return (ek_design){0};
+}
+
+static double filter_seconds(const ekiln_psd *plan, const ek_design *design, double target)
+{
+    if (design->error > target)
+        return INFINITY;
+    const double speed = ek_method_speed(plan->stream.profile,
+                                         ek_plan_method(plan, design->storage), design->storage);
+    return ek_filter_products(design) *
+           (pow((double)plan->options.order, 3) / speed + LAUNCH_SECONDS);
+}
+
+/* Thin products reach about half the speed of the tiled engine. */
+static double thin_seconds(const ekiln_psd *plan, size_t vectors, kg_storage storage)
+{
+    return 4 * pow((double)plan->options.order, 2) * (double)vectors /
+               ek_method_speed(plan->stream.profile, EK_TILED, storage) +
+           LAUNCH_SECONDS;
+}
+
+bool ek_deflation_pays(const ekiln_psd *plan, const ek_outliers *outliers, const ek_design *design,
+                       const ek_demand *demand)
+{
+    if (outliers->block == 0)
+        return false;
+    const double plain = filter_seconds(plan, design, demand->target);
+    const double search =
+        TYPICAL_ITERATIONS * (thin_seconds(plan, outliers->block, KG_DOUBLE) + RITZ_SECONDS) +
+        plan->options.sketch_steps * thin_seconds(plan, plan->options.sketch_probes, KG_SINGLE);
+    if (search >= plain)
+        return false;
+    if (isinf(plain) || outliers->rest_radius == 0)
+        return true;
+    ek_density rest;
+    ek_density_fill(&rest, &plan->spectrum, plan->options.order, 1.25 * outliers->rest_radius,
+                    outliers->rest_norm);
+    const ek_design deflated = ek_choose_filter(plan, &rest, demand);
+    return search + filter_seconds(plan, &deflated, demand->target) < plain;
+}

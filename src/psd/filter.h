@@ -1,0 +1,23 @@
+/* Step 5: the products. */
+#ifndef EK_FILTER_H
+#define EK_FILTER_H
+
+#include "src/psd/design.h"
+#include "src/psd/problem.h"
+
+typedef struct ek_filtered {
+    ek_packed matrix;
+    ek_packed sign;
+    ek_packed magnitude; /* G = matrix * sign */
+} ek_filtered;
+
+static inline unsigned ek_filter_products(const ek_design *design)
+{
+    return 3 * design->depth + 1;
+}
+
+/* Fills in the sign and the magnitude of filtered->matrix, whose spectrum is the plan's. */
+ekiln_status ek_filter(ekiln_psd *plan, const ek_problem *problem, const ek_design *design,
+                       ek_filtered *filtered);
+
+#endif

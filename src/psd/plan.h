@@ -1,0 +1,59 @@
+/* The inside of ekiln_psd: its workspace, and the rungs that it may use. */
+#ifndef EK_PSD_PLAN_H
+#define EK_PSD_PLAN_H
+
+#include "src/product/multiply.h"
+#include "src/product/operand.h"
+#include "src/psd/spectrum.h"
+
+#include <eigenkiln/psd.h>
+
+enum {
+    EK_PSD_MATRICES = 4,
+    EK_CHECK_PROBES = 32,
+    EK_MAX_BLOCK = 32,        /* vectors that LOBPCG iterates */
+    EK_SMALL_ORDER = 64,      /* up to here, an eigendecomposition is the first choice */
+    EK_MAX_EXACT_ORDER = 1024 /* and up to here, the last resort */
+};
+
+struct ekiln_psd {
+    ekiln_psd_options options;
+    ek_stream stream;
+    ek_multiplier multiplier;
+
+    ek_buffer matrices[EK_PSD_MATRICES]; /* A, then three that the filter rotates */
+    ek_buffer basis;
+    ek_buffer probes;
+    ek_buffer blocks[2];
+    ek_buffer numbers; /* a step's small results or weights */
+    ek_buffer staging; /* a host array's copy */
+    double *host_numbers;
+    double *lanczos; /* the last sketch's alphas and betas */
+    ek_spectrum spectrum;
+    double radius_margin;
+};
+
+static inline ekiln_precision ek_precision_of(kg_storage storage)
+{
+    return (ekiln_precision)(EKILN_PRECISION_HALF + storage);
+}
+
+/* What the rung would multiply with, or EK_METHODS if the plan does not use it. */
+ek_method ek_plan_method(const ekiln_psd *plan, kg_storage storage);
+
+bool ek_plan_starts_exact(const ekiln_psd *plan);
+bool ek_plan_deflates(const ekiln_psd *plan);
+
+/* Whether the rung's workspace is within the plan's limit and the device's. */
+bool ek_plan_affords(const ekiln_psd *plan, kg_storage storage);
+
+cl_mem ek_plan_matrix(ekiln_psd *plan, size_t slot, kg_storage storage);
+
+/* Room for `count` doubles, which ek_plan_read_numbers brings into host_numbers. */
+cl_mem ek_plan_numbers(ekiln_psd *plan, size_t count);
+ekiln_status ek_plan_read_numbers(ekiln_psd *plan, bool f64, size_t count);
+
+/* The most numbers that any step of deflation needs. */
+size_t ek_plan_deflation_numbers(const ekiln_psd *plan);
+
+#endif

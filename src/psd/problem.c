@@ -1,0 +1,118 @@
+#include "src/psd/problem.h"
+
+#include "kernelgen/measure.h"
+
+#include <float.h>
+#include <math.h>
+
+static ekiln_status refuse_entry(const ekiln_psd *plan, const ek_problem *problem, size_t major,
+                                 size_t minor)
+{
+    const bool by_rows = plan->options.layout == EKILN_ROW_MAJOR;
+    return EK_FAIL(EKILN_NOT_FINITE,
+                   "matrix %zu has a NaN or an infinity at row %zu, column %zu (counted from 0)",
+                   problem->index, by_rows ? major : minor, by_rows ? minor : major);
+}
+
+/* The norm of 2^exponent * (A - shift I). */
+static double scaled_norm(const double *rows, size_t order, double shift, int exponent)
+{
+    double squares = 0;
+    for (const double *row = rows; row < rows + KG_SCAN_TERMS * order; row += KG_SCAN_TERMS) {
+        const double diagonal = ldexp(row[KG_SCAN_DIAGONAL] - shift, exponent);
+        squares += diagonal * diagonal;
+        if (row[KG_SCAN_LARGEST] > 0)
+            squares +=
+                ldexp(row[KG_SCAN_SQUARES], 2 * (ilogb(row[KG_SCAN_LARGEST]) + exponent) + 1);
+    }
+    return sqrt(squares);
+}
+
+ekiln_status ek_problem_scale(const ekiln_psd *plan, ek_problem *problem, const double *rows)
+{
+    ek_operand *b = &problem->b;
+    const double floor = ldexp(problem->tolerance.min_eigenvalue, problem->caller_exponent);
+    b->shift = b->f64 || fabs(floor) > FLT_MAX ? floor : (float)floor;
+    double largest = 0;
+    for (size_t i = 0; i < b->order; i++) {
+        const double *row = rows + KG_SCAN_TERMS * i;
+        if (!isfinite(row[KG_SCAN_LARGEST]))
+            return refuse_entry(plan, problem, i, (size_t)row[KG_SCAN_SQUARES]);
+        if (!isfinite(row[KG_SCAN_DIAGONAL]))
+            return refuse_entry(plan, problem, i, i);
+        largest = fmax(largest, fmax(row[KG_SCAN_LARGEST], fabs(row[KG_SCAN_DIAGONAL] - b->shift)));
+    }
+    if (fmax(largest, fabs(floor)) > (b->f64 ? DBL_MAX : FLT_MAX))
+        return EK_FAIL(EKILN_NOT_FINITE,
+                       "matrix %zu overflows when min_eigenvalue is taken from its diagonal",
+                       problem->index);
+
+    /* A B that vanishes beside the floor counts as 0, so that the floor's square stays finite. */
+    const bool vanishes = largest <= ldexp(fabs(b->shift), -200);
+    b->exponent = !vanishes ? -ilogb(largest) : b->shift != 0 ? -ilogb(b->shift) : 0;
+    problem->norm = vanishes ? 0 : scaled_norm(rows, b->order, b->shift, b->exponent);
+    problem->floor = ldexp(b->shift, b->exponent);
+    problem->input_error = ldexp(problem->input_error, b->exponent);
+    const double epsilon = plan->options.dtype == EKILN_F64 ? DBL_EPSILON : FLT_EPSILON;
+    problem->atol =
+        problem->tolerance.atol != EKILN_DEFAULT_ATOL
+            ? ldexp(problem->tolerance.atol, b->exponent + problem->caller_exponent)
+            : 10 * epsilon *
+                  (b->shift == 0 ? problem->norm : scaled_norm(rows, b->order, 0, b->exponent));
+    return EKILN_OK;
+}
+
+double ek_result_norm(const ek_problem *problem, const ek_parts *parts)
+{
+    return sqrt(fmax(0, parts->positive_norm * parts->positive_norm +
+                            problem->floor * (2 * parts->positive_trace +
+                                              (double)problem->b.order * problem->floor)));
+}
+
+double ek_error_bound(const ek_problem *problem, const ek_parts *parts, double error)
+{
+    double norm = ek_result_norm(problem, parts);
+    if (problem->tolerance.both_sides)
+        norm = fmin(norm, parts->negative_norm);
+    const double bound = fmax(problem->tolerance.rtol * fmax(0, norm - error), problem->atol);
+    return problem->floor > 0 ? fmin(bound, problem->floor / 2) : bound;
+}
+
+double ek_unavoidable_error(const ek_problem *problem, const ek_parts *parts)
+{
+    /* The root mean square of a rounding is under a quarter of epsilon. Taking the floor from the
+     * diagonal and putting it back are two more. */
+    const double rounding = (problem->b.f64 ? DBL_EPSILON : FLT_EPSILON) / 4;
+    const double shifted =
+        problem->floor != 0 ? problem->norm + fabs(problem->floor) * sqrt((double)problem->b.order)
+                            : 0;
+    return problem->input_error + rounding * hypot(ek_result_norm(problem, parts), shifted);
+}
+
+double ek_unscaled(const ek_problem *problem, double value)
+{
+    return ldexp(value, -problem->b.exponent - problem->caller_exponent);
+}
+
+ekiln_status ek_check_fits(const ek_problem *problem, const ek_parts *parts)
+{
+    const double largest = parts->largest_diagonal + problem->floor;
+    if (ldexp(largest, -problem->b.exponent) <= (problem->b.f64 ? DBL_MAX : FLT_MAX) &&
+        isfinite(ek_unscaled(problem, largest)))
+        return EKILN_OK;
+    return EK_FAIL(EKILN_NOT_FINITE, "the projection of matrix %zu overflows its type",
+                   problem->index);
+}
+
+ekiln_status ek_progress(ekiln_psd *plan, const ek_problem *problem, const char *step, double done)
+{
+    const ekiln_launch *launch = problem->launch;
+    if (!launch->progress)
+        return plan->stream.status;
+    EK_TRY(ek_stream_wait(&plan->stream));
+    if (launch->progress(launch->progress_user, step,
+                         ((double)problem->index + done) / (double)launch->batch))
+        return EKILN_OK;
+    return EK_FAIL(EKILN_CANCELLED, "the progress callback cancelled the run at the step \"%s\"",
+                   step);
+}

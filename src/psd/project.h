@@ -1,0 +1,13 @@
+/* The six steps for one matrix, and what to try when the check finds a miss. */
+#ifndef EK_PROJECT_H
+#define EK_PROJECT_H
+
+#include "src/psd/problem.h"
+
+/* The report starts fresh. Returns EKILN_OK or EKILN_MISSED only after writing the result. */
+ekiln_status ek_project(ekiln_psd *plan, ek_problem *problem, ekiln_psd_report *report);
+
+/* The plan's operand, with no view yet. */
+ek_operand ek_plan_operand(const ekiln_psd *plan);
+
+#endif

@@ -1,0 +1,144 @@
+#include "tests/support/matrices.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+double *new_doubles(size_t count)
+{
+    double *memory = calloc(count + 1, sizeof *memory);
+    if (!memory)
+        abort();
+    return memory;
+}
+
+double uniform(uint64_t *state)
+{
+    uint64_t x = *state += 0x9e3779b97f4a7c15U;
+    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9U;
+    x = (x ^ x >> 27) * 0x94d049bb133111ebU;
+    return (double)((x ^ x >> 31) >> 11) * 0x1p-53;
+}
+
+double gaussian(uint64_t *state)
+{
+    const double radius = sqrt(-2 * log(1 - uniform(state)));
+    return radius * cos(2 * M_PI * uniform(state));
+}
+
+static void mirror_lower(double *a, size_t n)
+{
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < i; j++)
+            a[j * n + i] = a[i * n + j];
+}
+
+double *gaussian_matrix(size_t n, uint64_t seed)
+{
+    double *a = new_doubles(n * n);
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j <= i; j++)
+            a[i * n + j] = gaussian(&seed) / sqrt((i == j ? 2.0 : 4.0) * (double)n);
+    mirror_lower(a, n);
+    return a;
+}
+
+void plant_outliers(double *a, size_t n, size_t count, double size, uint64_t seed)
+{
+    double *v = new_doubles(n);
+    for (size_t k = 0; k < count; k++) {
+        for (size_t i = 0; i < n; i++)
+            v[i] = gaussian(&seed);
+        const double weight = (k % 2 ? -size : size) / cblas_ddot((int)n, v, 1, v, 1);
+        cblas_dsyr(CblasRowMajor, CblasLower, (int)n, weight, v, 1, a, (int)n);
+    }
+    mirror_lower(a, n);
+    free(v);
+}
+
+/* The sum of values[k] v v' over the rows v of `vectors`. */
+static double *rebuild(size_t n, const double *values, const double *vectors)
+{
+    double *scaled = new_doubles(n * n);
+    double *a = new_doubles(n * n);
+    for (size_t i = 0; i < n * n; i++)
+        scaled[i] = values[i / n] * vectors[i];
+    const int m = (int)n;
+    cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, m, m, m, 1, vectors, m, scaled, m, 0, a,
+                m);
+    mirror_lower(a, n);
+    free(scaled);
+    return a;
+}
+
+double *matrix_with_spectrum(size_t n, const double *values, uint64_t seed)
+{
+    double *q = new_doubles(n * n);
+    double *tau = new_doubles(n);
+    for (size_t i = 0; i < n * n; i++)
+        q[i] = gaussian(&seed);
+    const int m = (int)n;
+    if (LAPACKE_dgeqrf(LAPACK_COL_MAJOR, m, m, q, m, tau) ||
+        LAPACKE_dorgqr(LAPACK_COL_MAJOR, m, m, m, q, m, tau))
+        abort();
+    double *a = rebuild(n, values, q);
+    free(q);
+    free(tau);
+    return a;
+}
+
+void scale_matrix(double *a, size_t n, double factor)
+{
+    for (size_t i = 0; i < n * n; i++)
+        a[i] *= factor;
+}
+
+void round_to_f32(double *a, size_t n)
+{
+    for (size_t i = 0; i < n * n; i++)
+        a[i] = (float)a[i];
+}
+
+void *typed_copy(const double *a, size_t count, bool f64)
+{
+    void *copy = new_doubles(f64 ? count : (count + 1) / 2);
+    if (f64)
+        return memcpy(copy, a, count * sizeof *a);
+    for (size_t i = 0; i < count; i++)
+        ((float *)copy)[i] = (float)a[i];
+    return copy;
+}
+
+double *widened_copy(const void *a, size_t count, bool f64)
+{
+    double *copy = new_doubles(count);
+    for (size_t i = 0; i < count; i++)
+        copy[i] = f64 ? ((const double *)a)[i] : ((const float *)a)[i];
+    return copy;
+}
+
+double *reference_projection(const double *a, size_t n, double floor)
+{
+    double *vectors = typed_copy(a, n * n, true);
+    double *values = new_doubles(n);
+    if (LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)n, vectors, (int)n, values))
+        abort();
+    for (size_t i = 0; i < n; i++)
+        values[i] = fmax(values[i], floor);
+    double *projection = rebuild(n, values, vectors);
+    free(vectors);
+    free(values);
+    return projection;
+}
+
+double distance(const double *a, const double *b, size_t n)
+{
+    long double squares = 0;
+    for (size_t i = 0; i < n * n; i++) {
+        const long double difference = (long double)a[i] - (b ? b[i] : 0);
+        squares += difference * difference;
+    }
+    return (double)sqrtl(squares);
+}

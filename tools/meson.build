@@ -1,0 +1,1 @@
+executable('write_kernels', 'write_kernels.c', dependencies: internals)
