@@ -132,7 +132,9 @@ static void square(void *user)
     const int n = job->n;
     const bool f64 = job->entry_bytes == 8;
     const cudaDataType type = type_of(job->entry_bytes);
-    const void *one = f64 ? (void *)&(double){1} : (void *)&(float){1};
+    const double wide_one = 1;
+    const float narrow_one = 1;
+    const void *one = f64 ? (const void *)&wide_one : &narrow_one;
     REQUIRE(!cublasGemmEx(job->blas, CUBLAS_OP_T, CUBLAS_OP_N, n, n, n, one, job->input, type, n,
                           job->input, type, n, &(double){0}, job->result, type, n,
                           f64 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));

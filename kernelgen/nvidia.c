@@ -1,5 +1,6 @@
 #include "kernelgen/nvidia.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -128,14 +129,12 @@ static char *uncover_wgmma(const char *ptx)
 {
     static const char target[] = ".target sm_90";
     const char *found = strstr(ptx, target);
-    char *patched = found ? malloc(strlen(ptx) + 2) : NULL;
+    const size_t size = strlen(ptx) + 2;
+    char *patched = found ? malloc(size) : NULL;
     if (!patched)
         return NULL;
-    const size_t head = (size_t)(found - ptx) + strlen(target);
-    const char *tail = ptx + head + (ptx[head] == 'a');
-    memcpy(patched, ptx, head);
-    patched[head] = 'a';
-    memcpy(patched + head + 1, tail, strlen(tail) + 1);
+    const char *tail = found + strlen(target);
+    snprintf(patched, size, "%.*sa%s", (int)(tail - ptx), ptx, tail + (*tail == 'a'));
     for (char *mark = patched; (mark = strstr(mark, HIDDEN));)
         memset(mark, ' ', strlen(HIDDEN));
     return patched;

@@ -42,7 +42,7 @@ static bool parse_value(const option_row *row, const char *text)
             return FAIL("--%s takes a whole number, not \"%s\"", row->name, text);
     } else if (row->text) {
         *row->text = text;
-    } else {
+    } else if (row->flag) {
         *row->flag = true;
     }
     return !end || (row->number ? *row->number : (double)*row->count) >= row->least ||

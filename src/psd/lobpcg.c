@@ -16,14 +16,14 @@ enum {
     MAX_STALLS = 3
 };
 
-/* The sets in a block: iterates, last steps and residuals, then the matrix times each. */
+/* The sets in a block: iterates, residuals and last steps, then the matrix times each. */
 enum {
     X,
-    P,
     W,
+    P,
     AX,
-    AP,
     AW,
+    AP,
     SETS
 };
 
@@ -137,9 +137,8 @@ ekiln_status ek_lobpcg(ekiln_psd *plan, const ek_problem *problem, const ek_outl
     ek_fill_probes(stream, ek_slice(blocks[0], W * block, block), ~problem->seed, 1);
     EK_TRY(ek_sketch_ritz_vectors(plan, SEPARATION * outliers->rest_radius,
                                   ek_slice(blocks[0], X, block)));
-    for (size_t set = X; set <= W; set += W)
-        ek_apply_operand(stream, &problem->b, ek_slice(blocks[0], set * block, block),
-                         ek_slice(blocks[0], (AX + set) * block, block));
+    ek_apply_operand(stream, &problem->b, ek_slice(blocks[0], 0, P * block),
+                     ek_slice(blocks[0], AX * block, P * block));
 
     ek_ritz *ritz = malloc(sizeof *ritz);
     const ekiln_status status =

@@ -5,30 +5,49 @@
 #include <math.h>
 #include <string.h>
 
-/* Makes the rows of `whitening` orthonormal combinations of the basis, and returns how many. */
+/* Takes from `row` its parts along the first `rank` rows, and returns its squared length. */
+static double orthogonalise(double *row, const double *rows, size_t rank, size_t size,
+                            const double *gram)
+{
+    for (int pass = 0;; pass++) {
+        double image[EK_MAX_BASIS] = {0};
+        double square = 0;
+        for (size_t i = 0; i < size; i++)
+            for (size_t j = 0; j < size; j++)
+                image[j] += row[i] * gram[2 * i * size + j];
+        for (size_t j = 0; j < size; j++)
+            square += row[j] * image[j];
+        if (pass == 2)
+            return square;
+        for (const double *other = rows; other < rows + rank * size; other += size) {
+            double along = 0;
+            for (size_t j = 0; j < size; j++)
+                along += other[j] * image[j];
+            for (size_t j = 0; j < size; j++)
+                row[j] -= along * other[j];
+        }
+    }
+}
+
+/* Makes the rows of `whitening` orthonormal combinations of the basis, and returns how many.
+ * Vectors are taken or dropped whole and in order, so the iterates always stay in the span. */
 static size_t whiten(ek_ritz *ritz, size_t size, const double *gram, bool f64)
 {
-    /* Directions that are nearer to dependent would magnify the Gram matrix's rounding. */
-    const double independent = f64 ? 1e-8 : 1e-3;
-    double scales[EK_MAX_BASIS];
-    double values[EK_MAX_BASIS];
-    double work[2 * EK_MAX_BASIS];
-    for (size_t i = 0; i < size; i++) {
-        const double square = gram[i * 2 * size + i];
-        scales[i] = square > (f64 ? 1e-200 : 1e-30) ? 1 / sqrt(square) : 0;
-    }
-    for (size_t i = 0; i < size; i++)
-        for (size_t j = 0; j < size; j++)
-            ritz->matrix[i * size + j] = scales[i] * gram[i * 2 * size + j] * scales[j];
-    ek_eigh_host(size, ritz->matrix, values, ritz->rotation, work);
-
+    /* More cancellation than this would magnify the Gram matrix's rounding. */
+    const double independent = f64 ? 1e-5 : 1e-3;
     size_t rank = 0;
     for (size_t i = 0; i < size; i++) {
-        if (!(values[i] > independent))
-            continue;
-        const double length = sqrt(values[i]);
+        double *row = memset(ritz->whitening + rank * size, 0, size * sizeof *row);
+        row[i] = 1;
+        const double square = orthogonalise(row, ritz->whitening, rank, size, gram);
+        double uncancelled = 0;
         for (size_t j = 0; j < size; j++)
-            ritz->whitening[rank * size + j] = ritz->rotation[i * size + j] * scales[j] / length;
+            uncancelled += row[j] * row[j] * gram[(2 * size + 1) * j];
+        if (!(square > independent * uncancelled && square > (f64 ? 1e-200 : 1e-30)))
+            continue;
+        const double length = sqrt(square);
+        for (size_t j = 0; j < size; j++)
+            row[j] /= length;
         rank++;
     }
     return rank;

@@ -63,8 +63,9 @@ static double *rebuild(size_t n, const double *values, const double *vectors)
 {
     double *scaled = new_doubles(n * n);
     double *a = new_doubles(n * n);
-    for (size_t i = 0; i < n * n; i++)
-        scaled[i] = values[i / n] * vectors[i];
+    for (size_t k = 0; k < n; k++)
+        for (size_t i = 0; i < n; i++)
+            scaled[k * n + i] = values[k] * vectors[k * n + i];
     const int m = (int)n;
     cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, m, m, m, 1, vectors, m, scaled, m, 0, a,
                 m);
