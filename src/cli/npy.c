@@ -48,7 +48,9 @@ static double decode(const unsigned char *bytes, const encoding *type)
     case 'i':
         return bits & sign ? -(double)(sign - (bits ^ sign)) : (double)bits;
     default:
-        return type->bytes == 2   ? cl_half_to_float((cl_half)bits)
+        /* Khronos' function overflows an int on the sign bit, so it gets only the magnitude. */
+        return type->bytes == 2
+                   ? (bits & sign ? -1.0 : 1.0) * cl_half_to_float((cl_half)(bits & ~sign))
                : type->bytes == 4 ? (union {
                                         uint32_t bits;
                                         float value;
