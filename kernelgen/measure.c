@@ -24,20 +24,21 @@ void kg_scan(kg_source *source, const kg_profile *profile, const void *spec)
             a += offset + row * leading;
 
             real largest = 0;
-            for (uint i = begin; i < end; i += GROUP)
+            UNROLL4 for (uint i = begin; i < end; i += GROUP)
                 largest = fmax(largest, isnan(a[i]) ? (real)INFINITY : fabs(a[i]));
             largest = group_max(largest, scratch);
 
             const int exponent = largest > 0 && isfinite(largest) ? -ilogb(largest) : 0;
             const real scale = ldexp((real)1, exponent / 2), rescale = ldexp((real)1, exponent - exponent / 2);
             real squares = 0;
-            for (uint i = begin; i < end; i += GROUP) {
+            UNROLL4 for (uint i = begin; i < end; i += GROUP) {
                 const real x = a[i] * scale * rescale;
                 squares = isfinite(largest) ? squares + x * x : isfinite(x) ? squares : i;
             }
             squares = group_reduce(squares, !isfinite(largest), scratch);
+            const real unit = largest > 0 && isfinite(largest) ? largest * scale * rescale : 1;
             if (item == 0)
-                vstore3((real3)(largest, squares, a[row]), row, out);
+                vstore3((real3)(largest, squares / (unit * unit), a[row]), row, out);
         }
     ));
 }

@@ -12,7 +12,7 @@ typedef struct kg_measure_spec {
 /* What kg_scan writes for each row of a triangle, with a group for each. */
 enum {
     KG_SCAN_LARGEST, /* off the diagonal; infinite if any entry there is not finite */
-    KG_SCAN_SQUARES, /* their sum, in units of 4^ilogb(largest); or that entry's column */
+    KG_SCAN_SQUARES, /* their sum, over the square of that; or that entry's column */
     KG_SCAN_DIAGONAL,
     KG_SCAN_TERMS
 };

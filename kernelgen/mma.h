@@ -6,7 +6,7 @@
 #ifndef KG_MMA_H
 #define KG_MMA_H
 
-#include "kernelgen/source.h"
+#include "kernelgen/storage.h"
 
 typedef struct kg_mma {
     const char *name;
@@ -23,5 +23,12 @@ typedef struct kg_mma {
      * first word of each of the lane's rows, then the second. */
     void (*write)(kg_source *source, const struct kg_mma *mma);
 } kg_mma;
+
+/* The device's best instruction for this storage, or NULL. */
+const kg_mma *kg_mma_for(const kg_profile *profile, kg_storage storage);
+
+/* Defines the instruction's shape and layouts, and mma_fragments, which multiplies a `fragment` of
+ * 16 bytes from each of the lane's rows. A lane takes SLICES of them from a row of 128 bytes. */
+void kg_mma_define(kg_source *source, const kg_mma *mma);
 
 #endif

@@ -21,9 +21,9 @@ enum {
 kg_generator kg_tiled_product;
 unsigned kg_tiled_parts(const kg_profile *profile);
 
-/* On matrix instructions that a sub-group issues. It takes a group for each job. */
+/* On matrix instructions that a sub-group issues, where kg_mma_for finds one. It takes a group
+ * for each job. */
 kg_generator kg_mma_product;
-bool kg_mma_serves(const kg_profile *profile, kg_storage storage);
 
 /* On Hopper's wgmma, for half and split. Any number of groups share the jobs, and those in half
  * may be wide. */

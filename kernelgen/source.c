@@ -82,6 +82,7 @@ void kg_begin(kg_source *source, const char *name, unsigned group_size)
     kg_define_text(source, "KERNEL", "kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))");
     kg_define_text(source, "INLINE", "static inline __attribute__((always_inline))");
     kg_define_text(source, "UNROLL", "_Pragma(\"unroll\")");
+    kg_define_text(source, "UNROLL4", "_Pragma(\"unroll 4\")");
 }
 
 void kg_source_free(kg_source *source)

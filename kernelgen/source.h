@@ -39,7 +39,7 @@ typedef struct kg_source {
 
 typedef void kg_generator(kg_source *source, const kg_profile *profile, const void *spec);
 
-/* Names the kernel, and defines GROUP, KERNEL, INLINE and UNROLL for it. */
+/* Names the kernel, and defines GROUP, KERNEL, INLINE, UNROLL and UNROLL4 for it. */
 void kg_begin(kg_source *source, const char *name, unsigned group_size);
 
 /* Appends a CL() block, laid out one statement to a line so that build logs can be read. */

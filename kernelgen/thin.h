@@ -15,4 +15,16 @@ kg_generator kg_thin;
 size_t kg_thin_groups(const kg_profile *profile, const kg_thin_spec *spec, size_t n,
                       size_t vectors);
 
+/* The same on matrix units, for halves and f32 vectors. It takes a group for each KG_MMA_THIN_ROWS
+ * rows and each `vectors`, and one more argument, which scales `in` into the range of halves. */
+typedef struct kg_mma_thin_spec {
+    unsigned vectors; /* 8 or 32 */
+} kg_mma_thin_spec;
+
+enum {
+    KG_MMA_THIN_ROWS = 64
+};
+
+kg_generator kg_mma_thin;
+
 #endif

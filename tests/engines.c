@@ -58,8 +58,10 @@ static void matrix_units_serve_as_on_older_cards(void **state)
 {
     (void)state;
     ekiln_context *context = context_without(EKILN_FEATURE_WARPGROUP_UNITS);
-    if (context->device.profile.nvidia_sm > 80)
+    if (context->device.profile.nvidia_sm > 80) {
         context->device.profile.nvidia_sm = 80;
+        context->device.profile.local_bytes = 48 * 1024;
+    }
     filter_on_each_rung(context, EKILN_ENGINE_MATRIX_UNITS);
 }
 

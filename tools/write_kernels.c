@@ -14,7 +14,7 @@ static bool write_kernel(const char *folder, unsigned sm, kg_generator *generato
     const kg_profile profile = {.has_f64 = true,
                                 .compute_units = 132,
                                 .max_group_size = 1024,
-                                .local_bytes = 49152,
+                                .local_bytes = (sm == 90 ? 227 : 48) * 1024,
                                 .nvidia_sm = sm,
                                 .has_wgmma = sm == 90};
     kg_source source = {0};
@@ -50,5 +50,6 @@ int main(int argc, char **argv)
         for (unsigned sm = 80; sm <= 90 && storage != KG_SINGLE; sm += 10)
             written &= write_kernel(argv[1], sm, kg_mma_product, &product, storage);
     }
+    written &= write_kernel(argv[1], 90, kg_mma_thin, &(kg_mma_thin_spec){32}, KG_HALF);
     return written ? EXIT_SUCCESS : EXIT_FAILURE;
 }

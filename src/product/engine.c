@@ -1,6 +1,6 @@
 #include "src/product/engine.h"
 
-#include "kernelgen/product.h"
+#include "kernelgen/mma.h"
 #include "src/product/clblast.h"
 #include "src/product/self_test.h"
 
@@ -27,7 +27,7 @@ static bool serves(const kg_profile *profile, ek_method method, size_t order, kg
     case EK_CLBLAST:
         return ek_clblast_serves(order, storage);
     case EK_MMA:
-        return kg_mma_serves(profile, storage);
+        return kg_mma_for(profile, storage) != NULL;
     case EK_WGMMA:
         return profile->has_wgmma && storage <= KG_SPLIT;
     default:

@@ -65,10 +65,21 @@ void ek_apply_operand(ek_stream *stream, const ek_operand *matrix, ek_vectors in
               OPERAND_ARGS(matrix), THIN_ARGS(in, out, 1, 0));
 }
 
-void ek_apply_packed(ek_stream *stream, const ek_packed *matrix, ek_vectors in, ek_vectors out)
+void ek_apply_packed(ek_stream *stream, const ek_packed *matrix, ek_vectors in, double in_bound,
+                     ek_vectors out)
 {
-    const kg_thin_spec spec = {false, matrix->storage, in.f64};
     const size_t n = kg_padded(in.order);
+    if (matrix->on_matrix_units && matrix->storage == KG_HALF && !in.f64) {
+        const kg_mma_thin_spec spec = {in.count <= 8 ? 8 : 32};
+        const double in_scale = ek_scale_for(in_bound);
+        EK_LAUNCH(stream, kg_mma_thin, &spec,
+                  n / KG_MMA_THIN_ROWS * ((in.count + spec.vectors - 1) / spec.vectors),
+                  ek_uint(in.order), ek_uint(n), ek_mem(matrix->memory),
+                  THIN_ARGS(in, out, 1 / (matrix->scale * in_scale), matrix->shift),
+                  ek_real(false, in_scale));
+        return;
+    }
+    const kg_thin_spec spec = {false, matrix->storage, in.f64};
     EK_LAUNCH(stream, kg_thin, &spec, kg_thin_groups(stream->profile, &spec, n, in.count),
               ek_uint(in.order), ek_uint(n), ek_mem(matrix->memory),
               THIN_ARGS(in, out, 1 / matrix->scale, matrix->shift));

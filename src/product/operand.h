@@ -22,6 +22,7 @@ typedef struct ek_packed {
     kg_storage storage;
     double scale;
     double shift;
+    bool on_matrix_units; /* they have passed their self-test for this storage */
 } ek_packed;
 
 /* U V', which must be symmetric. Both sets start their buffers, and may be empty. */
@@ -50,8 +51,9 @@ void ek_pack(ek_stream *stream, const ek_operand *a, const ek_low_rank *low_rank
 /* Writes both triangles. `to` has the operand's type, and may be its view. */
 void ek_unpack(ek_stream *stream, const ek_operand *a, const ek_blend *blend, const ekiln_view *to);
 
-/* out = matrix * in */
+/* out = matrix * in. Matrix units need a bound on the entries of `in`, which may be loose. */
 void ek_apply_operand(ek_stream *stream, const ek_operand *matrix, ek_vectors in, ek_vectors out);
-void ek_apply_packed(ek_stream *stream, const ek_packed *matrix, ek_vectors in, ek_vectors out);
+void ek_apply_packed(ek_stream *stream, const ek_packed *matrix, ek_vectors in, double in_bound,
+                     ek_vectors out);
 
 #endif

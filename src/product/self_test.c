@@ -48,7 +48,7 @@ static ekiln_status multiply_on_device(self_test *test, ek_method method, kg_sto
     for (int i = 0; i < 3; i++)
         packed[i] =
             (ek_packed){ek_reserve(stream, &test->packed[i], kg_storage_bytes(storage, PADDED)),
-                        storage, 64, 0};
+                        storage, 64, 0, method >= EK_MMA};
     cl_mem upload = ek_reserve(stream, &test->upload, sizeof *test->matrices);
     for (int i = 0; i < 2; i++) {
         fill_circulant(test->matrices[i], i);
@@ -65,7 +65,7 @@ static ekiln_status multiply_on_device(self_test *test, ek_method method, kg_sto
     const ek_vectors vectors =
         ek_vectors_reserve(stream, &test->vectors, ORDER, storage == KG_DOUBLE, (size_t)2 * PROBES);
     ek_fill_probes(stream, ek_slice(vectors, 0, PROBES), 1, 1);
-    ek_apply_packed(stream, &packed[2], ek_slice(vectors, 0, PROBES),
+    ek_apply_packed(stream, &packed[2], ek_slice(vectors, 0, PROBES), 1,
                     ek_slice(vectors, PROBES, PROBES));
     return ek_read_reals(stream, vectors.memory, vectors.f64, vectors.count * PADDED,
                          **test->images);

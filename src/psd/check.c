@@ -22,13 +22,15 @@ static ekiln_status mean_squares(ekiln_psd *plan, const ek_problem *problem, con
     const ek_packed *sign = &check->filtered->sign;
     const ek_vectors all = ek_vectors_reserve(stream, &plan->probes, order, check->f64,
                                               (size_t)KG_CHECK_SETS * EK_CHECK_PROBES);
+    const double image_bound = 2 * check->design->radius * sqrt((double)order);
     ek_fill_probes(stream, sets(all, KG_Z, 1), check->seed, 1);
-    ek_apply_packed(stream, sign, sets(all, KG_Z, 1), sets(all, KG_SZ, 1));
+    ek_apply_packed(stream, sign, sets(all, KG_Z, 1), 1, sets(all, KG_SZ, 1));
     ek_apply_deflated(plan, problem, check->deflation, sets(all, KG_Z, 2), sets(all, KG_AZ, 2));
-    ek_apply_packed(stream, sign, sets(all, KG_AZ, 1), sets(all, KG_SAZ, 1));
-    ek_apply_packed(stream, sign, sets(all, KG_SAZ, 1), sets(all, KG_SSAZ, 1));
-    ek_apply_packed(stream, sign, sets(all, KG_SSAZ, 1), sets(all, KG_SSSAZ, 1));
-    ek_apply_packed(stream, &check->filtered->magnitude, sets(all, KG_Z, 1), sets(all, KG_GZ, 1));
+    ek_apply_packed(stream, sign, sets(all, KG_AZ, 1), image_bound, sets(all, KG_SAZ, 1));
+    ek_apply_packed(stream, sign, sets(all, KG_SAZ, 1), image_bound, sets(all, KG_SSAZ, 1));
+    ek_apply_packed(stream, sign, sets(all, KG_SSAZ, 1), image_bound, sets(all, KG_SSSAZ, 1));
+    ek_apply_packed(stream, &check->filtered->magnitude, sets(all, KG_Z, 1), 1,
+                    sets(all, KG_GZ, 1));
 
     const kg_measure_spec spec = {.f64 = check->f64};
     EK_LAUNCH(stream, kg_check, &spec, EK_CHECK_PROBES, ek_uint(order), ek_uint(kg_padded(order)),

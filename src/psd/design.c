@@ -12,9 +12,9 @@ typedef struct rung {
 } rung;
 
 static const rung RUNGS[KG_STORAGES] = {
-    [KG_HALF] = {0x1p-11, 1.01, 2.4e-4, 4e-5, 10, 4, 8},
-    [KG_SPLIT] = {0x1p-21, 1.0001, 3e-7, 1e-7, 22, 2, 14},
-    [KG_SINGLE] = {0x1p-22, 1.0001, 2e-7, 7e-8, 22, 2, 14},
+    [KG_HALF] = {0x1p-11, 1.01, 3e-4, 4e-5, 10, 4, 8},
+    [KG_SPLIT] = {0x1p-21, 1.0001, 5e-7, 1.5e-7, 22, 2, 14},
+    [KG_SINGLE] = {0x1p-22, 1.0001, 3e-7, 8e-8, 22, 2, 14},
     [KG_DOUBLE] = {0x1p-50, 1 + 1e-10, 1e-15, 3e-16, 46, 2, EK_MAX_DEPTH},
 };
 
@@ -78,12 +78,12 @@ void ek_density_learn(ek_density *density, const ek_design *design, double uncon
 
 /* Takes `signs` through the design's last stage, and returns the error that is then left. */
 static double advance(const ek_density *density, const ek_design *design, const double *middles,
-                      double *signs)
+                      size_t bins, double *signs)
 {
     const ek_stage *stage = &design->stages[design->depth - 1];
     double seen = 0;
     double hidden = 0;
-    for (size_t i = 0; i < EK_BINS; i++) {
+    for (size_t i = 0; i < bins; i++) {
         signs[i] = ek_stage_apply(stage, signs[i]);
         /* Above the gap the filter oscillates faster than the bins, so take its mean square. */
         const double swing = middles[i] * stage->ripple;
@@ -94,6 +94,20 @@ static double advance(const ek_density *density, const ek_design *design, const 
     }
     const double noise = density->norm * ek_rung_noise(design->storage, design->depth);
     return sqrt(density->radius * density->radius * (seen + hidden) + noise * noise);
+}
+
+/* The bins that are left when the last ones, which cannot add `negligible` to any error, are cut.
+ */
+static size_t bins_that_matter(const ek_density *density, const double *middles, double negligible)
+{
+    size_t bins = EK_BINS;
+    for (double squares = 0; bins > 1; bins--) {
+        const double most = middles[bins - 1] * density->radius / 2;
+        squares += (density->counts[bins - 1] + density->hidden[bins - 1]) * most * most;
+        if (squares > negligible * negligible)
+            break;
+    }
+    return bins;
 }
 
 static bool is_better(const ek_design *candidate, const ek_design *best, double target)
@@ -111,18 +125,19 @@ ek_design ek_design_filter(const ek_density *density, kg_storage storage, double
     const rung *limits = &RUNGS[storage];
     double middles[EK_BINS];
     bin_middles(middles);
+    const size_t bins = bins_that_matter(density, middles, target / 50);
     ek_design best = {.storage = storage, .error = INFINITY};
     for (unsigned step = 1; step <= limits->gap_octaves * limits->gaps_per_octave; step++) {
         ek_design candidate = {.storage = storage,
                                .radius = density->radius,
                                .gap = exp2(-(double)step / limits->gaps_per_octave)};
         double signs[EK_BINS];
-        memcpy(signs, middles, sizeof signs);
+        memcpy(signs, middles, bins * sizeof *signs);
         ek_stage stage = {.low = candidate.gap};
         while (candidate.depth < (best.error <= target ? best.depth : limits->max_depth)) {
             stage = ek_stage_fit(stage.low, (1 + stage.ripple) * limits->pad);
             candidate.stages[candidate.depth++] = stage;
-            candidate.error = advance(density, &candidate, middles, signs);
+            candidate.error = advance(density, &candidate, middles, bins, signs);
             if (candidate.depth >= min_depth && stage.ripple < MAX_RIPPLE &&
                 is_better(&candidate, &best, target))
                 best = candidate;

@@ -51,7 +51,7 @@ static void scan_row(const double *row, size_t begin, size_t end, double *terms)
         terms[KG_SCAN_LARGEST] = fmax(terms[KG_SCAN_LARGEST], fabs(row[j]));
     }
     for (size_t j = begin; j < end && terms[KG_SCAN_LARGEST] > 0; j++)
-        terms[KG_SCAN_SQUARES] += pow(ldexp(row[j], -ilogb(terms[KG_SCAN_LARGEST])), 2);
+        terms[KG_SCAN_SQUARES] += pow(row[j] / terms[KG_SCAN_LARGEST], 2);
 }
 
 static void fill_b(const ek_problem *problem, const exact *e)

@@ -67,6 +67,8 @@ ekiln_status ek_filter(ekiln_psd *plan, const ek_problem *problem, const ek_desi
     filtered->sign = x;
     filtered->magnitude =
         (ek_packed){spare[2], storage, ek_scale_for(design->radius), mean.magnitude};
+    filtered->sign.on_matrix_units = filtered->magnitude.on_matrix_units =
+        filtered->matrix.on_matrix_units;
     multiply(plan, 1, &filtered->matrix, &x, 0, &filtered->magnitude);
     return plan->stream.status;
 }

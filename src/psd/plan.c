@@ -71,6 +71,15 @@ cl_mem ek_plan_matrix(ekiln_psd *plan, size_t slot, kg_storage storage)
                       kg_storage_bytes(storage, kg_padded(plan->options.order)));
 }
 
+ek_packed ek_plan_packed(ekiln_psd *plan, kg_storage storage, double bound)
+{
+    /* The sketch reads halves whatever the rung, so their self-test may be due here. */
+    if (uses_matrix_units(plan, storage))
+        ek_method_proven(&plan->stream, plan->options.engine, plan->options.order, storage);
+    return (ek_packed){ek_plan_matrix(plan, 0, storage), storage, ek_scale_for(bound), 0,
+                       uses_matrix_units(plan, storage)};
+}
+
 cl_mem ek_plan_numbers(ekiln_psd *plan, size_t count)
 {
     return ek_reserve(&plan->stream, &plan->numbers, count * sizeof(double));

@@ -47,6 +47,9 @@ bool ek_plan_deflates(const ekiln_psd *plan);
 /* Whether the rung's workspace is within the plan's limit and the device's. */
 bool ek_plan_affords(const ekiln_psd *plan, kg_storage storage);
 
+/* The first matrix, ready for ek_pack, with entries up to `bound`. */
+ek_packed ek_plan_packed(ekiln_psd *plan, kg_storage storage, double bound);
+
 cl_mem ek_plan_matrix(ekiln_psd *plan, size_t slot, kg_storage storage);
 
 /* Room for `count` doubles, which ek_plan_read_numbers brings into host_numbers. */

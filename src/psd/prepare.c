@@ -10,7 +10,7 @@ static ekiln_status rehearse_rung(ekiln_psd *plan, const ek_problem *problem,
 {
     ek_stream *stream = &plan->stream;
     const ek_design design = {storage, .radius = 1, .depth = 1, .stages = {{.linear = 1}}};
-    ek_filtered filtered = {.matrix = {ek_plan_matrix(plan, 0, storage), storage, 1, 0}};
+    ek_filtered filtered = {.matrix = ek_plan_packed(plan, storage, 1)};
     ek_pack(stream, &problem->b, &deflation->term, &filtered.matrix);
     EK_TRY(ek_filter(plan, problem, &design, &filtered));
 
@@ -29,7 +29,7 @@ static ekiln_status rehearse_rung(ekiln_psd *plan, const ek_problem *problem,
 static ekiln_status rehearse_rungs(ekiln_psd *plan, const ek_problem *problem,
                                    const ek_deflation *deflation, ekiln_precision highest)
 {
-    const ek_packed halves = {ek_plan_matrix(plan, 0, KG_HALF), KG_HALF, 1, 0};
+    const ek_packed halves = ek_plan_packed(plan, KG_HALF, 1);
     ek_pack(&plan->stream, &problem->b, &deflation->term, &halves);
     EK_TRY(ek_sketch(plan, &halves, 0));
     bool any = false;

@@ -17,13 +17,13 @@ static ekiln_status refuse_entry(const ekiln_psd *plan, const ek_problem *proble
 /* The norm of 2^exponent * (A - shift I). */
 static double scaled_norm(const double *rows, size_t order, double shift, int exponent)
 {
+    const double scale = ldexp(1, exponent / 2);
+    const double rescale = ldexp(1, exponent - exponent / 2);
     double squares = 0;
     for (const double *row = rows; row < rows + KG_SCAN_TERMS * order; row += KG_SCAN_TERMS) {
-        const double diagonal = ldexp(row[KG_SCAN_DIAGONAL] - shift, exponent);
-        squares += diagonal * diagonal;
-        if (row[KG_SCAN_LARGEST] > 0)
-            squares +=
-                ldexp(row[KG_SCAN_SQUARES], 2 * (ilogb(row[KG_SCAN_LARGEST]) + exponent) + 1);
+        const double diagonal = (row[KG_SCAN_DIAGONAL] - shift) * scale * rescale;
+        const double largest = row[KG_SCAN_LARGEST] * scale * rescale;
+        squares += diagonal * diagonal + 2 * largest * largest * row[KG_SCAN_SQUARES];
     }
     return sqrt(squares);
 }
@@ -40,7 +40,9 @@ ekiln_status ek_problem_scale(const ekiln_psd *plan, ek_problem *problem, const 
             return refuse_entry(plan, problem, i, (size_t)row[KG_SCAN_SQUARES]);
         if (!isfinite(row[KG_SCAN_DIAGONAL]))
             return refuse_entry(plan, problem, i, i);
-        largest = fmax(largest, fmax(row[KG_SCAN_LARGEST], fabs(row[KG_SCAN_DIAGONAL] - b->shift)));
+        const double diagonal = fabs(row[KG_SCAN_DIAGONAL] - b->shift);
+        largest = diagonal > largest ? diagonal : largest;
+        largest = row[KG_SCAN_LARGEST] > largest ? row[KG_SCAN_LARGEST] : largest;
     }
     if (fmax(largest, fabs(floor)) > (b->f64 ? DBL_MAX : FLT_MAX))
         return EK_FAIL(EKILN_NOT_FINITE,

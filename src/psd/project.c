@@ -60,8 +60,7 @@ static const ek_packed *pack(projection *p, kg_storage storage)
     if (!p->packed.memory || p->packed.storage != storage) {
         /* A deflated matrix's norm is only an estimate. */
         const double entry_bound = is_deflated(p) ? 2 * p->deflation.norm : 2;
-        p->packed =
-            (ek_packed){ek_plan_matrix(p->plan, 0, storage), storage, ek_scale_for(entry_bound), 0};
+        p->packed = ek_plan_packed(p->plan, storage, entry_bound);
         ek_pack(&p->plan->stream, &p->problem->b, &p->deflation.term, &p->packed);
     }
     return &p->packed;

@@ -43,7 +43,7 @@ ekiln_status ek_sketch(ekiln_psd *plan, const ek_packed *matrix, uint64_t seed)
 
     ek_fill_probes(stream, ek_slice(basis, 0, probes), seed, 1 / sqrt((double)order));
     for (size_t step = 0; step < steps; step++) {
-        ek_apply_packed(stream, matrix, ek_slice(basis, step * probes, probes),
+        ek_apply_packed(stream, matrix, ek_slice(basis, step * probes, probes), 1,
                         ek_slice(basis, (step + 1) * probes, probes));
         EK_LAUNCH(stream, kg_lanczos, &spec, probes, ek_uint(order), ek_uint(kg_padded(order)),
                   ek_uint(step), ek_mem(basis.memory), ek_mem(coefficients));

@@ -10,7 +10,8 @@
 enum {
     MAX_PLATFORMS = 32,
     MAX_DEVICES = 256,
-    NVIDIA_VENDOR_ID = 0x10de
+    NVIDIA_VENDOR_ID = 0x10de,
+    HOPPER_LOCAL_BYTES = 227 * 1024 /* for static arrays; the driver reports 48 KiB */
 };
 
 typedef struct device_list {
@@ -77,7 +78,8 @@ ekiln_status ek_device_read(cl_device_id id, uint64_t avoided_features, ek_devic
                    !(avoided_features & EKILN_FEATURE_F64),
         .compute_units = small_property(id, CL_DEVICE_MAX_COMPUTE_UNITS),
         .max_group_size = (unsigned)max_group_size,
-        .local_bytes = (unsigned)large_property(id, CL_DEVICE_LOCAL_MEM_SIZE),
+        .local_bytes =
+            sm == 90 ? HOPPER_LOCAL_BYTES : (unsigned)large_property(id, CL_DEVICE_LOCAL_MEM_SIZE),
         .nvidia_sm = sm,
         .has_wgmma = sm == 90 && !(avoided_features & EKILN_FEATURE_WARPGROUP_UNITS),
     };
