@@ -86,15 +86,10 @@ static ekiln_status sketch(projection *p)
         fmax(fmax(spectrum->high, -spectrum->low), norm / sqrt((double)plan->options.order) / 2);
     ek_density_fill(&p->density, spectrum, plan->options.order, plan->radius_margin * extent, norm);
 
-    ek_parts parts = {0};
+    ek_parts parts = {ek_spectrum_side_norm(spectrum, 1), ek_spectrum_side_norm(spectrum, -1)};
     for (const ek_node *node = spectrum->nodes; node < spectrum->nodes + spectrum->node_count;
-         node++) {
-        *(node->value > 0 ? &parts.positive_norm : &parts.negative_norm) +=
-            node->count * node->value * node->value;
+         node++)
         parts.positive_trace += node->count * fmax(0, node->value);
-    }
-    parts.positive_norm = sqrt(parts.positive_norm);
-    parts.negative_norm = sqrt(parts.negative_norm);
     ek_deflation_restore_parts(&p->deflation, &parts);
     p->demand = (ek_demand){0};
     aim(p, &parts, 0);

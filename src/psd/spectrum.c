@@ -63,6 +63,21 @@ void ek_spectrum_estimate(ek_spectrum *spectrum, size_t order, const double *coe
     qsort(spectrum->nodes, spectrum->node_count, sizeof *spectrum->nodes, by_falling_magnitude);
 }
 
+double ek_spectrum_side_norm(const ek_spectrum *spectrum, int side)
+{
+    double squares = 0;
+    for (const ek_node *node = spectrum->nodes; node < spectrum->nodes + spectrum->node_count;
+         node++) {
+        /* A node that straddles 0 may hide all there is of one side. */
+        const double reach = side * node->value + node->spread;
+        if (fabs(node->value) < node->spread)
+            squares += node->count * reach * reach * reach / (6 * node->spread);
+        else if (reach > 0)
+            squares += node->count * node->value * node->value;
+    }
+    return sqrt(squares);
+}
+
 double ek_node_count_between(const ek_node *node, double low, double high)
 {
     const double from = node->value - node->spread;

@@ -29,6 +29,9 @@ size_t ek_probe_tridiagonal(const double *coefficients, size_t probes, size_t st
 void ek_spectrum_estimate(ek_spectrum *spectrum, size_t order, const double *coefficients,
                           size_t probes, size_t steps);
 
+/* The norm of the eigenvalues on one side of 0, 1 or -1. */
+double ek_spectrum_side_norm(const ek_spectrum *spectrum, int side);
+
 /* The part of a node's count that lies in [low, high). */
 double ek_node_count_between(const ek_node *node, double low, double high);
 
