@@ -8,36 +8,45 @@
 
 typedef struct lapack_job {
     int n;
-    size_t bytes;
-    void *input, *vectors, *values, *result;
+    bool f64;
+    void *input, *vectors, *values, *result, *work, *indices;
 } lapack_job;
 
 static void restore(void *user)
 {
     lapack_job *job = user;
-    memcpy(job->vectors, job->input, job->bytes);
+    memcpy(job->vectors, job->input, (size_t)job->n * job->n * (job->f64 ? 8 : 4));
 }
 
-#define DEFINE_PROJECTION(prefix, real)                                                            \
-    static void prefix##project(void *user)                                                        \
-    {                                                                                              \
-        lapack_job *job = user;                                                                    \
-        const int n = job->n;                                                                      \
-        REQUIRE(!LAPACKE_##prefix##syevd(LAPACK_COL_MAJOR, 'V', 'L', n, job->vectors, n,           \
-                                         job->values));                                            \
-        const real *values = job->values;                                                          \
-        int first = n;                                                                             \
-        while (first > 0 && values[first - 1] > 0) {                                               \
-            first--;                                                                               \
-            cblas_##prefix##scal(n, (real)sqrt((double)values[first]),                             \
-                                 (real *)job->vectors + (size_t)first * n, 1);                     \
-        }                                                                                          \
-        cblas_##prefix##syrk(CblasColMajor, CblasLower, CblasNoTrans, n, n - first, 1,             \
-                             (real *)job->vectors + (size_t)first * n, n, 0, job->result, n);      \
-    }
+/* We size the workspace, because ssyevd reports it as a float, which rounds down at large orders.
+ */
+static int work_length(int n)
+{
+    return 2 * n * n + 128 * n + 1;
+}
 
-DEFINE_PROJECTION(s, float)
-DEFINE_PROJECTION(d, double)
+static void project(void *user)
+{
+    lapack_job *job = user;
+    const int n = job->n;
+    REQUIRE(!(job->f64
+                  ? LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, 'V', 'L', n, job->vectors, n, job->values,
+                                        job->work, work_length(n), job->indices, 5 * n + 3)
+                  : LAPACKE_ssyevd_work(LAPACK_COL_MAJOR, 'V', 'L', n, job->vectors, n, job->values,
+                                        job->work, work_length(n), job->indices, 5 * n + 3)));
+    int k = 0;
+    if (job->f64) {
+        double *v = (double *)job->vectors + (size_t)n * n;
+        for (const double *value = (double *)job->values + n; k<n && * --value> 0; k++)
+            cblas_dscal(n, sqrt(*value), v -= n, 1);
+        cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, n, k, 1, v, n, 0, job->result, n);
+    } else {
+        float *v = (float *)job->vectors + (size_t)n * n;
+        for (const float *value = (float *)job->values + n; k<n && * --value> 0; k++)
+            cblas_sscal(n, sqrtf(*value), v -= n, 1);
+        cblas_ssyrk(CblasColMajor, CblasLower, CblasNoTrans, n, k, 1, v, n, 0, job->result, n);
+    }
+}
 
 double *full_from_lower(void *lower, size_t n, bool f64)
 {
@@ -51,13 +60,20 @@ double *full_from_lower(void *lower, size_t n, bool f64)
 
 double lapack_projection(const double *a, size_t n, bool f64, double **result)
 {
-    lapack_job job = {
-        (int)n,         n * n * (f64 ? 8 : 4), typed_copy(a, n * n, f64), new_doubles(n * n),
-        new_doubles(n), new_doubles(n * n)};
-    const double ms = median_ms(restore, f64 ? dproject : sproject, &job);
+    lapack_job job = {(int)n,
+                      f64,
+                      typed_copy(a, n * n, f64),
+                      new_doubles(n * n),
+                      new_doubles(n),
+                      new_doubles(n * n),
+                      new_doubles((size_t)work_length((int)n)),
+                      new_doubles(5 * n + 3)};
+    const double ms = median_ms(restore, project, &job);
     *result = full_from_lower(job.result, n, f64);
     free(job.input);
     free(job.vectors);
     free(job.values);
+    free(job.work);
+    free(job.indices);
     return ms;
 }
