@@ -180,6 +180,18 @@ static void definite_matrices_come_back_exactly(void **state)
     }
 }
 
+static void a_singular_negative_matrix_meets_the_default_bound(void **state)
+{
+    (void)state;
+    for (size_t n = 60; n < 300; n += 140) {
+        double values[200];
+        for (size_t i = 0; i < n; i++)
+            values[i] = i % 3 ? -log_spaced(0.01, 1, i, n) : 0;
+        trial t = new_trial(n, EKILN_F64, 1e-5);
+        assert_projects(&t, matrix_with_spectrum(n, values, n));
+    }
+}
+
 static void outliers_at_both_ends_are_deflated(void **state)
 {
     (void)state;
@@ -270,6 +282,7 @@ int main(void)
         cmocka_unit_test(both_sides_are_accurate),
         cmocka_unit_test(a_radius_that_is_too_low_is_enlarged),
         cmocka_unit_test(definite_matrices_come_back_exactly),
+        cmocka_unit_test(a_singular_negative_matrix_meets_the_default_bound),
         cmocka_unit_test(outliers_at_both_ends_are_deflated),
         cmocka_unit_test(a_floor_is_projected_onto),
         cmocka_unit_test(a_floor_too_small_for_the_type_is_a_prompt_miss),

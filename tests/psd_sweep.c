@@ -11,6 +11,7 @@ typedef enum family {
     FEW_NEGATIVE,
     CLUSTERS,
     DEFINITE,
+    SEMIDEFINITE,
     POWER_LAW,
     SPARSE_GRAPH,
     FAMILIES
@@ -36,6 +37,8 @@ static double eigenvalue(family kind, size_t i, size_t few, double depth, uint64
         return pow(-0.1 - 0.8 * depth, (double)(i % (few + 1)));
     case DEFINITE:
         return (few % 2 ? 1 : -1) * pow(10, -4 * depth * u);
+    case SEMIDEFINITE:
+        return i % 13 < few ? (depth < 0.3 ? u : -u) : 0;
     case POWER_LAW:
         return sign * pow((double)i + 1, -0.5 - 2 * depth);
     default:

@@ -66,7 +66,7 @@ bool ek_eigh_tridiagonal(size_t n, double *diagonal, double *off, double *rows, 
     return true;
 }
 
-static double dot(const double *x, const double *y, size_t length)
+double ek_dot(const double *x, const double *y, size_t length)
 {
     double sums[4] = {0};
     size_t i = 0;
@@ -81,7 +81,7 @@ static double dot(const double *x, const double *y, size_t length)
 /* Overwrites x with the v for which I - v v' maps x onto its first axis, and returns that image. */
 static double make_reflector(double *x, size_t length)
 {
-    const double tail = dot(x + 1, x + 1, length - 1);
+    const double tail = ek_dot(x + 1, x + 1, length - 1);
     const double head = x[0];
     if (tail < DBL_MIN / DBL_EPSILON) {
         memset(x, 0, length * sizeof *x);
@@ -103,8 +103,8 @@ static void tridiagonalise(size_t n, double *a, double *diagonal, double *off, d
         double *v = a + k * n + k + 1;
         off[k] = make_reflector(v, length);
         for (size_t i = 0; i < length; i++)
-            w[i] = dot(v + (i + 1) * n, v, length);
-        const double along = dot(w, v, length) / 2;
+            w[i] = ek_dot(v + (i + 1) * n, v, length);
+        const double along = ek_dot(w, v, length) / 2;
         for (size_t i = 0; i < length; i++)
             w[i] -= along * v[i];
         for (size_t i = 0; i < length; i++) {
@@ -127,7 +127,7 @@ bool ek_eigh_host(size_t n, double *a, double *values, double *vectors, double *
         row[i] = 1;
         for (size_t k = i; k-- > 0;) {
             const double *v = a + k * n;
-            const double along = dot(row + k + 1, v + k + 1, n - k - 1);
+            const double along = ek_dot(row + k + 1, v + k + 1, n - k - 1);
             for (size_t j = k + 1; j < n; j++)
                 row[j] -= along * v[j];
         }

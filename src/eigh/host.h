@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+double ek_dot(const double *x, const double *y, size_t length);
+
 /* Turns `diagonal` into eigenvalues, in no order. off[i] joins i and i + 1, has n entries, and is
  * destroyed. The n rows of `rows`, each `width` long, are rotated along: columns of the identity
  * become those components of the eigenvectors. False if it did not converge. */

@@ -61,28 +61,43 @@ static void fill_b(const ek_problem *problem, const exact *e)
             ldexp(e->a[i] - (i % (e->n + 1) == 0 ? problem->b.shift : 0), problem->b.exponent);
 }
 
-/* Adds value * v v' to the lower triangle of b for each pair on one side of 0, or on both. */
-static void add_pairs(const exact *e, double weight, bool positive, bool negative)
+/* Adds weight * value * v v' to b for each pair on one side of 0, or on both if `side` is 0. */
+static void add_pairs(const exact *e, double weight, int side)
 {
-    for (size_t i = 0; i < e->n; i++)
+    for (size_t i = 0; i < e->n; i++) {
+        double *restrict row = e->b + i * e->n;
         for (size_t k = 0; k < e->n; k++) {
             const double *restrict v = e->vectors + k * e->n;
-            double *restrict row = e->b + i * e->n;
             const double factor = weight * e->values[k] * v[i];
-            for (size_t j = 0; j <= i && (e->values[k] > 0 ? positive : negative); j++)
+            for (size_t j = 0; j <= i && side * e->values[k] >= 0; j++)
                 row[j] += factor * v[j];
         }
+        for (size_t j = 0; j < i; j++)
+            e->b[j * e->n + i] = row[j];
+    }
 }
 
-/* The projection is no farther from the truth than the decomposition is from B. */
-static double residual(const ek_problem *problem, const exact *e)
+/* The error of one side's part, to first order in the decomposition's residual R. An entry of R
+ * between two eigenvectors counts in full if both may be on that side, and not at all if neither.
+ */
+static double side_error(const ek_problem *problem, const exact *e, int side)
 {
+    const size_t n = e->n;
     fill_b(problem, e);
-    add_pairs(e, -1, true, true);
+    add_pairs(e, -1, 0);
+    const double doubt = sqrt(ek_dot(e->b, e->b, n * n));
     double squares = 0;
-    for (size_t i = 0; i < e->n; i++)
-        for (size_t j = 0; j <= i; j++)
-            squares += (i == j ? 1 : 2) * e->b[i * e->n + j] * e->b[i * e->n + j];
+    for (size_t k = 0; k < n; k++) {
+        const double reach = side * e->values[k] + doubt;
+        for (size_t i = 0; i < n && reach > 0; i++)
+            e->work[i] = ek_dot(e->b + i * n, e->vectors + k * n, n);
+        for (size_t j = 0; j < n && reach > 0; j++) {
+            const double other = side * e->values[j] + doubt;
+            const double entry =
+                ek_dot(e->work, e->vectors + j * n, n) * (other > 0 ? 1 : reach / (reach - other));
+            squares += (other > 0 ? 1 : 2) * entry * entry;
+        }
+    }
     return sqrt(squares);
 }
 
@@ -104,15 +119,21 @@ static ek_parts describe(const exact *e, ekiln_psd_report *report)
     return parts;
 }
 
-static void rebuild(const ek_problem *problem, const exact *e, ek_parts *parts)
+/* Turns `a` into the floor plus the positive part, or into itself plus the negative part. */
+static void rebuild(const ek_problem *problem, const exact *e, int side, ek_parts *parts)
 {
-    memset(e->b, 0, e->n * e->n * sizeof *e->b);
-    add_pairs(e, 1, true, false);
-    for (size_t i = 0; i < e->n; i++) {
-        parts->largest_diagonal = fmax(parts->largest_diagonal, e->b[i * e->n + i]);
-        for (size_t j = 0; j <= i; j++)
-            e->a[i * e->n + j] = e->a[j * e->n + i] =
-                ldexp(e->b[i * e->n + j], -problem->b.exponent) + (i == j ? problem->b.shift : 0);
+    const size_t n = e->n;
+    memset(e->b, 0, n * n * sizeof *e->b);
+    add_pairs(e, side, side);
+    for (size_t i = 0; i < n; i++) {
+        const double base =
+            side > 0 ? 0 : ldexp(e->a[i * (n + 1)] - problem->b.shift, problem->b.exponent);
+        parts->largest_diagonal = fmax(parts->largest_diagonal, base + e->b[i * (n + 1)]);
+        for (size_t j = 0; j < n; j++)
+            e->a[i * n + j] =
+                ldexp(e->b[i * n + j], -problem->b.exponent) + (side < 0 ? e->a[i * n + j]
+                                                                : i == j ? problem->b.shift
+                                                                         : 0);
     }
 }
 
@@ -131,13 +152,11 @@ static ekiln_status project(ekiln_psd *plan, ek_problem *problem, const exact *e
     /* If it does not converge, the residual says so. */
     ek_eigh_host(n, e->b, e->values, e->vectors, e->work);
     ek_parts parts = describe(e, report);
-    double error = residual(problem, e);
-    if (report->spectrum_low > error || report->spectrum_high < -error)
-        error = 0;
-    if (parts.negative_norm > 0) {
-        rebuild(problem, e, &parts);
-        EK_TRY(ek_check_fits(problem, &parts));
-    }
+    /* The smaller part has less to round, and for a definite matrix it is exactly 0. */
+    const int side = parts.positive_norm <= parts.negative_norm ? 1 : -1;
+    const double error = side_error(problem, e, side);
+    rebuild(problem, e, side, &parts);
+    EK_TRY(ek_check_fits(problem, &parts));
     report->precision = EKILN_PRECISION_EXACT;
     report->engine = EKILN_ENGINE_AUTO;
     report->stages = report->deflated = 0;

@@ -11,18 +11,13 @@ static double orthogonalise(double *row, const double *rows, size_t rank, size_t
 {
     for (int pass = 0;; pass++) {
         double image[EK_MAX_BASIS] = {0};
-        double square = 0;
         for (size_t i = 0; i < size; i++)
             for (size_t j = 0; j < size; j++)
                 image[j] += row[i] * gram[2 * i * size + j];
-        for (size_t j = 0; j < size; j++)
-            square += row[j] * image[j];
         if (pass == 2)
-            return square;
+            return ek_dot(row, image, size);
         for (const double *other = rows; other < rows + rank * size; other += size) {
-            double along = 0;
-            for (size_t j = 0; j < size; j++)
-                along += other[j] * image[j];
+            const double along = ek_dot(other, image, size);
             for (size_t j = 0; j < size; j++)
                 row[j] -= along * other[j];
         }
@@ -62,12 +57,9 @@ static void project(ek_ritz *ritz, size_t size, size_t rank, const double *gram)
             for (size_t j = 0; j < size; j++)
                 image[j] += ritz->whitening[r * size + i] *
                             (gram[(2 * i + 1) * size + j] + gram[(2 * j + 1) * size + i]) / 2;
-        for (size_t c = 0; c <= r; c++) {
-            double sum = 0;
-            for (size_t j = 0; j < size; j++)
-                sum += image[j] * ritz->whitening[c * size + j];
-            ritz->matrix[r * rank + c] = ritz->matrix[c * rank + r] = sum;
-        }
+        for (size_t c = 0; c <= r; c++)
+            ritz->matrix[r * rank + c] = ritz->matrix[c * rank + r] =
+                ek_dot(image, ritz->whitening + c * size, size);
     }
 }
 

@@ -126,9 +126,13 @@ double *reference_projection(const double *a, size_t n, double floor)
     double *values = new_doubles(n);
     if (LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)n, vectors, (int)n, values))
         abort();
+    /* Rebuilding the smaller part keeps the reference accurate for semidefinite matrices. */
+    const bool mostly_kept = values[0] + values[n - 1] > 2 * floor;
     for (size_t i = 0; i < n; i++)
-        values[i] = fmax(values[i], floor);
+        values[i] = fmax(values[i], floor) - (mostly_kept ? values[i] : 0);
     double *projection = rebuild(n, values, vectors);
+    for (size_t i = 0; i < n * n && mostly_kept; i++)
+        projection[i] += a[i];
     free(vectors);
     free(values);
     return projection;
