@@ -2,17 +2,9 @@
 
 #include "kernelgen/prelude.h"
 
-static void begin(kg_source *source, const kg_profile *profile, const kg_measure_spec *spec,
-                  const char *name)
-{
-    kg_begin(source, name, kg_reduction_group(profile));
-    kg_real(source, spec->f64);
-    kg_group_reductions(source);
-}
-
 void kg_scan(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    begin(source, profile, spec, "scan");
+    kg_begin_reduction(source, profile, "scan", ((const kg_measure_spec *)spec)->f64);
     kg_code(source, CL(
         KERNEL void scan(uint order, global const real *a, ulong offset, ulong leading, uint upper,
                          global real *out) {
@@ -45,7 +37,7 @@ void kg_scan(kg_source *source, const kg_profile *profile, const void *spec)
 
 void kg_part_norms(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    begin(source, profile, spec, "part_norms");
+    kg_begin_reduction(source, profile, "part_norms", ((const kg_measure_spec *)spec)->f64);
     kg_storage_access(source, profile, ((const kg_measure_spec *)spec)->storage);
     kg_code(source, CL(
         KERNEL void part_norms(uint order, uint n, global const stored *a, real a_weight,
@@ -77,7 +69,7 @@ void kg_part_norms(kg_source *source, const kg_profile *profile, const void *spe
 
 void kg_check(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    begin(source, profile, spec, "check");
+    kg_begin_reduction(source, profile, "check", ((const kg_measure_spec *)spec)->f64);
     kg_define(source, "CHECK_TERMS", KG_CHECK_TERMS);
     kg_code(source, CL(
         KERNEL void check(uint order, uint n, global const real8 *vectors, global real *out) {

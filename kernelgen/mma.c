@@ -32,11 +32,19 @@ void kg_mma_define(kg_source *source, const kg_mma *mma)
             word words[CHUNK_WORDS];
         } fragment;
 
+        INLINE void interleave(fragment *a) {
+            word words[A_ROWS * CHUNK_WORDS];
+            UNROLL for (uint w = 0; w < A_ROWS * CHUNK_WORDS; w++)
+                words[w] = a[w % A_ROWS].words[w / A_ROWS];
+            UNROLL for (uint w = 0; w < A_ROWS * CHUNK_WORDS; w++)
+                a[w / CHUNK_WORDS].words[w % CHUNK_WORDS] = words[w];
+        }
+
         INLINE void mma_fragments(real *sums, const fragment *a, const fragment *b) {
             UNROLL for (uint first = 0; first < CHUNK_WORDS; first += MMA_WORDS) {
                 word x[A_ROWS * MMA_WORDS], y[B_ROWS * MMA_WORDS];
                 UNROLL for (uint w = 0; w < A_ROWS * MMA_WORDS; w++)
-                    x[w] = a[w % A_ROWS].words[first + w / A_ROWS];
+                    x[w] = a[(first * A_ROWS + w) / CHUNK_WORDS].words[(first * A_ROWS + w) % CHUNK_WORDS];
                 UNROLL for (uint w = 0; w < B_ROWS * MMA_WORDS; w++)
                     y[w] = b[w % B_ROWS].words[first + w / B_ROWS];
                 mma(sums, x, y);

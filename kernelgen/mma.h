@@ -15,7 +15,7 @@ typedef struct kg_mma {
     unsigned lanes;
     unsigned lanes_per_row; /* that share the terms of one row of an operand */
     unsigned words;
-    const char *operand_row;
+    const char *operand_row;  /* a lane's rows are evenly spaced */
     const char *operand_part; /* which share of the row */
     const char *sum_row;
     const char *sum_column;
@@ -28,7 +28,8 @@ typedef struct kg_mma {
 const kg_mma *kg_mma_for(const kg_profile *profile, kg_storage storage);
 
 /* Defines the instruction's shape and layouts, and mma_fragments, which multiplies a `fragment` of
- * 16 bytes from each of the lane's rows. A lane takes SLICES of them from a row of 128 bytes. */
+ * 16 bytes from each of the lane's rows. A lane takes SLICES of them from a row of 128 bytes. Those
+ * of A must first go through `interleave`, which puts their words in the instruction's order. */
 void kg_mma_define(kg_source *source, const kg_mma *mma);
 
 #endif

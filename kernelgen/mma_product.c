@@ -25,6 +25,12 @@ static void define_multiply(kg_source *source)
             return row * 8 + ((i ^ row) & 7);
         }
 
+        /* An item stages rows that one lane will multiply, so that it can interleave them once for all. */
+        INLINE uint staged_row(uint i) {
+            const uint slot = (uint)get_local_id(0) / 8 + i / A_ROWS * (GROUP / 8), spacing = MMA_ROWS / A_ROWS;
+            return slot / spacing * MMA_ROWS + slot % spacing + i % A_ROWS * spacing;
+        }
+
         INLINE chunk own_chunk(local const chunk *panel, uint top, uint i, uint slice) {
             const uint own = get_local_id(0) % LANES;
             return panel[swizzled(top + OPERAND_ROW(own, i), OPERAND_PART(own) * SLICES + slice)];
@@ -81,14 +87,12 @@ void kg_mma_product(kg_source *source, const kg_profile *profile, const void *sp
             real sums[DOWN][ACROSS][MMA_SUMS], totals[DOWN][ACROSS][MMA_SUMS];
             EACH_SUM sums[i][j][s] = totals[i][j][s] = 0;
 
-            chunk next[2][PANEL / GROUP];
+            fragment next[2][PANEL / GROUP];
             for (uint k = 0; k < order + STEP_TERMS; k += STEP_TERMS) {
-                if (k < order) {
-                    UNROLL for (uint i = 0; i < PANEL / GROUP; i++) {
-                        const uint row = (item + i * GROUP) / 8;
-                        next[0][i] = FETCH(a, job_row(job) + row, k, item % 8);
-                        next[1][i] = FETCH(b, job_col(job) + row, k, item % 8);
-                    }
+                UNROLL for (uint i = 0; i < PANEL / GROUP; i++) {
+                    const uint inside = min(k, n - STEP_TERMS);
+                    next[0][i].whole = FETCH(a, job_row(job) + staged_row(i), inside, item % 8);
+                    next[1][i].whole = FETCH(b, job_col(job) + staged_row(i), inside, item % 8);
                 }
                 const uint filling = k / STEP_TERMS % BUFFERS, full = BUFFERS - 1 - filling;
                 if (k > 0) {
@@ -110,9 +114,11 @@ void kg_mma_product(kg_source *source, const kg_profile *profile, const void *sp
                 if (BUFFERS == 1)
                     barrier(CLK_LOCAL_MEM_FENCE);
                 UNROLL for (uint i = 0; i < PANEL / GROUP; i++) {
-                    const uint at = swizzled((item + i * GROUP) / 8, item % 8);
-                    shared.panels[filling][0][at] = next[0][i];
-                    shared.panels[filling][1][at] = next[1][i];
+                    const uint at = swizzled(staged_row(i), item % 8);
+                    if (i % A_ROWS == 0)
+                        interleave(next[0] + i);
+                    shared.panels[filling][0][at] = next[0][i].whole;
+                    shared.panels[filling][1][at] = next[1][i].whole;
                 }
                 barrier(CLK_LOCAL_MEM_FENCE);
             }

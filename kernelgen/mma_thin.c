@@ -28,6 +28,8 @@ void kg_mma_thin(kg_source *source, const kg_profile *profile, const void *spec)
                 UNROLL for (uint i = 0; i < DOWN * A_ROWS; i++)
                     a[slice][i / A_ROWS][i % A_ROWS].whole = matrix[chunk_index(
                         n, top + i / A_ROWS * MMA_ROWS + OPERAND_ROW(own, i % A_ROWS), k + 64 / SLICES * slice + 8 * OPERAND_PART(own))];
+            UNROLL for (uint i = 0; i < SLICES * DOWN; i++)
+                interleave(a[i / DOWN][i % DOWN]);
             UNROLL for (uint slice = 0; slice < SLICES; slice++)
                 UNROLL for (uint j = 0; j < ACROSS; j++) {
                     fragment head[B_ROWS], tail[B_ROWS];

@@ -46,8 +46,10 @@ void kg_real(kg_source *source, bool f64)
     ));
 }
 
-void kg_group_reductions(kg_source *source)
+void kg_begin_reduction(kg_source *source, const kg_profile *profile, const char *name, bool f64)
 {
+    kg_begin(source, name, profile->is_cpu ? 16 : kg_group_size(profile, 256));
+    kg_real(source, f64);
     kg_code(source, CL(
         INLINE real group_reduce(real value, bool largest, local real *scratch) {
             const uint item = get_local_id(0);
@@ -74,9 +76,4 @@ void kg_group_reductions(kg_source *source)
             return group_reduce(value, true, scratch);
         }
     ));
-}
-
-unsigned kg_reduction_group(const kg_profile *profile)
-{
-    return profile->is_cpu ? 16 : kg_group_size(profile, 256);
 }

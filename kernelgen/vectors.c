@@ -8,14 +8,6 @@ static void begin_pieces(kg_source *source, const kg_vectors_spec *spec, const c
     kg_real(source, spec->f64);
 }
 
-static void begin_sums(kg_source *source, const kg_profile *profile, const kg_vectors_spec *spec,
-                       const char *name)
-{
-    kg_begin(source, name, kg_reduction_group(profile));
-    kg_real(source, spec->f64);
-    kg_group_reductions(source);
-}
-
 void kg_probes(kg_source *source, const kg_profile *profile, const void *spec)
 {
     (void)profile;
@@ -64,7 +56,7 @@ void kg_combine(kg_source *source, const kg_profile *profile, const void *spec)
 
 void kg_gram(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    begin_sums(source, profile, spec, "gram");
+    kg_begin_reduction(source, profile, "gram", ((const kg_vectors_spec *)spec)->f64);
     kg_code(source, CL(
         KERNEL void gram(uint order, uint n, global const real8 *left, uint left_first,
                          global const real8 *right, uint right_first, uint right_count, global real *out) {
@@ -86,7 +78,7 @@ void kg_gram(kg_source *source, const kg_profile *profile, const void *spec)
 
 void kg_lanczos(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    begin_sums(source, profile, spec, "lanczos");
+    kg_begin_reduction(source, profile, "lanczos", ((const kg_vectors_spec *)spec)->f64);
     kg_code(source, CL(
         KERNEL void lanczos(uint order, uint n, uint step, global real8 *basis, global real2 *coefficients) {
             local real scratch[GROUP];
