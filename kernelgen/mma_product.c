@@ -31,6 +31,25 @@ static void define_multiply(kg_source *source)
             return slot / spacing * MMA_ROWS + slot % spacing + i % A_ROWS * spacing;
         }
 
+        INLINE void fetch(fragment next[2][PANEL / GROUP], global const stored *a, global const stored *b,
+                          uint n, uint job, uint k) {
+            const uint across = get_local_id(0) % 8;
+            UNROLL for (uint i = 0; i < PANEL / GROUP; i++) {
+                next[0][i].whole = FETCH(a, job_row(job) + staged_row(i), k, across);
+                next[1][i].whole = FETCH(b, job_col(job) + staged_row(i), k, across);
+            }
+        }
+
+        INLINE void stage(local chunk *panels, fragment next[2][PANEL / GROUP]) {
+            UNROLL for (uint i = 0; i < PANEL / GROUP; i++) {
+                const uint at = swizzled(staged_row(i), get_local_id(0) % 8);
+                if (i % A_ROWS == 0)
+                    interleave(next[0] + i);
+                panels[at] = next[0][i].whole;
+                panels[PANEL + at] = next[1][i].whole;
+            }
+        }
+
         INLINE chunk own_chunk(local const chunk *panel, uint top, uint i, uint slice) {
             const uint own = get_local_id(0) % LANES;
             return panel[swizzled(top + OPERAND_ROW(own, i), OPERAND_PART(own) * SLICES + slice)];
@@ -77,7 +96,7 @@ void kg_mma_product(kg_source *source, const kg_profile *profile, const void *sp
     kg_code(source, CL(
         KERNEL void mma_product(PRODUCT_PARAMETERS) {
             local union {
-                chunk panels[BUFFERS][2][PANEL];
+                chunk panels[BUFFERS][2 * PANEL];
                 real pieces[8][16 * PITCH];
             } shared;
             if (order == 0)
@@ -88,24 +107,22 @@ void kg_mma_product(kg_source *source, const kg_profile *profile, const void *sp
             EACH_SUM sums[i][j][s] = totals[i][j][s] = 0;
 
             fragment next[2][PANEL / GROUP];
-            for (uint k = 0; k < order + STEP_TERMS; k += STEP_TERMS) {
-                UNROLL for (uint i = 0; i < PANEL / GROUP; i++) {
-                    const uint inside = min(k, n - STEP_TERMS);
-                    next[0][i].whole = FETCH(a, job_row(job) + staged_row(i), inside, item % 8);
-                    next[1][i].whole = FETCH(b, job_col(job) + staged_row(i), inside, item % 8);
-                }
-                const uint filling = k / STEP_TERMS % BUFFERS, full = BUFFERS - 1 - filling;
-                if (k > 0) {
-                    local const chunk *left = shared.panels[full][0] + top * 8, *right = shared.panels[full][1] + side * 8;
-                    UNROLL for (uint slice = 0; slice < SLICES; slice += 1 + CROSS_TERMS) {
-                        if (CROSS_TERMS) {
-                            multiply(sums, left, slice + 1, right, slice);
-                            multiply(sums, left, slice, right, slice + 1);
-                        }
-                        multiply(sums, left, slice, right, slice);
+            fetch(next, a, b, n, job, 0);
+            for (uint k = 0; k < order; k += STEP_TERMS) {
+                local chunk *panels = shared.panels[k / STEP_TERMS % BUFFERS];
+                stage(panels, next);
+                /* After the barrier, compilers would put these loads off until they are needed. */
+                fetch(next, a, b, n, job, min(k + STEP_TERMS, n - STEP_TERMS));
+                barrier(CLK_LOCAL_MEM_FENCE);
+                local const chunk *left = panels + top * 8, *right = panels + PANEL + side * 8;
+                UNROLL for (uint slice = 0; slice < SLICES; slice += 1 + CROSS_TERMS) {
+                    if (CROSS_TERMS) {
+                        multiply(sums, left, slice + 1, right, slice);
+                        multiply(sums, left, slice, right, slice + 1);
                     }
+                    multiply(sums, left, slice, right, slice);
                 }
-                if (CROSS_TERMS && k % RESTART == 0) {
+                if (CROSS_TERMS && (k + STEP_TERMS) % RESTART == 0) {
                     EACH_SUM {
                         totals[i][j][s] += sums[i][j][s];
                         sums[i][j][s] = 0;
@@ -113,15 +130,8 @@ void kg_mma_product(kg_source *source, const kg_profile *profile, const void *sp
                 }
                 if (BUFFERS == 1)
                     barrier(CLK_LOCAL_MEM_FENCE);
-                UNROLL for (uint i = 0; i < PANEL / GROUP; i++) {
-                    const uint at = swizzled(staged_row(i), item % 8);
-                    if (i % A_ROWS == 0)
-                        interleave(next[0] + i);
-                    shared.panels[filling][0][at] = next[0][i].whole;
-                    shared.panels[filling][1][at] = next[1][i].whole;
-                }
-                barrier(CLK_LOCAL_MEM_FENCE);
             }
+            barrier(CLK_LOCAL_MEM_FENCE);
 
             const epilogue e = EPILOGUE;
             UNROLL for (uint piece = 0; piece < 4; piece++) {
