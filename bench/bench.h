@@ -13,6 +13,7 @@ typedef struct bench {
     ekiln_device_info device;
     cl_command_queue queue;
     const struct cuda_peers *cuda; /* NULL unless the device and the build have CUDA */
+    char **files;                  /* further symmetric matrices to project, up to a NULL */
 } bench;
 
 typedef struct measurement {

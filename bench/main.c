@@ -99,7 +99,8 @@ int main(int argc, char **argv)
     setvbuf(stdout, NULL, _IOLBF, 0);
     ekiln_context_options options = EKILN_CONTEXT_OPTIONS_INIT;
     options.log = print_warning;
-    bench b = {.device = EKILN_DEVICE_INFO_INIT};
+    const bool all = argc == 1 || strcmp(argv[1], "all") == 0;
+    bench b = {.device = EKILN_DEVICE_INFO_INIT, .files = argv + (argc > 1 ? 2 : 1)};
     REQUIRE(!ekiln_context_create(&options, &b.context) &&
             !ekiln_context_describe(b.context, &b.device));
     b.queue = clCreateCommandQueue(ekiln_context_opencl(b.context), b.device.id, 0, NULL);
@@ -110,13 +111,13 @@ int main(int argc, char **argv)
            b.device.driver);
     bool printed = false;
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
-        if (argc == 1 || strcmp(argv[1], tables[i].name) == 0) {
+        if (all || strcmp(argv[1], tables[i].name) == 0) {
             tables[i].print(&b);
             printed = true;
         }
     clReleaseCommandQueue(b.queue);
     ekiln_context_destroy(b.context);
     if (!printed)
-        fputs("Usage: bench [projection|deflation|products]\n", stderr);
+        fputs("Usage: bench [all|projection|deflation|products] [FILE...]\n", stderr);
     return printed ? EXIT_SUCCESS : 2;
 }

@@ -1,8 +1,10 @@
 /* Whole projections, from a device buffer to a device buffer. */
 #include "bench/bench.h"
 #include "bench/peers.h"
+#include "src/cli/files.h"
 
 #include <math.h>
+#include <string.h>
 
 /* LAPACK is timed up to here. */
 static const size_t LARGEST_FOR_LAPACK = 4096;
@@ -19,16 +21,22 @@ typedef struct our_job {
     ekiln_psd_report report;
 } our_job;
 
-static problem make_problem(const bench *b, size_t n, size_t outliers)
+/* Takes over `a`. */
+static problem solved(const bench *b, double *a, size_t n)
 {
-    problem p = {n, gaussian_matrix(n, n)};
-    plant_outliers(p.a, n, outliers, 100, 1);
-    round_to_f32(p.a, n);
+    problem p = {n, a};
+    round_to_f32(a, n);
     if (b->cuda)
-        b->cuda->projection(p.a, n, true, &p.truth);
+        b->cuda->projection(a, n, true, &p.truth);
     else
-        p.truth = reference_projection(p.a, n, 0);
+        p.truth = reference_projection(a, n, 0);
     return p;
+}
+
+static void free_problem(const problem *p)
+{
+    free(p->a);
+    free(p->truth);
 }
 
 /* Frees the result. */
@@ -85,54 +93,55 @@ static void print_method(const ekiln_psd_report *r)
            100 * others / (others + r->filter_ms), (double)r->workspace_bytes / (1 << 20));
 }
 
+static void print_row(const bench *b, const problem *p, const char *name, bool f64, double rtol)
+{
+    ekiln_psd_report report;
+    const measurement absent = {NAN, NAN};
+    const measurement ours = measure_ours(b, p, f64, rtol, true, &report);
+    const measurement cusolver = b->cuda ? measure_peer(p, f64, b->cuda->projection) : absent;
+    const measurement lapack =
+        p->n <= LARGEST_FOR_LAPACK || !b->cuda ? measure_peer(p, f64, lapack_projection) : absent;
+    printf("| %s, %zu | f%d, %.0e |", name, p->n, f64 ? 64 : 32, rtol);
+    print_measurement(ours);
+    print_measurement(cusolver);
+    print_measurement(lapack);
+    printf(" %.*f |", fmin(cusolver.ms, lapack.ms) < ours.ms ? 2 : 1,
+           fmin(cusolver.ms, lapack.ms) / ours.ms);
+    print_method(&report);
+}
+
 void projection_table(const bench *b)
 {
-    static const struct row {
-        size_t n;
-        bool f64;
-        double rtol;
-    } on_gpu[] = {{1024, false, 1e-3},
-                  {4096, false, 1e-3},
-                  {8192, false, 1e-3},
-                  {8192, false, 1e-5},
-                  {8192, true, 1e-10},
-                  {10000, false, 1e-3},
-                  {0}},
-      on_cpu[] = {{1024, false, 1e-3}, {1024, true, 1e-10}, {0}};
-    puts("\n| Order | Type, rtol | Eigenkiln | cuSOLVER | LAPACK | Speed-up | Rung | Products | "
-         "Other steps | Workspace, MiB |");
+    static const size_t orders[] = {1024, 4096, 8192, 10000};
+    const size_t tightest_at = b->device.is_gpu ? 8192 : 1024;
+    puts("\n| Matrix, order | Type, rtol | Eigenkiln | cuSOLVER | LAPACK | Speed-up | Rung | "
+         "Products | Other steps | Workspace, MiB |");
     puts("|---|---|---|---|---|---|---|---|---|---|");
-    problem p = {0};
-    for (const struct row *row = b->device.is_gpu ? on_gpu : on_cpu;; row++) {
-        if (row->n != p.n) {
-            free(p.a);
-            free(p.truth);
-            if (row->n == 0)
-                return;
-            p = make_problem(b, row->n, 0);
-        }
-        if (row->f64 && !b->device.has_f64)
-            continue;
-        ekiln_psd_report report;
-        const measurement absent = {NAN, NAN};
-        const measurement ours = measure_ours(b, &p, row->f64, row->rtol, true, &report);
-        const measurement cusolver =
-            b->cuda ? measure_peer(&p, row->f64, b->cuda->projection) : absent;
-        const measurement lapack = p.n <= LARGEST_FOR_LAPACK || !b->cuda
-                                       ? measure_peer(&p, row->f64, lapack_projection)
-                                       : absent;
-        printf("| %zu | f%d, %.0e |", p.n, row->f64 ? 64 : 32, row->rtol);
-        print_measurement(ours);
-        print_measurement(cusolver);
-        print_measurement(lapack);
-        printf(" %.2f |", fmin(cusolver.ms, lapack.ms) / ours.ms);
-        print_method(&report);
+    for (size_t i = 0; i < (b->device.is_gpu ? sizeof orders / sizeof *orders : 1); i++) {
+        const problem p = solved(b, gaussian_matrix(orders[i], orders[i]), orders[i]);
+        print_row(b, &p, "Gaussian", false, 1e-3);
+        if (p.n == tightest_at)
+            print_row(b, &p, "Gaussian", false, 1e-5);
+        if (p.n == tightest_at && b->device.has_f64)
+            print_row(b, &p, "Gaussian", true, 1e-10);
+        free_problem(&p);
+    }
+    for (char **path = b->files; *path; path++) {
+        array a;
+        REQUIRE(load_array(*path, NULL, &a) && array_convert(&a, true, *path) && a.rank == 2 &&
+                a.shape[0] == a.shape[1]);
+        const problem p = solved(b, a.data, a.shape[0]);
+        print_row(b, &p, strrchr(*path, '/') ? strrchr(*path, '/') + 1 : *path, false, 1e-3);
+        free_problem(&p);
     }
 }
 
 void deflation_table(const bench *b)
 {
-    const problem p = make_problem(b, b->device.is_gpu ? 8192 : 1024, 10);
+    const size_t n = b->device.is_gpu ? 8192 : 1024;
+    double *a = gaussian_matrix(n, n);
+    plant_outliers(a, n, 10, 100, 1);
+    const problem p = solved(b, a, n);
     printf("\n| Order %zu, f32, 1e-6 | Eigenkiln | Deflated | Rung | Products | Other steps | "
            "Workspace, MiB |\n",
            p.n);
@@ -145,6 +154,5 @@ void deflation_table(const bench *b)
         printf(" %u |", report.deflated);
         print_method(&report);
     }
-    free(p.a);
-    free(p.truth);
+    free_problem(&p);
 }

@@ -18,6 +18,7 @@ library_sources = files(
   'psd/project.c',
   'psd/ritz.c',
   'psd/run.c',
+  'psd/search.c',
   'psd/sketch.c',
   'psd/spectrum.c',
   'psd/stage.c',

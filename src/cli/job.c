@@ -15,10 +15,20 @@ bool job_open_device(job *j)
     if (!succeeded(ekiln_context_create(&options, &j->context)) ||
         !succeeded(ekiln_context_describe(j->context, &j->device)))
         return false;
+    j->queue = clCreateCommandQueue(ekiln_context_opencl(j->context), j->device.id, 0, NULL);
+    if (!j->queue)
+        return FAIL("could not create a queue on %s", j->device.name);
     if (!j->device.is_gpu && !j->device_name && !getenv("EIGENKILN_DEVICE"))
         note("no GPU was found, so this runs on the CPU. To use a GPU, install its OpenCL driver");
     return j->dtype != DTYPE_F64 || j->device.has_f64 ||
            FAIL("%s has no f64: leave out --dtype, or ask for f32", j->device.name);
+}
+
+void job_close_device(job *j)
+{
+    if (j->queue)
+        clReleaseCommandQueue(j->queue);
+    ekiln_context_destroy(j->context);
 }
 
 bool job_wants_f64(const job *j, const array *file)
@@ -26,30 +36,29 @@ bool job_wants_f64(const job *j, const array *file)
     return j->dtype == UNSET ? file->f64 : j->dtype == DTYPE_F64;
 }
 
-cl_mem job_buffer(const job *j, const array *a, bool filled)
+cl_mem job_buffer(const job *j, const array *a)
 {
     /* OpenCL has no empty buffers, and arrays have a spare byte. */
+    const size_t bytes = array_bytes(a) ? array_bytes(a) : 1;
     cl_int code = CL_SUCCESS;
-    cl_mem buffer =
-        clCreateBuffer(ekiln_context_opencl(j->context), filled ? CL_MEM_COPY_HOST_PTR : 0,
-                       array_bytes(a) ? array_bytes(a) : 1, filled ? a->data : NULL, &code);
-    if (!buffer)
-        note("out of memory: the device has no room for %zu bytes (OpenCL error %d)",
-             array_bytes(a), code);
-    return buffer;
+    cl_mem buffer = clCreateBuffer(ekiln_context_opencl(j->context), 0, bytes, NULL, &code);
+    /* Drivers put off both allocating and CL_MEM_COPY_HOST_PTR, which would land in a run's time.
+     */
+    if (buffer)
+        code = clEnqueueWriteBuffer(j->queue, buffer, CL_FALSE, 0, bytes, a->data, 0, NULL, NULL);
+    if (code == CL_SUCCESS && (code = clFinish(j->queue)) == CL_SUCCESS)
+        return buffer;
+    note("out of memory: the device has no room for %zu bytes (OpenCL error %d)", bytes, code);
+    if (buffer)
+        clReleaseMemObject(buffer);
+    return NULL;
 }
 
 bool job_download(const job *j, cl_mem buffer, array *a)
 {
-    cl_int code = CL_SUCCESS;
-    cl_command_queue queue =
-        clCreateCommandQueue(ekiln_context_opencl(j->context), j->device.id, 0, &code);
-    if (queue) {
-        if (a->count > 0)
-            code = clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, array_bytes(a), a->data, 0, NULL,
-                                       NULL);
-        clReleaseCommandQueue(queue);
-    }
+    const cl_int code = a->count ? clEnqueueReadBuffer(j->queue, buffer, CL_TRUE, 0, array_bytes(a),
+                                                       a->data, 0, NULL, NULL)
+                                 : CL_SUCCESS;
     return code == CL_SUCCESS ||
            FAIL("could not read the result from the device: OpenCL error %d", code);
 }

@@ -23,6 +23,7 @@ typedef struct job {
 
     ekiln_context *context;
     ekiln_device_info device;
+    cl_command_queue queue;
     double time_ms;
 } job;
 
@@ -42,13 +43,14 @@ typedef struct job {
     {"verbose", NULL, "Log the library's decisions.", .flag = &(j)->verbose}
 /* clang-format on */
 
-/* The caller destroys the context, even after a failure. */
+/* Close it even after a failure. */
 bool job_open_device(job *j);
+void job_close_device(job *j);
 
 bool job_wants_f64(const job *j, const array *file);
 
-/* A buffer of the array's size, filled from it if asked. NULL after a message. */
-cl_mem job_buffer(const job *j, const array *a, bool filled);
+/* A copy on the device. NULL after a message. */
+cl_mem job_buffer(const job *j, const array *a);
 bool job_download(const job *j, cl_mem buffer, array *a);
 
 /* Calls `run` once, or as --repeat says, and sets time_ms. Its launch shows progress, except

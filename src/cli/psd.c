@@ -114,9 +114,10 @@ static bool allocate(psd_job *p)
         p->results.data = NULL;
         return array_allocate(&p->results, NULL, p->common.output);
     }
+    /* Once uploaded, the input's memory is free to take the result. */
     p->matrices.data = NULL;
-    return (p->buffers[0] = job_buffer(&p->common, &p->results, true)) &&
-           (p->buffers[1] = job_buffer(&p->common, &p->results, false));
+    return (p->buffers[0] = job_buffer(&p->common, &p->results)) &&
+           (p->buffers[1] = job_buffer(&p->common, &p->results));
 }
 
 static ekiln_status run_once(const ekiln_launch *launch, void *user)
@@ -161,7 +162,7 @@ int psd_command(int argc, char **argv)
         if (p.buffers[i])
             clReleaseMemObject(p.buffers[i]);
     ekiln_psd_destroy(p.plan);
-    ekiln_context_destroy(p.common.context);
+    job_close_device(&p.common);
     free(p.statuses);
     free(p.matrices.data);
     free(p.results.data);

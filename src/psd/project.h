@@ -1,4 +1,4 @@
-/* The six steps for one matrix, and what to try when the check finds a miss. */
+/* One matrix, from the scan to the written result and its report. */
 #ifndef EK_PROJECT_H
 #define EK_PROJECT_H
 

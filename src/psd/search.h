@@ -1,0 +1,22 @@
+/* Steps 2 to 6, over and over, until a filter's result is good enough or nothing is left to try. */
+#ifndef EK_SEARCH_H
+#define EK_SEARCH_H
+
+#include "src/psd/check.h"
+
+typedef struct ek_attempt {
+    ek_design design;
+    ek_filtered filtered;
+    ek_findings findings;
+    double error, bound;
+    double fixed_error; /* the part that nothing can lower */
+} ek_attempt;
+
+/* Leaves the chosen attempt's matrices in the workspace, and adds its work to the report. */
+ekiln_status ek_search(ekiln_psd *plan, const ek_problem *problem, ekiln_psd_report *report,
+                       ek_attempt *chosen, ek_deflation *deflation);
+
+/* Whether the bound is met, or out of reach and nearly as close as it can be. */
+bool ek_is_settled(const ek_attempt *last);
+
+#endif
