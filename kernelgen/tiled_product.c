@@ -35,11 +35,15 @@ void kg_tiled_product(kg_source *source, const kg_profile *profile, const void *
 {
     const kg_storage storage = ((const kg_product_spec *)spec)->storage;
     begin(source, profile, storage, "tiled_product", tile_side(profile));
-    kg_define(source, "DEPTH",
-              profile->is_cpu && profile->local_bytes >= 65536 ? 32
-              : storage == KG_DOUBLE                           ? 8
-                                                               : 16);
-    kg_define(source, "RESTART", storage == KG_DOUBLE ? 0 : KG_RESTART_TERMS);
+    /* A CPU keeps sums in memory across a barrier, so there they restart at every step. */
+    const unsigned depth = profile->is_cpu && profile->local_bytes >= 65536 ? 32
+                           : storage == KG_DOUBLE                           ? 8
+                                                                            : 16;
+    kg_define(source, "DEPTH", depth);
+    kg_define(source, "RESTART",
+              storage == KG_DOUBLE ? 0
+              : profile->is_cpu    ? depth
+                                   : KG_RESTART_TERMS);
     kg_code(source, CL(
         /* The two fours of an eight lie apart, so that neighbouring items read different banks. */
         typedef real4 panel[DEPTH][2][ACROSS];
@@ -72,7 +76,7 @@ void kg_tiled_product(kg_source *source, const kg_profile *profile, const void *
                     UNROLL for (uint i = 0; i < 8; i++)
                         sums[i] += lane(x, i) * y;
                 }
-                if (RESTART && ((k + DEPTH) & (RESTART - 1)) == 0) {
+                if (RESTART == DEPTH || (RESTART && ((k + DEPTH) & (RESTART - 1)) == 0)) {
                     UNROLL for (uint i = 0; i < 8; i++) {
                         totals[i] += sums[i];
                         sums[i] = 0;
