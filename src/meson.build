@@ -1,4 +1,6 @@
 library_sources = files(
+  'cache/directory.c',
+  'cache/entry.c',
   'eigh/host.c',
   'product/engine.c',
   'product/multiply.c',

@@ -167,6 +167,23 @@ static void either_triangle_or_their_mean_can_be_read(void **state)
     }
 }
 
+static void a_second_process_compiles_nothing(void **state)
+{
+    (void)state;
+    put_text("in.mtx", BANNER "array real symmetric\n2 2\n1\n3\n1\n");
+    expect("psd in.mtx -o out.npy --precision single --cache-dir . --json", 0,
+           "\"programs_loaded\": 0");
+    expect("psd in.mtx -o out.npy --precision single --cache-dir . --json", 0,
+           "\"programs_compiled\": 0");
+    expect("psd in.mtx -o out.npy --precision single --cache-dir . --no-cache --json", 0,
+           "\"programs_loaded\": 0");
+    expect("cache clear --cache-dir . --json", 0, "\"entries\": 0");
+    assert_int_equal(access("in.mtx", R_OK), 0);
+    expect("cache info --cache-dir 'é\"\xff' --json", 0,
+           "\"directory\": \"\\u00e9\\u0022\\ufffd\"");
+    expect("cache empty", 2, "neither info nor clear");
+}
+
 static void exit_statuses_tell_the_outcome(void **state)
 {
     (void)state;
@@ -194,6 +211,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(numpy_dialects_agree),
         cmocka_unit_test(broken_files_name_the_cause_and_spare_the_output),
         cmocka_unit_test(either_triangle_or_their_mean_can_be_read),
+        cmocka_unit_test(a_second_process_compiles_nothing),
         cmocka_unit_test(exit_statuses_tell_the_outcome),
     };
     char folder[] = "command-XXXXXX";

@@ -3,10 +3,13 @@ fixture = declare_dependency(
   dependencies: [cmocka, matrices],
 )
 
+own_cache = {'EIGENKILN_CACHE_DIR': meson.current_build_dir() / 'kernel-cache'}
+
 # Each test names what it links. Those without `internals` prove that the shared library suffices.
 tests = {
   'host_numerics': [internals],
   'engines': [internals],
+  'cache': [internals],
   'psd_cases': [internals],
   'psd_views': [eigenkiln],
   'psd_plans': [eigenkiln, threads],
@@ -17,10 +20,14 @@ tests = {
 foreach name, linked : tests
   test(name, executable(name, name + '.c', dependencies: [fixture, linked]),
     args: name == 'command' ? command : [],
+    env: own_cache,
     timeout: 900,
   )
 endforeach
 
 foreach name, example : examples
-  test(name, example, timeout: 300)
+  test(name, example, env: own_cache, timeout: 300)
 endforeach
+
+# tools/fuzz links this with libFuzzer. Here it gets the project's warnings and linters.
+static_library('fuzz_files', 'fuzz_files.c', include_directories: all_headers)

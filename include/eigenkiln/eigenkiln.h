@@ -39,7 +39,8 @@ typedef enum ekiln_status {
     EKILN_OUT_OF_MEMORY = 7, /* on the host, on the device, or under the plan's limit */
     EKILN_BUILD_FAILED = 8,
     EKILN_DEVICE_LOST = 9, /* work failed while it ran; the context may be unusable */
-    EKILN_DRIVER_ERROR = 10
+    EKILN_DRIVER_ERROR = 10,
+    EKILN_FILE_ERROR = 11
 } ekiln_status;
 
 /* A static string such as "out of memory". */
@@ -83,7 +84,7 @@ EKILN_API ekiln_status ekiln_device_describe(size_t index, ekiln_device_info *in
 typedef struct ekiln_context ekiln_context;
 
 typedef enum ekiln_log_level {
-    EKILN_LOG_WARNING = 0, /* a fast path failed, and a slower one took over */
+    EKILN_LOG_WARNING = 0, /* a fast path or the cache failed, which costs time */
     EKILN_LOG_INFO = 1,    /* a program is being compiled */
     EKILN_LOG_DEBUG = 2    /* the decisions of a run */
 } ekiln_log_level;
@@ -109,23 +110,27 @@ typedef struct ekiln_context_options {
     const char *device;
     ekiln_log_callback *log;
     void *log_user;
-    uint64_t avoided_features; /* EKILN_FEATURE_ bits */
+    uint64_t avoided_features;   /* EKILN_FEATURE_ bits */
+    const char *cache_directory; /* cache.h gives the default */
+    uint64_t cache_limit;        /* in bytes; the least recently used programs make room */
+    bool no_cache;               /* read and write no file */
 } ekiln_context_options;
 
 #define EKILN_CONTEXT_OPTIONS_INIT                                                                 \
     {                                                                                              \
-        sizeof(ekiln_context_options), NULL, NULL, NULL, NULL, NULL, 0                             \
+        sizeof(ekiln_context_options), NULL, NULL, NULL, NULL, NULL, 0, NULL, 256 << 20, false     \
     }
 
 typedef struct ekiln_context_stats {
     size_t size;
     uint64_t programs_compiled; /* from source, CLBlast's own not counted */
-    double compile_ms;          /* compiling and self-testing, CLBlast included */
+    uint64_t programs_loaded;   /* from the cache */
+    double compile_ms;          /* compiling, loading and self-testing, CLBlast included */
 } ekiln_context_stats;
 
 #define EKILN_CONTEXT_STATS_INIT                                                                   \
     {                                                                                              \
-        sizeof(ekiln_context_stats), 0, 0                                                          \
+        sizeof(ekiln_context_stats), 0, 0, 0                                                       \
     }
 
 /* NULL options mean the defaults. */

@@ -10,6 +10,8 @@ bool job_open_device(job *j)
 {
     ekiln_context_options options = EKILN_CONTEXT_OPTIONS_INIT;
     options.device = j->device_name;
+    options.cache_directory = j->cache_directory;
+    options.no_cache = j->no_cache;
     options.log = show_log;
     options.log_user = &j->verbose;
     if (!succeeded(ekiln_context_create(&options, &j->context)) ||
@@ -117,5 +119,7 @@ void job_print_json(const job *j, json *out, uint64_t workspace_bytes)
     json_text(out, "device", j->device.name);
     json_number(out, "time_ms", j->time_ms);
     json_number(out, "programs_compiled", (double)stats_of(j).programs_compiled);
+    json_number(out, "programs_loaded", (double)stats_of(j).programs_loaded);
+    json_number(out, "compile_ms", stats_of(j).compile_ms);
     json_number(out, "workspace_bytes", (double)workspace_bytes);
 }

@@ -4,6 +4,7 @@
 
 #include "array.h"
 #include "json.h"
+#include "options.h"
 
 #include <eigenkiln/eigenkiln.h>
 
@@ -15,6 +16,8 @@ enum {
 typedef struct job {
     const char *output;
     const char *device_name;
+    const char *cache_directory;
+    bool no_cache;
     int dtype;
     int engine;
     uint64_t repeat;
@@ -38,6 +41,8 @@ typedef struct job {
     {"device", "INDEX|NAME", "Default: EIGENKILN_DEVICE, else the best GPU.", .text = &(j)->device_name}, \
     {"dtype", "f16|bf16|f32|f64", "Default: the file's type; f64 for text.", .choice = &(j)->dtype}, \
     {"engine", "auto|clblast|tiled|matrix-units", "What multiplies.", .choice = &(j)->engine}, \
+    CACHE_DIR_ROW(&(j)->cache_directory), \
+    {"no-cache", NULL, "Compile afresh, and keep nothing.", .flag = &(j)->no_cache}, \
     {"repeat", "N", "Time N runs after a warm-up.", .count = &(j)->repeat, .least = 1}, \
     {"json", NULL, "Print one JSON object in place of the summary.", .flag = &(j)->as_json}, \
     {"verbose", NULL, "Log the library's decisions.", .flag = &(j)->verbose}

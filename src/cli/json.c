@@ -2,6 +2,9 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
 
 static void begin_value(json *out, const char *key)
 {
@@ -32,12 +35,19 @@ void json_text(json *out, const char *key, const char *text)
 {
     begin_value(out, key);
     putchar('"');
-    /* Drivers promise no encoding, so bytes past ASCII are taken as Latin-1. */
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        if (*c < ' ' || *c > '~' || *c == '"' || *c == '\\')
-            printf("\\u%04x", *c);
+    /* Paths and drivers promise no encoding, and what is not UTF-8 cannot stand in JSON. */
+    for (size_t length = 0; *text; text += length) {
+        wchar_t c = 0;
+        length = mbrtowc(&c, text, strlen(text), &(mbstate_t){0});
+        if (length > MB_CUR_MAX || c > 0x10ffff) {
+            c = 0xfffd;
+            length = 1;
+        }
+        if (c > 0xffff || (c >= ' ' && c <= '~' && c != '"' && c != '\\'))
+            fwrite(text, 1, length, stdout);
         else
-            putchar(*c);
+            printf("\\u%04x", (unsigned)c);
+    }
     putchar('"');
 }
 

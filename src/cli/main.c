@@ -2,6 +2,7 @@
 #include "message.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@ static const struct {
 } COMMANDS[] = {
     {"psd", psd_command, "project a symmetric matrix onto the positive semidefinite cone"},
     {"devices", devices_command, "list the OpenCL devices"},
+    {"cache", cache_command, "describe or clear the cache of compiled kernels"},
 };
 
 enum {
@@ -51,6 +53,8 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    /* Text is UTF-8, and numbers keep their decimal point, whatever the user's locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
     const int status = dispatch(argc, argv);
     if (fflush(stdout) == 0)
         return status;

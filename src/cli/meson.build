@@ -8,5 +8,5 @@ array_files = declare_dependency(
 )
 
 command_sources = files(
-  'devices.c', 'job.c', 'main.c', 'options.c', 'psd.c', 'psd_summary.c', 'symmetry.c',
+  'cache.c', 'devices.c', 'job.c', 'main.c', 'options.c', 'psd.c', 'psd_summary.c', 'symmetry.c',
 )

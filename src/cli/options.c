@@ -84,7 +84,7 @@ int parse_command_line(int argc, char **argv, const command_line *line)
             return wrong_usage(line);
     }
     if (argc - optind != line->operand_count) {
-        note("expected %d file name%s, and found %d", line->operand_count,
+        note("expected %d argument%s besides the options, and found %d", line->operand_count,
              line->operand_count == 1 ? "" : "s", argc - optind);
         return wrong_usage(line);
     }

@@ -18,6 +18,12 @@ typedef struct option_row {
     double least; /* of a number or a count */
 } option_row;
 
+#define CACHE_DIR_ROW(directory)                                                                   \
+    {                                                                                              \
+        "cache-dir", "DIR", "Default: EIGENKILN_CACHE_DIR, else the XDG cache folder.",            \
+            .text = (directory)                                                                    \
+    }
+
 typedef struct command_line {
     const char *usage;
     const option_row *rows; /* ends with a row that has no name */

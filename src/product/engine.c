@@ -1,8 +1,11 @@
 #include "src/product/engine.h"
 
 #include "kernelgen/mma.h"
+#include "kernelgen/product.h"
 #include "src/product/clblast.h"
 #include "src/product/self_test.h"
+
+#include <stdlib.h>
 
 _Static_assert(EK_METHODS *KG_STORAGES <= EK_SELF_TESTS, "each method and storage has a verdict");
 
@@ -53,6 +56,31 @@ ek_method ek_method_expected(const ekiln_context *context, ekiln_engine wanted, 
     return EK_METHODS;
 }
 
+/* Only passes are kept, because a failure may not last. CLBlast's are not, because it can be
+ * replaced without our knowing. */
+static ekiln_status test_unless_cached(ek_stream *stream, ek_method method, kg_storage storage)
+{
+    if (method == EK_CLBLAST)
+        return ek_self_test(stream, method, storage);
+    kg_source source = {0};
+    ek_method_generator(method)(&source, stream->profile, &(kg_product_spec){storage});
+    if (source.failed) {
+        kg_source_free(&source);
+        return EK_FAIL_HOST_MEMORY();
+    }
+    const ek_key key = ek_context_key(stream->context, source.text, "passed its self-test");
+    kg_source_free(&source);
+    size_t size = 0;
+    void *pass = ek_cache_load(&stream->context->cache, &key, &size);
+    if (pass) {
+        free(pass);
+        return EKILN_OK;
+    }
+    EK_TRY(ek_self_test(stream, method, storage));
+    ek_context_store(stream->context, &key, "", 0);
+    return EKILN_OK;
+}
+
 ek_method ek_method_proven(ek_stream *stream, ekiln_engine wanted, size_t order, kg_storage storage)
 {
     ekiln_context *context = stream->context;
@@ -61,7 +89,7 @@ ek_method ek_method_proven(ek_stream *stream, ekiln_engine wanted, size_t order,
         if (method == EK_METHODS || method == EK_TILED ||
             context->verdicts[method * KG_STORAGES + storage] == EK_PASSED)
             return method;
-        const ekiln_status status = ek_self_test(stream, method, storage);
+        const ekiln_status status = test_unless_cached(stream, method, storage);
         if (status == EKILN_OUT_OF_MEMORY) {
             /* That says nothing about the method, and may pass. */
             stream->status = status;

@@ -99,7 +99,7 @@ static size_t groups_for(const ek_multiplier *multiplier, ek_method method, size
     }
 }
 
-void ek_multiply(ek_multiplier *multiplier, const ek_product *product)
+kg_generator *ek_method_generator(ek_method method)
 {
     static kg_generator *const generators[] = {
         [EK_CLBLAST] = kg_finish_product,
@@ -107,6 +107,11 @@ void ek_multiply(ek_multiplier *multiplier, const ek_product *product)
         [EK_MMA] = kg_mma_product,
         [EK_WGMMA] = kg_wgmma_product,
     };
+    return generators[method];
+}
+
+void ek_multiply(ek_multiplier *multiplier, const ek_product *product)
+{
     ek_stream *stream = multiplier->stream;
     const size_t n = kg_padded(multiplier->order);
     const double launch_operations =
@@ -122,7 +127,7 @@ void ek_multiply(ek_multiplier *multiplier, const ek_product *product)
     const bool f64 = product->storage == KG_DOUBLE;
     for (size_t first = 0; first < jobs->count; first += per_launch) {
         const size_t count = jobs->count - first < per_launch ? jobs->count - first : per_launch;
-        EK_LAUNCH(stream, generators[product->method], &spec,
+        EK_LAUNCH(stream, ek_method_generator(product->method), &spec,
                   groups_for(multiplier, product->method, count), ek_uint(multiplier->order),
                   ek_uint(n), ek_mem(product->a), ek_mem(product->b), ek_mem(product->d),
                   ek_mem(product->c), ek_real(f64, product->alpha), ek_real(f64, product->beta),

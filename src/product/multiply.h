@@ -38,6 +38,8 @@ typedef struct ek_multiplier {
 
 void ek_multiply(ek_multiplier *multiplier, const ek_product *product);
 
+kg_generator *ek_method_generator(ek_method method);
+
 /* The most that a multiplier reserves. */
 size_t ek_multiplier_bytes(size_t order, ek_method method, kg_storage storage);
 

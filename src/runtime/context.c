@@ -3,18 +3,20 @@
 #include "src/runtime/program.h"
 #include "src/runtime/sized.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-    MAX_CONTEXT_DEVICES = 256,
+
     SMALLEST_USABLE_GROUP = 64
 };
 
 static ekiln_status device_of(cl_context opencl, cl_device_id wanted, cl_device_id *id)
 {
-    cl_device_id ids[MAX_CONTEXT_DEVICES];
+    cl_device_id ids[EK_MAX_DEVICES];
     size_t bytes = 0;
     if (clGetContextInfo(opencl, CL_CONTEXT_DEVICES, sizeof ids, ids, &bytes))
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "opencl_context is not an OpenCL context");
@@ -58,7 +60,11 @@ ekiln_status ekiln_context_create(const ekiln_context_options *options, ekiln_co
     ekiln_context *made = calloc(1, sizeof *made);
     if (!made)
         return EK_FAIL_HOST_MEMORY();
-    const ekiln_status status = open_device(made, &chosen);
+    made->cache.limit = chosen.cache_limit;
+    ekiln_status status =
+        chosen.no_cache ? EKILN_OK : ek_cache_locate(chosen.cache_directory, &made->cache);
+    if (status == EKILN_OK)
+        status = open_device(made, &chosen);
     if (status != EKILN_OK) {
         free(made);
         return status;
@@ -110,6 +116,22 @@ ekiln_status ekiln_context_get_stats(ekiln_context *context, ekiln_context_stats
     ek_sized_write(stats, &context->stats);
     ek_lock_release(&context->lock);
     return EKILN_OK;
+}
+
+ek_key ek_context_key(const ekiln_context *context, const char *text, const char *detail)
+{
+    const ek_device *device = &context->device;
+    return ek_key_of((const char *[]){text, detail, EK_VERSION, device->info.name,
+                                      device->info.driver, device->info.platform,
+                                      device->versions[0], device->versions[1], NULL});
+}
+
+void ek_context_store(ekiln_context *context, const ek_key *key, const void *payload, size_t size)
+{
+    if (!ek_cache_store(&context->cache, key, payload, size) &&
+        !atomic_exchange(&context->cache_has_failed, true))
+        ek_log(context, EKILN_LOG_WARNING, "cannot write to the cache in %s: %s",
+               context->cache.directory, strerror(errno));
 }
 
 void ek_log(const ekiln_context *context, ekiln_log_level level, const char *format, ...)

@@ -2,6 +2,7 @@
 #ifndef EK_CONTEXT_H
 #define EK_CONTEXT_H
 
+#include "src/cache/directory.h"
 #include "src/runtime/device.h"
 #include "src/runtime/error.h"
 #include "src/runtime/platform.h"
@@ -24,6 +25,8 @@ struct ekiln_context {
     ekiln_log_callback *log;
     void *log_user;
     atomic_uint references;
+    ek_cache cache;
+    atomic_bool cache_has_failed;
 
     ek_lock lock; /* over the two fields below */
     struct ek_program *programs;
@@ -34,6 +37,12 @@ struct ekiln_context {
 
 /* ekiln_context_destroy undoes it. */
 ekiln_context *ek_context_retain(ekiln_context *context);
+
+/* The cache's key for what `text` and `detail` give with this library, device and driver. */
+ek_key ek_context_key(const ekiln_context *context, const char *text, const char *detail);
+
+/* Logs the first failure. */
+void ek_context_store(ekiln_context *context, const ek_key *key, const void *payload, size_t size);
 
 void ek_log(const ekiln_context *context, ekiln_log_level level, const char *format, ...)
     KG_PRINTF(3, 4);

@@ -9,13 +9,13 @@
 
 enum {
     MAX_PLATFORMS = 32,
-    MAX_DEVICES = 256,
+
     NVIDIA_VENDOR_ID = 0x10de,
     HOPPER_LOCAL_BYTES = 227 * 1024 /* for static arrays; the driver reports 48 KiB */
 };
 
 typedef struct device_list {
-    cl_device_id ids[MAX_DEVICES];
+    cl_device_id ids[EK_MAX_DEVICES];
     cl_uint count;
 } device_list;
 
@@ -27,7 +27,7 @@ static ekiln_status list_devices(device_list *list)
     clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count);
     /* A platform that fails has no device to offer, and must not hide those of the others. */
     for (cl_uint i = 0; i < platform_count && i < MAX_PLATFORMS; i++) {
-        const cl_uint room = MAX_DEVICES - list->count;
+        const cl_uint room = EK_MAX_DEVICES - list->count;
         cl_uint found = 0;
         if (!clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, room, list->ids + list->count,
                             &found))
@@ -97,6 +97,10 @@ ekiln_status ek_device_read(cl_device_id id, uint64_t avoided_features, ek_devic
     };
     clGetDeviceInfo(id, CL_DEVICE_NAME, sizeof info->name - 1, info->name, NULL);
     clGetDeviceInfo(id, CL_DRIVER_VERSION, sizeof info->driver - 1, info->driver, NULL);
+    memset(device->versions, 0, sizeof device->versions);
+    clGetDeviceInfo(id, CL_DEVICE_VERSION, sizeof *device->versions - 1, device->versions[0], NULL);
+    clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof *device->versions - 1,
+                      device->versions[1], NULL);
     clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info->platform - 1, info->platform, NULL);
     return EKILN_OK;
 }

@@ -6,9 +6,14 @@
 
 #include <eigenkiln/eigenkiln.h>
 
+enum {
+    EK_MAX_DEVICES = 256
+};
+
 typedef struct ek_device {
     ekiln_device_info info;
     kg_profile profile;
+    char versions[2][256]; /* of the device and the platform */
 } ek_device;
 
 /* `wanted` is as ekiln_context_options.device. */

@@ -58,6 +58,7 @@ const char *ekiln_status_name(ekiln_status status)
         [EKILN_BUILD_FAILED] = "build failed",
         [EKILN_DEVICE_LOST] = "device lost",
         [EKILN_DRIVER_ERROR] = "driver error",
+        [EKILN_FILE_ERROR] = "file error",
     };
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
 }

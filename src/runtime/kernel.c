@@ -69,9 +69,11 @@ static const ek_kernel *add_kernel(ek_stream *stream, const ek_call *call)
     *kernel = (ek_kernel){stream->kernels, NULL, source.name, source.group_size, call->generator};
     memcpy(kernel->spec, call->spec, call->spec_size);
     stream->status = ek_program_kernel(stream->context, &source, &kernel->opencl);
-    kg_source_free(&source);
     if (stream->status == EKILN_OK)
         stream->status = launch_idle(stream->context, kernel, call);
+    if (stream->status == EKILN_OK)
+        ek_program_keep(stream->context, &source);
+    kg_source_free(&source);
     ek_stream_count_compiling(stream, ek_now_ms() - start);
     if (stream->status != EKILN_OK) {
         free_kernel(kernel);

@@ -2,19 +2,22 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
+
+/* Some drivers print a count of warnings on standard error; -w keeps them quiet. */
+static const char BUILD_OPTIONS[] = "-cl-std=CL1.2 -w";
 
 typedef struct ek_program {
     struct ek_program *next;
-    XXH128_hash_t key;
+    ek_key key;
     cl_program opencl;
+    bool unsaved;
 } ek_program;
 
 static ekiln_status build(const ekiln_context *context, cl_program program, const char *name)
 {
     cl_device_id device = context->device.info.id;
-    /* Some drivers print a count of warnings on standard error; -w keeps them quiet. */
-    const cl_int code = clBuildProgram(program, 1, &device, "-cl-std=CL1.2 -w", NULL, NULL);
+
+    const cl_int code = clBuildProgram(program, 1, &device, BUILD_OPTIONS, NULL, NULL);
     if (code == CL_SUCCESS)
         return EKILN_OK;
     size_t size = 0;
@@ -28,43 +31,70 @@ static ekiln_status build(const ekiln_context *context, cl_program program, cons
     return EKILN_BUILD_FAILED;
 }
 
-/* A program has a binary for each device of its context, and only ours is not empty. Returns it
- * with a terminator, or NULL. */
-static char *read_binary(cl_program program)
+/* A program has a binary for each of its devices. Returns ours with a terminator, or NULL. */
+static char *read_binary(const ekiln_context *context, cl_program program, size_t *size)
 {
-    cl_uint devices = 0;
-    clGetProgramInfo(program, CL_PROGRAM_NUM_DEVICES, sizeof devices, &devices, NULL);
-    size_t *sizes = calloc(devices + 1, sizeof *sizes);
-    char **binaries = calloc(devices + 1, sizeof *binaries);
-    char *binary = NULL;
-    if (sizes && binaries) {
-        clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, devices * sizeof *sizes, sizes, NULL);
-        for (cl_uint i = 0; i < devices && !binary; i++)
-            binary = binaries[i] = sizes[i] ? calloc(sizes[i] + 1, 1) : NULL;
-        clGetProgramInfo(program, CL_PROGRAM_BINARIES, devices * sizeof *binaries, binaries, NULL);
-    }
-    free(sizes);
-    free(binaries);
-    return binary;
+    cl_device_id devices[EK_MAX_DEVICES] = {0};
+    size_t sizes[EK_MAX_DEVICES] = {0};
+    char *binaries[EK_MAX_DEVICES] = {0};
+    size_t bytes = 0;
+    clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof devices, devices, &bytes);
+    const size_t count = bytes <= sizeof devices ? bytes / sizeof(cl_device_id) : 0;
+    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL);
+    /* PoCL lists every device, but only the binaries that were built, so ours may be out of place.
+     */
+    size_t ours = count;
+    for (size_t i = 0; i < count; i++)
+        if (sizes[i] > 0 && (ours == count || devices[i] == context->device.info.id))
+            ours = i;
+    if (ours == count)
+        return NULL;
+    *size = sizes[ours];
+    binaries[ours] = calloc(*size + 1, 1);
+    if (binaries[ours] &&
+        !clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof *binaries, binaries, NULL))
+        return binaries[ours];
+    free(binaries[ours]);
+    return NULL;
+}
+
+/* Frees the binary. */
+static ekiln_status build_binary(const ekiln_context *context, const char *name, void *binary,
+                                 size_t size, cl_program *program)
+{
+    cl_int code = CL_SUCCESS;
+    *program = clCreateProgramWithBinary(context->opencl, 1, &context->device.info.id, &size,
+                                         (const unsigned char *[]){binary}, NULL, &code);
+    free(binary);
+    EK_TRY(ek_opencl_status(code, "load a program"));
+    return build(context, *program, name);
 }
 
 static ekiln_status rebuild_patched(const ekiln_context *context, const kg_source *source,
                                     cl_program *program)
 {
-    char *binary = read_binary(*program);
+    size_t size = 0;
+    char *binary = read_binary(context, *program, &size);
     char *patched = binary ? source->patch(binary) : NULL;
     free(binary);
     if (!patched)
         return EK_FAIL(EKILN_BUILD_FAILED, "the driver's binary of %s is not in the expected form",
                        source->name);
-    cl_int code = CL_SUCCESS;
-    const size_t size = strlen(patched) + 1;
     clReleaseProgram(*program);
-    *program = clCreateProgramWithBinary(context->opencl, 1, &context->device.info.id, &size,
-                                         (const unsigned char **)&patched, NULL, &code);
-    free(patched);
-    EK_TRY(ek_opencl_status(code, "load a program"));
-    return build(context, *program, source->name);
+    return build_binary(context, source->name, patched, strlen(patched) + 1, program);
+}
+
+/* NULL if the cache has no binary that the driver accepts. */
+static cl_program load(const ekiln_context *context, const char *name, const ek_key *key)
+{
+    size_t size = 0;
+    void *binary = ek_cache_load(&context->cache, key, &size);
+    cl_program program = NULL;
+    if (binary && build_binary(context, name, binary, size, &program) == EKILN_OK)
+        return program;
+    if (program)
+        clReleaseProgram(program);
+    return NULL;
 }
 
 static ekiln_status compile(const ekiln_context *context, const kg_source *source,
@@ -79,29 +109,53 @@ static ekiln_status compile(const ekiln_context *context, const kg_source *sourc
     return source->patch ? rebuild_patched(context, source, program) : EKILN_OK;
 }
 
-static ekiln_status find_or_compile(ekiln_context *context, const kg_source *source,
-                                    cl_program *program)
+static ek_program *find(const ekiln_context *context, const ek_key *key)
 {
-    const XXH128_hash_t key = XXH3_128bits(source->text, source->length);
-    for (const ek_program *known = context->programs; known; known = known->next) {
+    ek_program *known = context->programs;
+    while (known && memcmp(&known->key, key, sizeof *key) != 0)
+        known = known->next;
+    return known;
+}
+
+static ekiln_status obtain(ekiln_context *context, const kg_source *source, cl_program *program)
+{
+    const ek_key key = ek_context_key(context, source->text, BUILD_OPTIONS);
+    const ek_program *known = find(context, &key);
+    if (known) {
         *program = known->opencl;
-        if (XXH128_isEqual(known->key, key))
-            return EKILN_OK;
+        return EKILN_OK;
     }
     ek_program *added = malloc(sizeof *added);
     if (!added)
         return EK_FAIL_HOST_MEMORY();
-    const ekiln_status status = compile(context, source, program);
+    *program = load(context, source->name, &key);
+    const bool loaded = *program;
+    const ekiln_status status = loaded ? EKILN_OK : compile(context, source, program);
     if (status != EKILN_OK) {
         if (*program)
             clReleaseProgram(*program);
         free(added);
         return status;
     }
-    *added = (ek_program){context->programs, key, *program};
+    *added = (ek_program){context->programs, key, *program, !loaded && *context->cache.directory};
     context->programs = added;
-    context->stats.programs_compiled++;
+    context->stats.programs_loaded += loaded;
+    context->stats.programs_compiled += !loaded;
     return EKILN_OK;
+}
+
+void ek_program_keep(ekiln_context *context, const kg_source *source)
+{
+    const ek_key key = ek_context_key(context, source->text, BUILD_OPTIONS);
+    ek_lock_acquire(&context->lock);
+    ek_program *program = find(context, &key);
+    size_t size = 0;
+    char *binary = program->unsaved ? read_binary(context, program->opencl, &size) : NULL;
+    program->unsaved = false;
+    ek_lock_release(&context->lock);
+    if (binary)
+        ek_context_store(context, &key, binary, size);
+    free(binary);
 }
 
 ekiln_status ek_program_kernel(ekiln_context *context, const kg_source *source, cl_kernel *kernel)
@@ -110,7 +164,7 @@ ekiln_status ek_program_kernel(ekiln_context *context, const kg_source *source, 
         return EK_FAIL_HOST_MEMORY();
     cl_program program = NULL;
     ek_lock_acquire(&context->lock);
-    const ekiln_status status = find_or_compile(context, source, &program);
+    const ekiln_status status = obtain(context, source, &program);
     ek_lock_release(&context->lock);
     EK_TRY(status);
     cl_int code = CL_SUCCESS;

@@ -1,11 +1,16 @@
-/* Compiled programs, kept for the life of their context. */
+/* Compiled programs, kept for the life of their context, and in its cache. */
 #ifndef EK_PROGRAM_H
 #define EK_PROGRAM_H
 
 #include "src/runtime/context.h"
 
-/* Makes a new kernel object, compiling only if the context has not seen this text. */
+/* Makes a new kernel object, compiling only if neither the context nor its cache has the program.
+ */
 ekiln_status ek_program_kernel(ekiln_context *context, const kg_source *source, cl_kernel *kernel);
+
+/* Puts a newly compiled program in the cache. Call it after a launch, which some drivers need
+ * before they finish compiling. */
+void ek_program_keep(ekiln_context *context, const kg_source *source);
 
 void ek_programs_free(ekiln_context *context);
 

@@ -35,6 +35,7 @@ ekiln_context *context_without(uint64_t avoided_features)
 {
     ekiln_context_options options = EKILN_CONTEXT_OPTIONS_INIT;
     options.log = print_log;
+    options.no_cache = true;
     options.avoided_features = avoided_features;
     ekiln_context *context = NULL;
     assert_ok(ekiln_context_create(&options, &context));
