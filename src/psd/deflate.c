@@ -35,15 +35,12 @@ static double squared_norm(ekiln_psd *plan, ek_vectors set)
     return sum;
 }
 
-/* The pairs are exact for a matrix this far from B. It is measured afresh, because the iteration's
- * own residuals come from a recurrence. */
-static double backward_error(ekiln_psd *plan, const ek_problem *problem, const ek_eigenpairs *pairs)
+/* The pairs are exact for a matrix this far from B. It turns their images into residuals. */
+static double backward_error(ekiln_psd *plan, const ek_eigenpairs *pairs)
 {
     const size_t count = pairs->vectors.count;
-    const ek_vectors residuals = ek_slice(pairs->spare, 0, count);
-    ek_apply_operand(&plan->stream, &problem->b, pairs->vectors, residuals);
-    scale_each(plan, pairs->vectors, pairs->values, -1, residuals);
-    double squares = 2 * squared_norm(plan, residuals);
+    scale_each(plan, pairs->vectors, pairs->values, -1, pairs->images);
+    double squares = 2 * squared_norm(plan, pairs->images);
 
     const double *gram = read_gram(plan, pairs->vectors);
     for (size_t i = 0; i < count; i++)
@@ -72,7 +69,7 @@ ekiln_status ek_deflate(ekiln_psd *plan, const ek_problem *problem, const ek_out
     const size_t count = pairs.vectors.count;
     if (count == 0)
         return EKILN_OK;
-    deflation->error = backward_error(plan, problem, &pairs);
+    deflation->error = backward_error(plan, &pairs);
     deflation->edge = pairs.next_magnitude;
     double factors[EK_MAX_BLOCK];
     for (size_t i = 0; i < count; i++) {

@@ -116,6 +116,7 @@ static ekiln_status iterate(ekiln_psd *plan, const ek_problem *problem, const ek
         pairs->vectors = next;
     }
     pairs->vectors.count = count;
+    pairs->images = ek_slice(pairs->vectors, AX * block, count);
     memcpy(pairs->values, ritz->values, sizeof pairs->values);
     pairs->next_magnitude = fabs(ritz->values[count]);
     return EKILN_OK;

@@ -13,6 +13,7 @@ typedef struct ek_outliers {
 
 typedef struct ek_eigenpairs {
     ek_vectors vectors; /* at the start of one of the plan's blocks */
+    ek_vectors images;  /* B times each */
     ek_vectors spare;   /* all of the other */
     double values[EK_MAX_BLOCK];
     double next_magnitude; /* of the largest Ritz value that is not among them */
