@@ -37,13 +37,15 @@ static void project(void *user)
     int k = 0;
     if (job->f64) {
         double *v = (double *)job->vectors + (size_t)n * n;
-        for (const double *value = (double *)job->values + n; k<n && * --value> 0; k++)
-            cblas_dscal(n, sqrt(*value), v -= n, 1);
+        const double *values = job->values;
+        for (int i = n - 1; i >= 0 && values[i] > 0; i--, k++)
+            cblas_dscal(n, sqrt(values[i]), v -= n, 1);
         cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, n, k, 1, v, n, 0, job->result, n);
     } else {
         float *v = (float *)job->vectors + (size_t)n * n;
-        for (const float *value = (float *)job->values + n; k<n && * --value> 0; k++)
-            cblas_sscal(n, sqrtf(*value), v -= n, 1);
+        const float *values = job->values;
+        for (int i = n - 1; i >= 0 && values[i] > 0; i--, k++)
+            cblas_sscal(n, sqrtf(values[i]), v -= n, 1);
         cblas_ssyrk(CblasColMajor, CblasLower, CblasNoTrans, n, k, 1, v, n, 0, job->result, n);
     }
 }

@@ -1,10 +1,10 @@
 /* Times Eigenkiln beside its peers, checks every result, and prints the tables in Markdown. */
 #include "bench/bench.h"
 #include "bench/peers.h"
+#include "src/runtime/platform.h"
 
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     MOST_RUNS = 21,
@@ -21,13 +21,6 @@ void require(bool ok, const char *what)
     }
 }
 
-static double now_ms(void)
-{
-    struct timespec now;
-    timespec_get(&now, TIME_UTC);
-    return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
-}
-
 double median_ms(void (*before)(void *user), void (*run)(void *user), void *user)
 {
     double sorted[MOST_RUNS];
@@ -38,9 +31,9 @@ double median_ms(void (*before)(void *user), void (*run)(void *user), void *user
          warm = true) {
         if (before)
             before(user);
-        const double start = now_ms();
+        const double start = ek_now_ms();
         run(user);
-        const double ms = now_ms() - start;
+        const double ms = ek_now_ms() - start;
         if (!warm)
             continue;
         int at = count++;

@@ -41,8 +41,8 @@ bool array_convert(array *a, bool f64, const char *path)
 {
     if (a->f64 == f64)
         return true;
-    const double largest = array_largest(a, 0, a->count);
-    if (!f64 && (largest > FLT_MAX || (largest > 0 && largest < FLT_MIN)))
+    const double largest = f64 ? 0 : array_largest(a, 0, a->count);
+    if (largest > FLT_MAX || (largest > 0 && largest < FLT_MIN))
         return FAIL("%s: the largest entry, %g, is outside the range of f32", path, largest);
     array converted = *a;
     converted.f64 = f64;

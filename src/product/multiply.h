@@ -5,7 +5,6 @@
 #include "kernelgen/storage.h"
 #include "src/runtime/buffer.h"
 
-/* The public engine `matrix-units` is the last two. */
 typedef enum ek_method {
     EK_CLBLAST,
     EK_TILED,
@@ -13,6 +12,11 @@ typedef enum ek_method {
     EK_WGMMA,
     EK_METHODS
 } ek_method;
+
+static inline bool ek_uses_matrix_units(ek_method method)
+{
+    return method == EK_MMA || method == EK_WGMMA;
+}
 
 /* c = alpha * a * b + beta * d + gamma * I, on the numbers as they are stored. */
 typedef struct ek_product {

@@ -10,7 +10,9 @@ bool ek_clblast_serves(size_t order, kg_storage storage)
 
 size_t ek_clblast_scratch_bytes(size_t order, kg_storage storage)
 {
-    return ek_clblast_serves(order, storage);
+    (void)order;
+    (void)storage;
+    return 0;
 }
 
 void ek_clblast_lower_blocks(ek_multiplier *multiplier, const ek_product *product,

@@ -21,6 +21,17 @@
     ek_uint((in).count), ek_mem((in).memory), ek_uint((in).first), ek_mem((out).memory),           \
         ek_uint((out).first), ek_real((in).f64, (scale)), ek_real((in).f64, (shift))
 
+ek_shape ek_operand_shape(const ek_operand *a)
+{
+    return (ek_shape){a->order, 1, ek_real_bytes(a->f64)};
+}
+
+ekiln_view ek_reserve_like(ek_stream *stream, ek_buffer *buffer, const ek_operand *a)
+{
+    const size_t bytes = a->order * a->order * ek_real_bytes(a->f64);
+    return (ekiln_view){.buffer = ek_reserve(stream, buffer, bytes), .leading = a->order};
+}
+
 double ek_scale_for(double bound)
 {
     /* The largest half is nearly 2^16, which leaves room for a bound that is a little low. */

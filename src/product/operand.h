@@ -4,6 +4,7 @@
 
 #include "kernelgen/storage.h"
 #include "src/product/vectors.h"
+#include "src/runtime/view.h"
 
 /* 2^exponent * (A - shift I), read from one triangle of a row-major A. */
 typedef struct ek_operand {
@@ -40,6 +41,11 @@ typedef struct ek_blend {
     ek_low_rank low_rank;
     double floor;
 } ek_blend;
+
+ek_shape ek_operand_shape(const ek_operand *a);
+
+/* Room in `buffer` for a dense matrix of the operand's order and type. */
+ekiln_view ek_reserve_like(ek_stream *stream, ek_buffer *buffer, const ek_operand *a);
 
 /* The power of two that suits a matrix whose entries are at most `bound`. */
 double ek_scale_for(double bound);

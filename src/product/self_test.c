@@ -48,7 +48,7 @@ static ekiln_status multiply_on_device(self_test *test, ek_method method, kg_sto
     for (int i = 0; i < 3; i++)
         packed[i] =
             (ek_packed){ek_reserve(stream, &test->packed[i], kg_storage_bytes(storage, PADDED)),
-                        storage, 64, 0, method >= EK_MMA};
+                        storage, 64, 0, ek_uses_matrix_units(method)};
     cl_mem upload = ek_reserve(stream, &test->upload, sizeof *test->matrices);
     for (int i = 0; i < 2; i++) {
         fill_circulant(test->matrices[i], i);

@@ -6,7 +6,7 @@
 
 size_t ek_vectors_bytes(size_t order, bool f64, size_t count)
 {
-    return count * kg_padded(order) * (f64 ? sizeof(double) : sizeof(float));
+    return count * kg_padded(order) * ek_real_bytes(f64);
 }
 
 ek_vectors ek_vectors_reserve(ek_stream *stream, ek_buffer *buffer, size_t order, bool f64,

@@ -14,21 +14,14 @@ typedef struct exact {
     double *b, *vectors, *values, *work;
 } exact;
 
-static ek_shape shape_of(const ek_operand *a)
-{
-    return (ek_shape){a->order, 1, a->f64 ? sizeof(double) : sizeof(float)};
-}
-
 ekiln_view ek_exact_copy(ekiln_psd *plan, const ek_operand *a)
 {
-    const size_t bytes = a->order * a->order * shape_of(a).element_bytes;
-    return (ekiln_view){.buffer = ek_reserve(&plan->stream, &plan->matrices[0], bytes),
-                        .leading = a->order};
+    return ek_reserve_like(&plan->stream, &plan->matrices[0], a);
 }
 
 static ekiln_status download(ekiln_psd *plan, const ek_operand *a, const exact *e)
 {
-    const ek_shape shape = shape_of(a);
+    const ek_shape shape = ek_operand_shape(a);
     const ekiln_view copy = ek_exact_copy(plan, a);
     ek_view_copy(&plan->stream, &a->view, &copy, &shape);
     EK_TRY(ek_read_reals(&plan->stream, copy.buffer, a->f64, e->n * e->n, e->a));
@@ -166,7 +159,7 @@ static ekiln_status project(ekiln_psd *plan, ek_problem *problem, const exact *e
                                            ? ek_unavoidable_error(problem, &parts)
                                            : problem->input_error);
 
-    const ek_shape shape = shape_of(&problem->b);
+    const ek_shape shape = ek_operand_shape(&problem->b);
     const ekiln_view copy = ek_exact_copy(plan, &problem->b);
     ek_write_reals(&plan->stream, copy.buffer, problem->b.f64, n * n, e->a);
     ek_view_copy(&plan->stream, &copy, &problem->result, &shape);

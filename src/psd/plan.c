@@ -24,7 +24,7 @@ static bool uses_matrix_units(const ekiln_psd *plan, kg_storage storage)
 {
     const ek_method method = ek_method_expected(plan->stream.context, plan->options.engine,
                                                 plan->options.order, storage);
-    return method == EK_MMA || method == EK_WGMMA;
+    return ek_uses_matrix_units(method);
 }
 
 ek_method ek_plan_method(const ekiln_psd *plan, kg_storage storage)
@@ -121,15 +121,16 @@ ekiln_status ekiln_psd_workspace(const ekiln_psd *plan, ekiln_precision highest,
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "`highest` is %d, which is not a precision",
                        (int)highest);
     const size_t order = plan->options.order;
+    /* The exact rung passes the matrix through a copy. After a filter, that takes A's place. */
+    if (ek_plan_starts_exact(plan)) {
+        *bytes = order * order * ek_real_bytes(plan->options.dtype == EKILN_F64);
+        return EKILN_OK;
+    }
     *bytes = 0;
-    for (kg_storage storage = 0; storage < KG_STORAGES && !ek_plan_starts_exact(plan); storage++)
+    for (kg_storage storage = 0; storage < KG_STORAGES; storage++)
         if (ek_plan_method(plan, storage) != EK_METHODS &&
             (*bytes == 0 || highest == EKILN_PRECISION_AUTO || ek_precision_of(storage) <= highest))
             *bytes = filter_bytes(plan, storage);
-    /* The exact rung passes the matrix through a copy. After a filter, that takes A's place. */
-    if (ek_plan_starts_exact(plan))
-        *bytes =
-            order * order * (plan->options.dtype == EKILN_F64 ? sizeof(double) : sizeof(float));
     return EKILN_OK;
 }
 

@@ -52,21 +52,21 @@ static ekiln_status rehearse(ekiln_psd *plan, ekiln_precision highest)
 {
     const ekiln_launch launch = EKILN_LAUNCH_INIT;
     const ek_problem problem = {.b = ek_plan_operand(plan), .launch = &launch};
-    if (!ek_plan_starts_exact(plan)) {
-        EK_TRY(ek_scan(plan, &problem.b));
-        /* For a matrix of zeros. */
-        ek_unpack(&plan->stream, &problem.b, &(ek_blend){0}, &problem.result);
-        EK_TRY(rehearse_rungs(plan, &problem, &(ek_deflation){0}, highest));
+    if (ek_plan_starts_exact(plan)) {
+        ek_exact_copy(plan, &problem.b);
+        return plan->stream.status;
     }
-    if (!ek_plan_starts_exact(plan) && ek_plan_deflates(plan)) {
+    EK_TRY(ek_scan(plan, &problem.b));
+    /* For a matrix of zeros. */
+    ek_unpack(&plan->stream, &problem.b, &(ek_blend){0}, &problem.result);
+    EK_TRY(rehearse_rungs(plan, &problem, &(ek_deflation){0}, highest));
+    if (ek_plan_deflates(plan)) {
         ek_eigenpairs pairs;
         EK_TRY(ek_lobpcg(plan, &problem, &(ek_outliers){.block = 1}, 0, &pairs));
         const ek_deflation one = {
             .term = {ek_slice(pairs.spare, 0, 1), ek_slice(pairs.vectors, 0, 1)}};
         EK_TRY(rehearse_rungs(plan, &problem, &one, highest));
     }
-    if (ek_plan_starts_exact(plan))
-        ek_exact_copy(plan, &problem.b);
     return plan->stream.status;
 }
 

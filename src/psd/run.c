@@ -49,7 +49,7 @@ static ekiln_status read_request(const ekiln_psd *plan, const ekiln_launch *laun
                        "the batch is %zu, and the plan was made for at most %zu", out->launch.batch,
                        plan->options.batch);
     out->shape = (ek_shape){plan->options.order, out->launch.batch,
-                            plan->options.dtype == EKILN_F64 ? sizeof(double) : sizeof(float)};
+                            ek_real_bytes(plan->options.dtype == EKILN_F64)};
     return check_tolerance(&out->tolerance);
 }
 
@@ -157,10 +157,7 @@ static ekiln_status host_view(const void *array, size_t leading, const char *nam
     leading = leading == EKILN_DENSE ? shape->order : leading;
     if (!array && shape->order > 0 && shape->batch > 0)
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "`%s` is NULL", name);
-    if (leading < shape->order)
-        return EK_FAIL(EKILN_INVALID_ARGUMENT,
-                       "the leading dimension of `%s` is %zu, less than the order %zu", name,
-                       leading, shape->order);
+    EK_TRY(ek_check_leading(leading, shape->order, name));
     *view = (ekiln_view){.leading = leading, .stride = shape->order * leading};
     return EKILN_OK;
 }

@@ -5,11 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static ek_shape staged_shape(const ek_problem *problem)
-{
-    return (ek_shape){problem->b.order, 1, problem->b.f64 ? sizeof(double) : sizeof(float)};
-}
-
 static bool is_read(const ek_operand *a, size_t row, size_t col)
 {
     return a->upper ? col >= row : col <= row;
@@ -40,16 +35,15 @@ static void narrow(ek_problem *problem, const double *a, size_t leading, float *
 ekiln_status ek_stage_in(ekiln_psd *plan, ek_problem *problem, const void *a, size_t leading)
 {
     ek_stream *stream = &plan->stream;
-    const ek_shape shape = staged_shape(problem);
-    const size_t bytes = shape.order * shape.order * shape.element_bytes;
-    problem->result =
-        (ekiln_view){.buffer = ek_reserve(stream, &plan->staging, bytes), .leading = shape.order};
+    const ek_shape shape = ek_operand_shape(&problem->b);
+    problem->result = ek_reserve_like(stream, &plan->staging, &problem->b);
     problem->b.view = problem->result;
     EK_TRY(stream->status);
     if (!ek_plan_narrows(plan)) {
         ek_view_upload(stream, &problem->result, &shape, a, leading);
         return stream->status;
     }
+    const size_t bytes = shape.order * shape.order * sizeof(float);
     float *narrowed = malloc(bytes);
     if (!narrowed)
         return EK_FAIL_HOST_MEMORY();
@@ -61,7 +55,7 @@ ekiln_status ek_stage_in(ekiln_psd *plan, ek_problem *problem, const void *a, si
 
 ekiln_status ek_stage_out(ekiln_psd *plan, const ek_problem *problem, void *result, size_t leading)
 {
-    const ek_shape shape = staged_shape(problem);
+    const ek_shape shape = ek_operand_shape(&problem->b);
     const size_t order = shape.order;
     if (!ek_plan_narrows(plan)) {
         ek_view_download(&plan->stream, &problem->result, &shape, result, leading);
@@ -70,8 +64,8 @@ ekiln_status ek_stage_out(ekiln_psd *plan, const ek_problem *problem, void *resu
     float *narrowed = malloc(order * order * sizeof *narrowed);
     if (!narrowed)
         return EK_FAIL_HOST_MEMORY();
-    if (ek_read(&plan->stream, plan->staging.memory, 0, order * order * sizeof *narrowed,
-                narrowed) == EKILN_OK)
+    if (ek_read(&plan->stream, plan->staging.memory, order * order * sizeof *narrowed, narrowed) ==
+        EKILN_OK)
         for (size_t i = 0; i < order * order; i++)
             ((double *)result)[i / order * leading + i % order] =
                 ldexp(narrowed[i], -problem->caller_exponent);

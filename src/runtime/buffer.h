@@ -12,11 +12,16 @@ typedef struct ek_buffer {
     bool listed;
 } ek_buffer;
 
+static inline size_t ek_real_bytes(bool f64)
+{
+    return f64 ? sizeof(double) : sizeof(float);
+}
+
 /* Makes the buffer hold at least `bytes`. Growing loses its contents. */
 cl_mem ek_reserve(ek_stream *stream, ek_buffer *buffer, size_t bytes);
 
 /* Both wait until the host's memory is free to use. A read that does not happen gives zeros. */
-ekiln_status ek_read(ek_stream *stream, cl_mem from, size_t offset, size_t bytes, void *to);
+ekiln_status ek_read(ek_stream *stream, cl_mem from, size_t bytes, void *to);
 void ek_write(ek_stream *stream, cl_mem to, size_t bytes, const void *from);
 
 /* The same for numbers that are f64 or f32 on the device, and always doubles on the host. */

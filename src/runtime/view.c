@@ -43,6 +43,15 @@ static ekiln_status check_buffer(const ekiln_context *context, const ekiln_view 
     return EKILN_OK;
 }
 
+ekiln_status ek_check_leading(size_t leading, size_t order, const char *name)
+{
+    if (leading < order)
+        return EK_FAIL(EKILN_INVALID_ARGUMENT,
+                       "the leading dimension of `%s` is %zu, less than the order %zu", name,
+                       leading, order);
+    return EKILN_OK;
+}
+
 ekiln_status ek_view_read(const ekiln_context *context, const ekiln_view *theirs, const char *name,
                           const ek_shape *shape, bool written, ekiln_view *view)
 {
@@ -56,10 +65,7 @@ ekiln_status ek_view_read(const ekiln_context *context, const ekiln_view *theirs
         view->stride = saturated(shape->order, view->leading, 0);
     if (shape->order == 0 || shape->batch == 0)
         return EKILN_OK;
-    if (view->leading < shape->order)
-        return EK_FAIL(EKILN_INVALID_ARGUMENT,
-                       "the leading dimension of `%s` is %zu, less than the order %zu", name,
-                       view->leading, shape->order);
+    EK_TRY(ek_check_leading(view->leading, shape->order, name));
     if (written && view->stride < matrix_span(view, shape))
         return EK_FAIL(EKILN_INVALID_ARGUMENT,
                        "the stride of `%s` is %zu, less than the %zu elements that a matrix spans",

@@ -10,6 +10,8 @@ typedef struct ek_shape {
     size_t element_bytes;
 } ek_shape;
 
+ekiln_status ek_check_leading(size_t leading, size_t order, const char *name);
+
 /* Reads the caller's view into `view`, with EKILN_DENSE resolved, and refuses it if the matrices
  * do not lie inside a buffer of this context that allows the access. */
 ekiln_status ek_view_read(const ekiln_context *context, const ekiln_view *theirs, const char *name,
