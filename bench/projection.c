@@ -128,7 +128,7 @@ void projection_table(const bench *b)
     }
     for (char **path = b->files; *path; path++) {
         array a;
-        REQUIRE(load_array(*path, NULL, &a) && array_convert(&a, true, *path) && a.rank == 2 &&
+        REQUIRE(load_array(*path, NULL, &a) && array_convert(&a, EKILN_F64, *path) && a.rank == 2 &&
                 a.shape[0] == a.shape[1]);
         const problem p = solved(b, a.data, a.shape[0]);
         print_row(b, &p, strrchr(*path, '/') ? strrchr(*path, '/') + 1 : *path, false, 1e-3);

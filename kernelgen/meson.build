@@ -1,6 +1,7 @@
 kernelgen_sources = files(
   'convert.c',
   'epilogue.c',
+  'lanes.c',
   'measure.c',
   'mma.c',
   'mma_product.c',
@@ -15,3 +16,6 @@ kernelgen_sources = files(
   'view.c',
   'wgmma_product.c',
 )
+foreach operation : ['dense', 'hadamard', 'symm']
+  subdir(operation)
+endforeach

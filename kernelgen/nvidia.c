@@ -30,6 +30,21 @@ void kg_nvidia_half_conversions(kg_source *source)
     ));
 }
 
+void kg_nvidia_shuffles(kg_source *source)
+{
+    kg_code(source, CL(
+        INLINE uint read_bits(uint bits, uint lane, LANE_PARAMETER) {
+            asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, -1;" : "=r"(bits) : "r"(bits), "r"(lane));
+            return bits;
+        }
+
+        INLINE uint xor_bits(uint bits, uint mask, LANE_PARAMETER) {
+            asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=r"(bits) : "r"(bits), "r"(mask));
+            return bits;
+        }
+    ));
+}
+
 /* {%first,%first+1,...} */
 static void print_registers(kg_source *source, unsigned first, unsigned count)
 {

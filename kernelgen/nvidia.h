@@ -7,6 +7,9 @@
 /* from_halves and to_halves, two at a time. From sm_80 on. */
 void kg_nvidia_half_conversions(kg_source *source);
 
+/* read_bits and xor_bits, for kg_lanes. */
+void kg_nvidia_shuffles(kg_source *source);
+
 /* The device's best instruction for halves or doubles, or NULL. */
 const kg_mma *kg_nvidia_mma(const kg_profile *profile, bool f64);
 

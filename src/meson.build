@@ -2,11 +2,6 @@ library_sources = files(
   'cache/directory.c',
   'cache/entry.c',
   'eigh/host.c',
-  'product/engine.c',
-  'product/multiply.c',
-  'product/operand.c',
-  'product/self_test.c',
-  'product/vectors.c',
   'psd/check.c',
   'psd/choose.c',
   'psd/deflate.c',
@@ -25,18 +20,22 @@ library_sources = files(
   'psd/spectrum.c',
   'psd/stage.c',
   'psd/staging.c',
+  'runtime/arguments.c',
   'runtime/buffer.c',
   'runtime/context.c',
   'runtime/device.c',
   'runtime/error.c',
+  'runtime/host_array.c',
   'runtime/kernel.c',
   'runtime/platform.c',
   'runtime/program.c',
   'runtime/sized.c',
   'runtime/stream.c',
   'runtime/view.c',
-  clblast.found() ? 'product/clblast.c' : 'product/no_clblast.c',
 )
+foreach part : ['product', 'dense', 'hadamard', 'symm']
+  subdir(part)
+endforeach
 library_dependencies = [opencl, clblast, dependency('libxxhash'), maths, threads]
 
 libeigenkiln = library('eigenkiln', kernelgen_sources, library_sources,

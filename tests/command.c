@@ -1,45 +1,10 @@
 /* The eigenkiln command, whose path is the first argument, run in a temporary folder. */
 #include "src/cli/files.h"
-#include "tests/support/fixture.h"
+#include "tests/support/command.h"
 
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define BANNER "%%MatrixMarket matrix "
-
-static const char *command;
-static char printed[1 << 14];
-
-static int run_with(const char *environment, const char *arguments)
-{
-    char line[8192];
-    snprintf(line, sizeof line, "%s '%s' %s 2>&1", environment, command, arguments);
-    FILE *output = popen(line, "r");
-    assert_non_null(output);
-    printed[fread(printed, 1, sizeof printed - 1, output)] = 0;
-    return WEXITSTATUS(pclose(output));
-}
-
-static void expect(const char *arguments, int status, const char *text)
-{
-    const int got = run_with("", arguments);
-    if (got != status || !strstr(printed, text))
-        fail_msg("%s: wanted %d and \"%s\", and got %d and:\n%s", arguments, status, text, got,
-                 printed);
-}
-
-static void put(const char *path, const void *bytes, size_t size)
-{
-    FILE *file = fopen(path, "wb");
-    assert_non_null(file);
-    assert_int_equal(fwrite(bytes, 1, size, file), size);
-    fclose(file);
-}
-
-static void put_text(const char *path, const char *text)
-{
-    put(path, text, strlen(text));
-}
 
 static void put_npy(int version, const char *header, const void *data, size_t size)
 {
@@ -214,13 +179,5 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_second_process_compiles_nothing),
         cmocka_unit_test(exit_statuses_tell_the_outcome),
     };
-    char folder[] = "command-XXXXXX";
-    if (argc != 2 || !(command = realpath(argv[1], NULL)) || !mkdtemp(folder) || chdir(folder))
-        return EXIT_FAILURE;
-    const int failed = cmocka_run_group_tests(tests, NULL, NULL);
-    const char *files[] = {"in.mtx", "in.npy", "out.mtx", "out.npy", "kept.mtx"};
-    for (size_t i = 0; i < sizeof files / sizeof *files; i++)
-        remove(files[i]);
-    /* The folder is only empty if the command left no temporary file. */
-    return failed || chdir("..") || rmdir(folder);
+    return RUN_IN_FOLDER(tests, argc, argv);
 }

@@ -1,5 +1,7 @@
 fixture = declare_dependency(
-  link_with: static_library('fixture', 'support/fixture.c', dependencies: [cmocka, matrices, opencl]),
+  link_with: static_library('fixture', 'support/command.c', 'support/fixture.c',
+    dependencies: [cmocka, matrices, opencl],
+  ),
   dependencies: [cmocka, matrices],
 )
 
@@ -17,9 +19,13 @@ tests = {
   'psd_real': [array_files],
   'command': [array_files],
 }
-foreach name, linked : tests
-  test(name, executable(name, name + '.c', dependencies: [fixture, linked]),
-    args: name == 'command' ? command : [],
+foreach operation : ['dense', 'hadamard', 'symm']
+  subdir(operation)
+endforeach
+foreach path, linked : tests
+  name = path.underscorify()
+  test(name, executable(name, path + '.c', dependencies: [fixture, linked]),
+    args: name.endswith('command') ? command : [],
     env: own_cache,
     timeout: 900,
   )

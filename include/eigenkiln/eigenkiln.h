@@ -96,7 +96,8 @@ typedef void ekiln_log_callback(void *user, ekiln_log_level level, const char *m
 enum {
     EKILN_FEATURE_F64 = 1,
     EKILN_FEATURE_MATRIX_UNITS = 2,
-    EKILN_FEATURE_WARPGROUP_UNITS = 4 /* Hopper's wgmma; mma.sync then takes its place */
+    EKILN_FEATURE_WARPGROUP_UNITS = 4, /* Hopper's wgmma; mma.sync then takes its place */
+    EKILN_FEATURE_SHUFFLES = 8 /* within a sub-group; local memory then takes their place */
 };
 
 typedef struct ekiln_context_options {
@@ -153,8 +154,17 @@ EKILN_API ekiln_status ekiln_context_get_stats(ekiln_context *context, ekiln_con
 
 typedef enum ekiln_dtype {
     EKILN_F32 = 0,
-    EKILN_F64 = 1
+    EKILN_F64 = 1,
+    /* For the operations that say so. They compute in f32, and need no cl_khr_fp16. */
+    EKILN_F16 = 2,
+    EKILN_BF16 = 3
 } ekiln_dtype;
+
+/* "f32", "f64", "f16" or "bf16"; NULL for any other value. */
+EKILN_API const char *ekiln_dtype_name(ekiln_dtype dtype);
+
+/* The size of one element; 0 for a value that is no type. */
+EKILN_API size_t ekiln_dtype_bytes(ekiln_dtype dtype);
 
 typedef enum ekiln_layout {
     EKILN_ROW_MAJOR = 0,
@@ -203,6 +213,8 @@ typedef bool ekiln_progress_callback(void *user, const char *step, double done);
 /* As a launch's batch: as many matrices as the plan was made for. */
 #define EKILN_WHOLE_BATCH SIZE_MAX
 
+/* Each plan says whether its runs wait for the device or only enqueue. One that only enqueues still
+ * waits if the launch has neither a queue nor an event, or if it asks for statuses. */
 typedef struct ekiln_launch {
     size_t size;
     cl_command_queue queue; /* in or out of order; NULL means a queue of the plan's own */

@@ -2,8 +2,7 @@
 #ifndef CLI_ARRAY_H
 #define CLI_ARRAY_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include <eigenkiln/eigenkiln.h>
 
 enum {
     MAX_RANK = 32
@@ -14,6 +13,7 @@ typedef struct array {
     size_t shape[MAX_RANK];
     size_t count;
     bool f64;
+    bool f16; /* held as floats, which a .npy file has as halves */
     double rounding; /* the relative difference that the file's type may put between equals */
     void *data;
 } array;
@@ -30,8 +30,8 @@ bool array_count(array *a);
 /* Fills with zeros. */
 bool array_allocate(array *a, const array_gate *gate, const char *path);
 
-/* Refuses values that the new type would lose. */
-bool array_convert(array *a, bool f64, const char *path);
+/* Rounds to the type, and refuses values that it would lose. 16-bit types are held as floats. */
+bool array_convert(array *a, ekiln_dtype dtype, const char *path);
 
 static inline size_t array_bytes(const array *a)
 {

@@ -1,5 +1,6 @@
 #include "job.h"
 
+#include "halves.h"
 #include "message.h"
 
 #include <stdlib.h>
@@ -33,21 +34,44 @@ void job_close_device(job *j)
     ekiln_context_destroy(j->context);
 }
 
-bool job_wants_f64(const job *j, const array *file)
+ekiln_dtype job_dtype(const job *j, const array *file)
 {
-    return j->dtype == UNSET ? file->f64 : j->dtype == DTYPE_F64;
+    static const ekiln_dtype words[] = {EKILN_F16, EKILN_BF16, EKILN_F32, EKILN_F64};
+    return j->dtype != UNSET ? words[j->dtype] : file->f64 ? EKILN_F64 : file->f16 ? EKILN_F16 : EKILN_F32;
 }
 
-cl_mem job_buffer(const job *j, const array *a)
+bool job_wants_f64(const job *j, const array *file)
 {
-    /* OpenCL has no empty buffers, and arrays have a spare byte. */
-    const size_t bytes = array_bytes(a) ? array_bytes(a) : 1;
+    return job_dtype(j, file) == EKILN_F64;
+}
+
+bool job_narrows(const job *j, ekiln_dtype dtype)
+{
+    const bool narrows = dtype == EKILN_F64 && !j->device.has_f64;
+    if (narrows)
+        note("%s has no f64, so this is computed in f32", j->device.name);
+    return narrows;
+}
+
+bool job_fits(const job *j, const char *path, double largest_bytes, double total_bytes)
+{
+    const double gibibyte = 1 << 30;
+    const double most = (double)j->device.largest_buffer_bytes;
+    const double memory = (double)j->device.memory_bytes;
+    return (largest_bytes <= most && total_bytes <= memory) ||
+           FAIL("%s: this does not fit the device's memory: it needs %.1f GiB or more, with %.1f GiB "
+                "in one buffer, and %s has %.1f GiB, with %.1f GiB in one buffer",
+                path, total_bytes / gibibyte, largest_bytes / gibibyte, j->device.name, memory / gibibyte, most / gibibyte);
+}
+
+static cl_mem upload(const job *j, const void *data, size_t bytes)
+{
     cl_int code = CL_SUCCESS;
     cl_mem buffer = clCreateBuffer(ekiln_context_opencl(j->context), 0, bytes, NULL, &code);
     /* Drivers put off both allocating and CL_MEM_COPY_HOST_PTR, which would land in a run's time.
      */
     if (buffer)
-        code = clEnqueueWriteBuffer(j->queue, buffer, CL_FALSE, 0, bytes, a->data, 0, NULL, NULL);
+        code = clEnqueueWriteBuffer(j->queue, buffer, CL_FALSE, 0, bytes, data, 0, NULL, NULL);
     if (code == CL_SUCCESS && (code = clFinish(j->queue)) == CL_SUCCESS)
         return buffer;
     note("out of memory: the device has no room for %zu bytes (OpenCL error %d)", bytes, code);
@@ -56,11 +80,33 @@ cl_mem job_buffer(const job *j, const array *a)
     return NULL;
 }
 
-bool job_download(const job *j, cl_mem buffer, array *a)
+cl_mem job_buffer(const job *j, const array *a, ekiln_dtype dtype)
 {
-    const cl_int code = a->count ? clEnqueueReadBuffer(j->queue, buffer, CL_TRUE, 0, array_bytes(a),
-                                                       a->data, 0, NULL, NULL)
-                                 : CL_SUCCESS;
+    /* OpenCL has no empty buffers, and arrays have a spare byte. */
+    if (a->count == 0 || ekiln_dtype_bytes(dtype) > 2)
+        return upload(j, a->data, a->count ? array_bytes(a) : 1);
+    uint16_t *halves = malloc(a->count * sizeof *halves);
+    if (!halves) {
+        note("the host is out of memory");
+        return NULL;
+    }
+    for (size_t i = 0; i < a->count; i++)
+        halves[i] = to_16_bits(array_get(a, i), dtype);
+    cl_mem buffer = upload(j, halves, a->count * sizeof *halves);
+    free(halves);
+    return buffer;
+}
+
+bool job_download(const job *j, cl_mem buffer, array *a, ekiln_dtype dtype)
+{
+    const size_t bytes = a->count * ekiln_dtype_bytes(dtype);
+    const cl_int code = bytes ? clEnqueueReadBuffer(j->queue, buffer, CL_TRUE, 0, bytes, a->data, 0, NULL, NULL) : CL_SUCCESS;
+    /* Widening from the end never overwrites a half that is still to be read. */
+    for (size_t i = ekiln_dtype_bytes(dtype) == 2 ? a->count : 0; i-- > 0;) {
+        uint16_t bits;
+        memcpy(&bits, (const char *)a->data + i * sizeof bits, sizeof bits);
+        array_set(a, i, from_16_bits(bits, dtype));
+    }
     return code == CL_SUCCESS ||
            FAIL("could not read the result from the device: OpenCL error %d", code);
 }
@@ -85,13 +131,22 @@ static int ascending(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+static ekiln_status run_to_the_end(const job *j, ekiln_status (*run)(const ekiln_launch *launch, void *user),
+                                   ekiln_launch launch, void *user)
+{
+    launch.queue = j->queue;
+    const ekiln_status status = run(&launch, user);
+    clFinish(j->queue);
+    return status;
+}
+
 ekiln_status job_time(job *j, ekiln_status (*run)(const ekiln_launch *launch, void *user),
                       const ekiln_launch *launch, void *user)
 {
     ekiln_launch first = *launch;
     first.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
     double start = clock_ms(j);
-    ekiln_status status = run(&first, user);
+    ekiln_status status = run_to_the_end(j, run, first, user);
     j->time_ms = clock_ms(j) - start;
     clear_progress();
 
@@ -103,7 +158,7 @@ ekiln_status job_time(job *j, ekiln_status (*run)(const ekiln_launch *launch, vo
     uint64_t done = 0;
     for (; done < j->repeat && (status == EKILN_OK || status == EKILN_MISSED); done++) {
         start = clock_ms(j);
-        status = run(launch, user);
+        status = run_to_the_end(j, run, *launch, user);
         times[done % KEPT] = clock_ms(j) - start;
     }
     const size_t count = done < KEPT ? done : KEPT;

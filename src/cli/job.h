@@ -52,13 +52,21 @@ typedef struct job {
 bool job_open_device(job *j);
 void job_close_device(job *j);
 
+/* What --dtype asks for, or else the file's type. */
+ekiln_dtype job_dtype(const job *j, const array *file);
 bool job_wants_f64(const job *j, const array *file);
 
-/* A copy on the device. NULL after a message. */
-cl_mem job_buffer(const job *j, const array *a);
-bool job_download(const job *j, cl_mem buffer, array *a);
+/* Whether the library must take the arrays from the host, to compute doubles in f32. Says so. */
+bool job_narrows(const job *j, ekiln_dtype dtype);
 
-/* Calls `run` once, or as --repeat says, and sets time_ms. Its launch shows progress, except
+/* For an array_gate: refuses a job whose largest buffer or whose total the device cannot hold. */
+bool job_fits(const job *j, const char *path, double largest_bytes, double total_bytes);
+
+/* A copy on the device of an array that array_convert gave this type. NULL after a message. */
+cl_mem job_buffer(const job *j, const array *a, ekiln_dtype dtype);
+bool job_download(const job *j, cl_mem buffer, array *a, ekiln_dtype dtype);
+
+/* Calls `run` on the job's queue once, or as --repeat says, and sets time_ms. Its launch shows progress, except
  * in repeats. Stops at a status that wrote nothing. */
 ekiln_status job_time(job *j, ekiln_status (*run)(const ekiln_launch *launch, void *user),
                       const ekiln_launch *launch, void *user);

@@ -1,8 +1,8 @@
 /* NumPy's .npy files, versions 1 to 3. */
 #include "formats.h"
+#include "halves.h"
 #include "message.h"
 
-#include <CL/cl_half.h>
 #include <ctype.h>
 #include <float.h>
 #include <stdlib.h>
@@ -48,9 +48,7 @@ static double decode(const unsigned char *bytes, const encoding *type)
     case 'i':
         return bits & sign ? -(double)(sign - (bits ^ sign)) : (double)bits;
     default:
-        /* Khronos' function overflows an int on the sign bit, so it gets only the magnitude. */
-        return type->bytes == 2
-                   ? (bits & sign ? -1.0 : 1.0) * cl_half_to_float((cl_half)(bits & ~sign))
+        return type->bytes == 2 ? from_16_bits((uint16_t)bits, EKILN_F16)
                : type->bytes == 4 ? (union {
                                         uint32_t bits;
                                         float value;
@@ -144,6 +142,7 @@ bool npy_read(FILE *file, const char *path, const array_gate *gate, array *a)
         return FAIL("%s: the header promises %zu bytes of data, and the file holds %zu", path,
                     a->count * type.bytes, (size_t)(status.st_size - ftell(file)));
     a->f64 = type.kind != 'f' || type.bytes == 8;
+    a->f16 = !a->f64 && type.bytes == 2;
     a->rounding = a->f64 ? 0 : type.bytes == 4 ? 64 * FLT_EPSILON : 0x1p-9;
     if (!array_allocate(a, gate, path))
         return false;
@@ -166,7 +165,7 @@ void npy_write(FILE *file, const array *a)
 {
     char header[128 + 22 * MAX_RANK];
     int length = sprintf(header, "{'descr': '%cf%d', 'fortran_order': False, 'shape': (",
-                         host_is_big_endian() ? '>' : '<', a->f64 ? 8 : 4);
+                         host_is_big_endian() ? '>' : '<', a->f64 ? 8 : a->f16 ? 2 : 4);
     for (size_t i = 0; i < a->rank; i++)
         length += sprintf(header + length, "%zu, ", a->shape[i]);
     length += sprintf(header + length, "), }");
@@ -174,5 +173,8 @@ void npy_write(FILE *file, const array *a)
     const int padded = (prefix + length + ALIGNMENT) / ALIGNMENT * ALIGNMENT - prefix;
     fwrite(MAGIC, sizeof MAGIC, 1, file);
     fprintf(file, "%c%c%c%c%-*s\n", 1, 0, padded % 256, padded / 256, padded - 1, header);
-    fwrite(a->data, 1, array_bytes(a), file);
+    if (!a->f16)
+        fwrite(a->data, 1, array_bytes(a), file);
+    for (size_t i = 0; a->f16 && i < a->count; i++)
+        fwrite(&(uint16_t){to_16_bits(array_get(a, i), EKILN_F16)}, sizeof(uint16_t), 1, file);
 }

@@ -78,13 +78,7 @@ static bool admits(const array *header, const void *user)
     const double bytes =
         (double)header->count * (job_wants_f64(&p->common, header) && device->has_f64 ? 8 : 4);
     const double total = 2 * bytes + (header->count ? 8 * (double)order * (double)order : 0);
-    if (bytes > (double)device->largest_buffer_bytes || total > (double)device->memory_bytes)
-        return FAIL("%s: order %zu does not fit the device's memory: it needs %.1f GiB or more, "
-                    "with %.1f GiB in one buffer, and %s has %.1f GiB, with %.1f GiB in one buffer",
-                    p->input, order, total / (1 << 30), bytes / (1 << 30), device->name,
-                    (double)device->memory_bytes / (1 << 30),
-                    (double)device->largest_buffer_bytes / (1 << 30));
-    return can_save_array(p->common.output, header->rank);
+    return job_fits(&p->common, p->input, bytes, total) && can_save_array(p->common.output, header->rank);
 }
 
 static bool load(psd_job *p)
@@ -100,7 +94,7 @@ static bool load(psd_job *p)
     p->options.dtype = f64 ? EKILN_F64 : EKILN_F32;
     p->options.order = a->shape[a->rank - 1];
     p->options.batch = a->count ? a->count / p->options.order / p->options.order : 0;
-    return array_convert(a, f64, p->input);
+    return array_convert(a, p->options.dtype, p->input);
 }
 
 static bool allocate(psd_job *p)
@@ -109,15 +103,14 @@ static bool allocate(psd_job *p)
     if (!p->statuses)
         return FAIL("the host is out of memory");
     p->results = p->matrices;
-    if (p->matrices.f64 && !p->common.device.has_f64) {
-        note("%s has no f64, so this is computed in f32", p->common.device.name);
+    if (job_narrows(&p->common, p->options.dtype)) {
         p->results.data = NULL;
         return array_allocate(&p->results, NULL, p->common.output);
     }
     /* Once uploaded, the input's memory is free to take the result. */
     p->matrices.data = NULL;
-    return (p->buffers[0] = job_buffer(&p->common, &p->results)) &&
-           (p->buffers[1] = job_buffer(&p->common, &p->results));
+    return (p->buffers[0] = job_buffer(&p->common, &p->results, p->options.dtype)) &&
+           (p->buffers[1] = job_buffer(&p->common, &p->results, p->options.dtype));
 }
 
 static ekiln_status run_once(const ekiln_launch *launch, void *user)
@@ -141,7 +134,7 @@ static int execute(psd_job *p)
     const ekiln_status status = job_time(&p->common, run_once, &launch, p);
     if (!succeeded(status) && status != EKILN_MISSED)
         return EXIT_FAILURE;
-    if ((p->buffers[1] && !job_download(&p->common, p->buffers[1], &p->results)) ||
+    if ((p->buffers[1] && !job_download(&p->common, p->buffers[1], &p->results, p->options.dtype)) ||
         !save_array(p->common.output, &p->results))
         return EXIT_FAILURE;
     psd_print_summary(&p->common, &p->options, &p->report, p->statuses);

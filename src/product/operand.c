@@ -23,7 +23,7 @@
 
 ek_shape ek_operand_shape(const ek_operand *a)
 {
-    return (ek_shape){a->order, 1, ek_real_bytes(a->f64)};
+    return (ek_shape){a->order, a->order, 1, ek_real_bytes(a->f64)};
 }
 
 ekiln_view ek_reserve_like(ek_stream *stream, ek_buffer *buffer, const ek_operand *a)

@@ -2,6 +2,7 @@
 
 #include "kernelgen/measure.h"
 #include "src/product/engine.h"
+#include "src/runtime/arguments.h"
 #include "src/runtime/sized.h"
 
 #include <stdlib.h>
@@ -134,25 +135,17 @@ ekiln_status ekiln_psd_workspace(const ekiln_psd *plan, ekiln_precision highest,
     return EKILN_OK;
 }
 
-static ekiln_status check_range(const char *name, uint64_t value, uint64_t low, uint64_t high)
-{
-    if (value >= low && value <= high)
-        return EKILN_OK;
-    return EK_FAIL(EKILN_INVALID_ARGUMENT, "`%s` is %llu, and must be from %llu to %llu", name,
-                   (unsigned long long)value, (unsigned long long)low, (unsigned long long)high);
-}
-
 static ekiln_status check_options(const ekiln_psd_options *options)
 {
-    EK_TRY(check_range("order", options->order, 0, MAX_ORDER));
-    EK_TRY(check_range("dtype", options->dtype, EKILN_F32, EKILN_F64));
-    EK_TRY(check_range("layout", options->layout, EKILN_ROW_MAJOR, EKILN_COLUMN_MAJOR));
-    EK_TRY(check_range("triangle", options->triangle, EKILN_LOWER, EKILN_UPPER));
+    EK_TRY(ek_check_range("order", options->order, 0, MAX_ORDER));
+    EK_TRY(ek_check_range("dtype", options->dtype, EKILN_F32, EKILN_F64));
+    EK_TRY(ek_check_range("layout", options->layout, EKILN_ROW_MAJOR, EKILN_COLUMN_MAJOR));
+    EK_TRY(ek_check_range("triangle", options->triangle, EKILN_LOWER, EKILN_UPPER));
     EK_TRY(
-        check_range("precision", options->precision, EKILN_PRECISION_AUTO, EKILN_PRECISION_EXACT));
-    EK_TRY(check_range("engine", options->engine, EKILN_ENGINE_AUTO, EKILN_ENGINE_MATRIX_UNITS));
-    EK_TRY(check_range("sketch_probes", options->sketch_probes, 1, EK_MAX_PROBES));
-    EK_TRY(check_range("sketch_steps", options->sketch_steps, 2, EK_MAX_STEPS));
+        ek_check_range("precision", options->precision, EKILN_PRECISION_AUTO, EKILN_PRECISION_EXACT));
+    EK_TRY(ek_check_range("engine", options->engine, EKILN_ENGINE_AUTO, EKILN_ENGINE_MATRIX_UNITS));
+    EK_TRY(ek_check_range("sketch_probes", options->sketch_probes, 1, EK_MAX_PROBES));
+    EK_TRY(ek_check_range("sketch_steps", options->sketch_steps, 2, EK_MAX_STEPS));
     if (options->precision == EKILN_PRECISION_EXACT && options->order > EK_MAX_EXACT_ORDER)
         return EK_FAIL(EKILN_UNSUPPORTED,
                        "the exact rung serves orders up to %d, and this one is %zu",

@@ -1,6 +1,7 @@
 /* The public runs: their arguments, and the loop over a batch. */
 #include "src/psd/project.h"
 #include "src/psd/staging.h"
+#include "src/runtime/arguments.h"
 #include "src/runtime/sized.h"
 #include "src/runtime/view.h"
 
@@ -39,16 +40,10 @@ static ekiln_status read_request(const ekiln_psd *plan, const ekiln_launch *laun
     *out = (request){.launch = EKILN_LAUNCH_INIT, .tolerance = EKILN_PSD_TOLERANCE_INIT};
     if (!plan)
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "`plan` is NULL");
-    EK_TRY(ek_sized_read(&out->launch, launch, "launch"));
+    EK_TRY(ek_launch_read(launch, plan->options.batch, &out->launch));
     EK_TRY(ek_sized_read(&out->tolerance, tolerance, "tolerance"));
     EK_TRY(ek_sized_check(report, sizeof *report, "report"));
-    if (out->launch.batch == EKILN_WHOLE_BATCH)
-        out->launch.batch = plan->options.batch;
-    if (out->launch.batch > plan->options.batch)
-        return EK_FAIL(EKILN_INVALID_ARGUMENT,
-                       "the batch is %zu, and the plan was made for at most %zu", out->launch.batch,
-                       plan->options.batch);
-    out->shape = (ek_shape){plan->options.order, out->launch.batch,
+    out->shape = (ek_shape){plan->options.order, plan->options.order, out->launch.batch,
                             ek_real_bytes(plan->options.dtype == EKILN_F64)};
     return check_tolerance(&out->tolerance);
 }
@@ -108,7 +103,7 @@ static ekiln_status project_batch(ekiln_psd *plan, const request *run, ekiln_psd
     for (size_t i = 0; i < run->shape.batch; i++) {
         ekiln_psd_report report = EKILN_PSD_REPORT_INIT;
         ekiln_status status = spares_the_others(worst) ? EKILN_OK : worst;
-        if (status == EKILN_OK && run->shape.order > 0)
+        if (status == EKILN_OK && run->shape.length > 0)
             status = project_one(plan, run, i, &report);
         if (status == EKILN_OK || status == EKILN_MISSED)
             merge(total, &report);
@@ -142,23 +137,21 @@ ekiln_status ekiln_psd_run(ekiln_psd *plan, const ekiln_launch *launch, const ek
     request run;
     EK_TRY(read_request(plan, launch, tolerance, report, &run));
     const ekiln_context *context = plan->stream.context;
-    if (ek_plan_narrows(plan))
-        return EK_FAIL(EKILN_UNSUPPORTED, "%s has no f64: use f32 buffers, or host arrays",
-                       context->device.info.name);
+    EK_TRY(ek_check_buffer_type(context, plan->options.dtype));
     EK_TRY(ek_view_read(context, a, "a", &run.shape, false, &run.a));
     EK_TRY(ek_view_read(context, result, "result", &run.shape, true, &run.result));
-    EK_TRY(ek_views_check_apart(&run.a, &run.result, &run.shape));
+    EK_TRY(ek_views_check_same_or_apart(&(ek_region){"a", &run.a, &run.shape}, &(ek_region){"result", &run.result, &run.shape}));
     return execute(plan, &run, report);
 }
 
 static ekiln_status host_view(const void *array, size_t leading, const char *name,
                               const ek_shape *shape, ekiln_view *view)
 {
-    leading = leading == EKILN_DENSE ? shape->order : leading;
-    if (!array && shape->order > 0 && shape->batch > 0)
+    leading = leading == EKILN_DENSE ? shape->length : leading;
+    if (!array && shape->length > 0 && shape->batch > 0)
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "`%s` is NULL", name);
-    EK_TRY(ek_check_leading(leading, shape->order, name));
-    *view = (ekiln_view){.leading = leading, .stride = shape->order * leading};
+    EK_TRY(ek_check_leading(leading, shape->length, name));
+    *view = (ekiln_view){.leading = leading, .stride = shape->length * leading};
     return EKILN_OK;
 }
 

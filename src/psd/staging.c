@@ -43,7 +43,7 @@ ekiln_status ek_stage_in(ekiln_psd *plan, ek_problem *problem, const void *a, si
         ek_view_upload(stream, &problem->result, &shape, a, leading);
         return stream->status;
     }
-    const size_t bytes = shape.order * shape.order * sizeof(float);
+    const size_t bytes = shape.length * shape.length * sizeof(float);
     float *narrowed = malloc(bytes);
     if (!narrowed)
         return EK_FAIL_HOST_MEMORY();
@@ -56,7 +56,7 @@ ekiln_status ek_stage_in(ekiln_psd *plan, ek_problem *problem, const void *a, si
 ekiln_status ek_stage_out(ekiln_psd *plan, const ek_problem *problem, void *result, size_t leading)
 {
     const ek_shape shape = ek_operand_shape(&problem->b);
-    const size_t order = shape.order;
+    const size_t order = shape.length;
     if (!ek_plan_narrows(plan)) {
         ek_view_download(&plan->stream, &problem->result, &shape, result, leading);
         return plan->stream.status;

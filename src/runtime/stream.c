@@ -19,9 +19,17 @@ ekiln_status ek_stream_create(ek_stream *stream, ekiln_context *context, uint64_
     return EKILN_OK;
 }
 
+static void forget_unfinished(ek_stream *stream)
+{
+    if (stream->unfinished)
+        clReleaseEvent(stream->unfinished);
+    stream->unfinished = NULL;
+}
+
+/* OpenCL keeps what enqueued work needs until that is done, so there is nothing to wait for. */
 void ek_stream_destroy(ek_stream *stream)
 {
-    clFinish(stream->own_queue);
+    forget_unfinished(stream);
     ek_kernels_free(stream);
     ek_buffers_free(stream);
     clReleaseCommandQueue(stream->own_queue);
@@ -58,6 +66,18 @@ static void follow_marker(ek_stream *stream, const ekiln_launch *launch)
     ek_stream_check(stream, code, "wait for the launch's events");
 }
 
+/* Two runs on different queues must not use the workspace at once. */
+static void follow_last_run(ek_stream *stream)
+{
+    cl_command_queue last = stream->queue;
+    if (stream->unfinished)
+        clGetEventInfo(stream->unfinished, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &last, NULL);
+    if (last != stream->queue)
+        ek_stream_check(stream, clEnqueueBarrierWithWaitList(stream->queue, 1, &stream->unfinished, NULL),
+                        "wait for the plan's last run");
+    forget_unfinished(stream);
+}
+
 ekiln_status ek_stream_begin(ek_stream *stream, const ekiln_launch *launch)
 {
     if (launch->wait_count && !launch->wait_list)
@@ -68,6 +88,7 @@ ekiln_status ek_stream_begin(ek_stream *stream, const ekiln_launch *launch)
         EK_TRY(inspect_queue(stream, launch->queue, &in_order));
     stream->status = EKILN_OK;
     stream->queue = launch->queue && in_order ? launch->queue : stream->own_queue;
+    follow_last_run(stream);
     if (!in_order)
         follow_marker(stream, launch);
     else if (launch->wait_count)
@@ -91,6 +112,29 @@ ekiln_status ek_stream_end(ek_stream *stream, const ekiln_launch *launch, ekiln_
     else if (event)
         clReleaseEvent(event);
     return status == EKILN_OK ? outcome : status;
+}
+
+ekiln_status ek_stream_leave(ek_stream *stream, const ekiln_launch *launch, ekiln_status outcome)
+{
+    if (outcome != EKILN_OK || stream->status != EKILN_OK || launch->statuses || (!launch->queue && !launch->event))
+        return ek_stream_end(stream, launch, outcome);
+    const bool elsewhere = stream->queue != launch->queue;
+    if (elsewhere || launch->event || stream->memory_bytes) {
+        ek_stream_check(stream, clEnqueueMarkerWithWaitList(stream->queue, 0, NULL, &stream->unfinished),
+                        "mark the end of the run");
+        /* Another queue may only wait for an event whose own was flushed. */
+        ek_stream_check(stream, clFlush(stream->queue), "start the work");
+    }
+    /* So that finishing the caller's out-of-order queue finishes the run. */
+    if (elsewhere && launch->queue && stream->status == EKILN_OK)
+        ek_stream_check(stream, clEnqueueMarkerWithWaitList(launch->queue, 1, &stream->unfinished, NULL),
+                        "mark the end of the run");
+    if (launch->event && stream->status == EKILN_OK) {
+        clRetainEvent(stream->unfinished);
+        *launch->event = stream->unfinished;
+    }
+    stream->queue = stream->own_queue;
+    return stream->status;
 }
 
 ekiln_status ek_stream_wait(ek_stream *stream)

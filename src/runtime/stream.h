@@ -10,6 +10,7 @@ typedef struct ek_stream {
     const kg_profile *profile;
     cl_command_queue own_queue;
     cl_command_queue queue; /* where commands go now */
+    cl_event unfinished; /* the end of a run that was only enqueued, and uses the workspace */
     ekiln_status status;
     /* Kernels are compiled and buffers reserved, but nothing runs and reads give zeros. */
     bool rehearsing;
@@ -32,6 +33,10 @@ ekiln_status ek_stream_begin(ek_stream *stream, const ekiln_launch *launch);
 /* Waits for the device, and gives the launch its event if `outcome` wrote a result. Returns
  * `outcome`, unless the device failed. */
 ekiln_status ek_stream_end(ek_stream *stream, const ekiln_launch *launch, ekiln_status outcome);
+
+/* The same for a run that only enqueues. It waits only if the launch gives the caller no way to,
+ * or asks for statuses. */
+ekiln_status ek_stream_leave(ek_stream *stream, const ekiln_launch *launch, ekiln_status outcome);
 
 ekiln_status ek_stream_wait(ek_stream *stream);
 

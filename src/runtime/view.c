@@ -1,21 +1,24 @@
 #include "src/runtime/view.h"
 
+#include "src/runtime/buffer.h"
 #include "src/runtime/sized.h"
 
-/* a * b + c, or SIZE_MAX if that overflows. */
-static size_t saturated(size_t a, size_t b, size_t c)
+#include <string.h>
+
+ek_shape ek_shape_of(size_t rows, size_t columns, ekiln_layout layout, size_t batch, ekiln_dtype dtype)
 {
-    return b && a > (SIZE_MAX - c) / b ? SIZE_MAX : a * b + c;
+    const bool by_rows = layout == EKILN_ROW_MAJOR;
+    return (ek_shape){by_rows ? rows : columns, by_rows ? columns : rows, batch, ekiln_dtype_bytes(dtype)};
 }
 
 static size_t matrix_span(const ekiln_view *view, const ek_shape *shape)
 {
-    return saturated(shape->order - 1, view->leading, shape->order);
+    return ek_saturated(shape->lines - 1, view->leading, shape->length);
 }
 
 static size_t batch_span(const ekiln_view *view, const ek_shape *shape)
 {
-    return saturated(shape->batch - 1, view->stride, matrix_span(view, shape));
+    return ek_saturated(shape->batch - 1, view->stride, matrix_span(view, shape));
 }
 
 static ekiln_status check_buffer(const ekiln_context *context, const ekiln_view *view,
@@ -35,7 +38,7 @@ static ekiln_status check_buffer(const ekiln_context *context, const ekiln_view 
     if (flags & (written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY))
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "the buffer of `%s` is %s-only", name,
                        written ? "read" : "write");
-    const size_t end = saturated(1, batch_span(view, shape), view->offset);
+    const size_t end = ek_saturated(1, batch_span(view, shape), view->offset);
     if (end > bytes / shape->element_bytes)
         return EK_FAIL(EKILN_INVALID_ARGUMENT,
                        "`%s` runs past its buffer: it needs %zu elements, and the buffer holds %zu",
@@ -43,12 +46,12 @@ static ekiln_status check_buffer(const ekiln_context *context, const ekiln_view 
     return EKILN_OK;
 }
 
-ekiln_status ek_check_leading(size_t leading, size_t order, const char *name)
+ekiln_status ek_check_leading(size_t leading, size_t length, const char *name)
 {
-    if (leading < order)
+    if (leading < length)
         return EK_FAIL(EKILN_INVALID_ARGUMENT,
-                       "the leading dimension of `%s` is %zu, less than the order %zu", name,
-                       leading, order);
+                       "the leading dimension of `%s` is %zu, and must be at least %zu", name,
+                       leading, length);
     return EKILN_OK;
 }
 
@@ -60,12 +63,12 @@ ekiln_status ek_view_read(const ekiln_context *context, const ekiln_view *theirs
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "`%s` is NULL", name);
     EK_TRY(ek_sized_read(view, theirs, name));
     if (view->leading == EKILN_DENSE)
-        view->leading = shape->order;
+        view->leading = shape->length;
     if (view->stride == EKILN_DENSE || shape->batch == 1)
-        view->stride = saturated(shape->order, view->leading, 0);
-    if (shape->order == 0 || shape->batch == 0)
+        view->stride = ek_saturated(shape->lines, view->leading, 0);
+    if (ek_shape_is_empty(shape))
         return EKILN_OK;
-    EK_TRY(ek_check_leading(view->leading, shape->order, name));
+    EK_TRY(ek_check_leading(view->leading, shape->length, name));
     if (written && view->stride < matrix_span(view, shape))
         return EK_FAIL(EKILN_INVALID_ARGUMENT,
                        "the stride of `%s` is %zu, less than the %zu elements that a matrix spans",
@@ -73,41 +76,71 @@ ekiln_status ek_view_read(const ekiln_context *context, const ekiln_view *theirs
     return check_buffer(context, view, name, shape, written);
 }
 
-/* The same view, in the buffer that a sub-buffer was cut from. */
-static ekiln_view in_parent(ekiln_view view, const ek_shape *shape)
+/* A region in bytes, in the buffer that a sub-buffer was cut from. */
+typedef struct extent {
+    cl_mem buffer;
+    size_t start, leading, stride;
+    size_t line, matrix, batch; /* the spans */
+} extent;
+
+static extent extent_of(const ek_region *region)
 {
+    const ekiln_view *view = region->view;
+    const size_t bytes = region->shape->element_bytes;
     cl_mem parent = NULL;
     size_t origin = 0;
-    clGetMemObjectInfo(view.buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent, NULL);
-    clGetMemObjectInfo(view.buffer, CL_MEM_OFFSET, sizeof origin, &origin, NULL);
-    view.buffer = parent ? parent : view.buffer;
-    view.offset += origin / shape->element_bytes;
-    return view;
+    clGetMemObjectInfo(view->buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent, NULL);
+    clGetMemObjectInfo(view->buffer, CL_MEM_OFFSET, sizeof origin, &origin, NULL);
+    /* A step that is never taken is a multiple of any period. */
+    return (extent){parent ? parent : view->buffer,
+                    origin + view->offset * bytes,
+                    region->shape->lines > 1 ? view->leading * bytes : 0,
+                    region->shape->batch > 1 ? view->stride * bytes : 0,
+                    region->shape->length * bytes,
+                    matrix_span(view, region->shape) * bytes,
+                    batch_span(view, region->shape) * bytes};
 }
 
-/* Whether two runs of `length` elements, each repeated with this period, never meet. */
-static bool interleaved(size_t distance, size_t period, size_t length)
+/* Whether two runs, `distance` apart and each repeated with this period, never meet. */
+static bool interleaved(size_t distance, size_t period, size_t first, size_t second)
 {
-    return distance % period >= length && period - distance % period >= length;
+    return distance % period >= first && period - distance % period >= second;
 }
 
-ekiln_status ek_views_check_apart(const ekiln_view *input, const ekiln_view *output,
-                                  const ek_shape *shape)
+static bool are_apart(const extent *first, const extent *second)
 {
-    if (shape->order == 0 || shape->batch == 0)
+    const size_t distance = second->start - first->start;
+    if (first->buffer != second->buffer || distance >= first->batch)
+        return true;
+    const size_t stride = first->stride ? first->stride : second->stride;
+    if (stride && second->stride % stride == 0 && interleaved(distance, stride, first->matrix, second->matrix))
+        return true;
+    const size_t leading = first->leading ? first->leading : second->leading;
+    return leading && second->leading % leading == 0 && first->stride % leading == 0 &&
+           second->stride % leading == 0 && interleaved(distance, leading, first->line, second->line);
+}
+
+static ekiln_status check_overlap(const ek_region *one, const ek_region *other, bool may_be_same)
+{
+    if (ek_shape_is_empty(one->shape) || ek_shape_is_empty(other->shape))
         return EKILN_OK;
-    const ekiln_view in = in_parent(*input, shape);
-    const ekiln_view out = in_parent(*output, shape);
-    const ekiln_view *first = in.offset < out.offset ? &in : &out;
-    const size_t distance = in.offset + out.offset - 2 * first->offset;
-    if (in.buffer != out.buffer || distance >= batch_span(first, shape))
+    const extent a = extent_of(one);
+    const extent b = extent_of(other);
+    if ((may_be_same && memcmp(&a, &b, sizeof a) == 0) ||
+        (a.start < b.start ? are_apart(&a, &b) : are_apart(&b, &a)))
         return EKILN_OK;
-    if (in.leading == out.leading && in.stride == out.stride &&
-        (distance == 0 || interleaved(distance, in.stride, matrix_span(&in, shape)) ||
-         (in.stride % in.leading == 0 && interleaved(distance, in.leading, shape->order))))
-        return EKILN_OK;
-    return EK_FAIL(EKILN_INVALID_ARGUMENT,
-                   "the result overlaps the input without being the same view");
+    return EK_FAIL(EKILN_INVALID_ARGUMENT, "`%s` overlaps `%s`%s", other->name, one->name,
+                   may_be_same ? " without being the same view" : "");
+}
+
+ekiln_status ek_views_check_apart(const ek_region *one, const ek_region *other)
+{
+    return check_overlap(one, other, false);
+}
+
+ekiln_status ek_views_check_same_or_apart(const ek_region *input, const ek_region *output)
+{
+    return check_overlap(input, output, true);
 }
 
 typedef struct rectangle {
@@ -117,7 +150,7 @@ typedef struct rectangle {
 static rectangle rectangle_of(const ekiln_view *view, const ek_shape *shape)
 {
     return (rectangle){.origin = {view->offset * shape->element_bytes},
-                       .region = {shape->order * shape->element_bytes, shape->order, 1}};
+                       .region = {shape->length * shape->element_bytes, shape->lines, 1}};
 }
 
 void ek_view_copy(ek_stream *stream, const ekiln_view *from, const ekiln_view *to,
@@ -134,11 +167,19 @@ void ek_view_copy(ek_stream *stream, const ekiln_view *from, const ekiln_view *t
                         "copy a matrix");
 }
 
+/* Drivers move a rectangle line by line, which is slow for short lines. */
+static bool is_one_run(const ekiln_view *view, const ek_shape *shape, size_t host_leading)
+{
+    return view->offset == 0 && view->leading == shape->length && host_leading == shape->length;
+}
+
 void ek_view_download(ek_stream *stream, const ekiln_view *view, const ek_shape *shape, void *host,
                       size_t host_leading)
 {
     const rectangle at = rectangle_of(view, shape);
-    if (ek_stream_is_live(stream))
+    if (ek_stream_is_live(stream) && is_one_run(view, shape, host_leading))
+        ek_read(stream, view->buffer, at.region[0] * shape->lines, host);
+    else if (ek_stream_is_live(stream))
         ek_stream_check(
             stream,
             clEnqueueReadBufferRect(stream->queue, view->buffer, CL_TRUE, at.origin, at.host_origin,
@@ -151,9 +192,10 @@ void ek_view_upload(ek_stream *stream, const ekiln_view *view, const ek_shape *s
                     const void *host, size_t host_leading)
 {
     const rectangle at = rectangle_of(view, shape);
-    if (ek_stream_is_live(stream))
-        ek_stream_check(stream,
-                        clEnqueueWriteBufferRect(
+    if (ek_stream_is_live(stream) && is_one_run(view, shape, host_leading))
+        ek_write(stream, view->buffer, at.region[0] * shape->lines, host);
+    else if (ek_stream_is_live(stream))
+        ek_stream_check(stream, clEnqueueWriteBufferRect(
                             stream->queue, view->buffer, CL_TRUE, at.origin, at.host_origin,
                             at.region, view->leading * shape->element_bytes, 0,
                             host_leading * shape->element_bytes, 0, host, 0, NULL, NULL),

@@ -1,0 +1,20 @@
+/* Shuffles among the lanes of a sub-group, for profiles that have lanes. Item i of a group is lane
+ * i % LANES. */
+#ifndef KG_LANES_H
+#define KG_LANES_H
+
+#include "kernelgen/source.h"
+
+/* Needs `real`, and a GROUP that is a multiple of the lanes. Defines:
+ *
+ *     LANES
+ *     lane_read(x, lane)   the real that this lane of the caller's sub-group passed
+ *     lane_xor(x, mask)    the same for the lane whose number is the caller's ^ mask
+ *     lane_read_uint and lane_xor_uint
+ *     LANE_SPACE           a statement for the top of the kernel
+ *     LANE_PARAMETER       for a function that shuffles, whose callers pass `lane_space`
+ *
+ * Emulation has barriers, so every item of the group must reach every shuffle. */
+void kg_lanes(kg_source *source, const kg_profile *profile, bool f64);
+
+#endif

@@ -1,0 +1,2 @@
+kernelgen_sources += files(
+)

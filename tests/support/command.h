@@ -1,0 +1,30 @@
+/* Running the eigenkiln command, whose path is a test's first argument, in a temporary folder. */
+#ifndef TEST_COMMAND_H
+#define TEST_COMMAND_H
+
+#include "tests/support/fixture.h"
+
+enum {
+    PRINTED_BYTES = 1 << 14
+};
+
+/* Both streams of the last run. */
+extern char printed[PRINTED_BYTES];
+
+/* Returns the exit status. */
+int run_with(const char *environment, const char *arguments);
+
+/* The run must end with this status, and print this text. */
+void expect(const char *arguments, int status, const char *text);
+
+void put(const char *path, const void *bytes, size_t size);
+void put_text(const char *path, const char *text);
+
+/* Leaving removes the files whose extensions have three letters, and fails if any other is left. */
+bool enter_folder(int argc, char **argv);
+bool leave_folder(void);
+
+#define RUN_IN_FOLDER(tests, argc, argv) \
+    (!enter_folder(argc, argv) || cmocka_run_group_tests(tests, NULL, NULL) || !leave_folder())
+
+#endif
