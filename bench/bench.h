@@ -35,5 +35,8 @@ void print_measurement(measurement m);
 void projection_table(const bench *b);
 void deflation_table(const bench *b);
 void product_table(const bench *b);
+void dense_table(const bench *b);
+void hadamard_table(const bench *b);
+void symm_table(const bench *b);
 
 #endif

@@ -85,9 +85,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*print)(const bench *b);
-    } tables[] = {{"projection", projection_table},
-                  {"deflation", deflation_table},
-                  {"products", product_table}};
+    } tables[] = {{"projection", projection_table}, {"deflation", deflation_table},
+                  {"products", product_table},      {"dense", dense_table},
+                  {"hadamard", hadamard_table},     {"symm", symm_table}};
 
     setvbuf(stdout, NULL, _IOLBF, 0);
     ekiln_context_options options = EKILN_CONTEXT_OPTIONS_INIT;

@@ -1,5 +1,7 @@
 cuda = dependency('cuda', modules: ['cusolver', 'cublas', 'cudart'], required: false, include_type: 'system')
-executable('bench', 'main.c', 'lapack.c', 'products.c', 'projection.c', cuda.found() ? 'cuda.c' : [],
+executable('bench',
+  'dense.c', 'hadamard.c', 'lapack.c', 'main.c', 'products.c', 'projection.c', 'symm.c',
+  cuda.found() ? ['cuda.c', 'cuda_dense.c', 'cuda_symm.c'] : [],
   c_args: cuda.found() ? '-DWITH_CUDA' : [],
   dependencies: [internals, array_files, matrices, cuda],
 )

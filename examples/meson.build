@@ -1,4 +1,7 @@
 examples = {}
-foreach name : ['host_arrays', 'embedded']
+foreach name : ['host_arrays', 'embedded', 'group_symm']
   examples += {name: executable(name, name + '.c', dependencies: eigenkiln)}
 endforeach
+
+# It borrows the command's file reader.
+executable('low_rank', 'low_rank.c', include_directories: all_headers, dependencies: array_files)

@@ -1,6 +1,6 @@
 /* The eigenkiln command, whose path is the first argument, run in a temporary folder. */
-#include "src/cli/files.h"
 #include "tests/support/command.h"
+#include "src/cli/files.h"
 
 #include <unistd.h>
 

@@ -16,7 +16,8 @@ static bool write_kernel(const char *folder, unsigned sm, kg_generator *generato
                                 .max_group_size = 1024,
                                 .local_bytes = (sm == 90 ? 227 : 48) * 1024,
                                 .nvidia_sm = sm,
-                                .has_wgmma = sm == 90, .lanes = 32};
+                                .has_wgmma = sm == 90,
+                                .lanes = 32};
     kg_source source = {0};
     generator(&source, &profile, spec);
     char path[4096];

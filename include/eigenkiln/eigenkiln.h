@@ -97,7 +97,7 @@ enum {
     EKILN_FEATURE_F64 = 1,
     EKILN_FEATURE_MATRIX_UNITS = 2,
     EKILN_FEATURE_WARPGROUP_UNITS = 4, /* Hopper's wgmma; mma.sync then takes its place */
-    EKILN_FEATURE_SHUFFLES = 8 /* within a sub-group; local memory then takes their place */
+    EKILN_FEATURE_SHUFFLES = 8         /* within a sub-group; local memory then takes their place */
 };
 
 typedef struct ekiln_context_options {

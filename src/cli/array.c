@@ -43,9 +43,11 @@ bool array_convert(array *a, ekiln_dtype dtype, const char *path)
     const bool f64 = dtype == EKILN_F64;
     const bool narrows = !f64 && !a->f16 && (a->f64 || dtype != EKILN_F32);
     const double largest = narrows ? array_largest(a, 0, a->count) : 0;
-    const double stored = ekiln_dtype_bytes(dtype) == 2 ? from_16_bits(to_16_bits(largest, dtype), dtype) : largest;
+    const double stored =
+        ekiln_dtype_bytes(dtype) == 2 ? from_16_bits(to_16_bits(largest, dtype), dtype) : largest;
     if (stored > FLT_MAX || (largest > 0 && stored < (dtype == EKILN_F16 ? 0x1p-14 : FLT_MIN)))
-        return FAIL("%s: the largest entry, %g, is outside the range of %s", path, largest, ekiln_dtype_name(dtype));
+        return FAIL("%s: the largest entry, %g, is outside the range of %s", path, largest,
+                    ekiln_dtype_name(dtype));
     a->f16 = dtype == EKILN_F16;
     for (size_t i = 0; ekiln_dtype_bytes(dtype) == 2 && i < a->count; i++)
         array_set(a, i, from_16_bits(to_16_bits(array_get(a, i), dtype), dtype));

@@ -13,7 +13,7 @@ typedef struct array {
     size_t shape[MAX_RANK];
     size_t count;
     bool f64;
-    bool f16; /* held as floats, which a .npy file has as halves */
+    bool f16;        /* held as floats, which a .npy file has as halves */
     double rounding; /* the relative difference that the file's type may put between equals */
     void *data;
 } array;

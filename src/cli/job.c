@@ -37,7 +37,10 @@ void job_close_device(job *j)
 ekiln_dtype job_dtype(const job *j, const array *file)
 {
     static const ekiln_dtype words[] = {EKILN_F16, EKILN_BF16, EKILN_F32, EKILN_F64};
-    return j->dtype != UNSET ? words[j->dtype] : file->f64 ? EKILN_F64 : file->f16 ? EKILN_F16 : EKILN_F32;
+    return j->dtype != UNSET ? words[j->dtype]
+           : file->f64       ? EKILN_F64
+           : file->f16       ? EKILN_F16
+                             : EKILN_F32;
 }
 
 bool job_wants_f64(const job *j, const array *file)
@@ -59,9 +62,11 @@ bool job_fits(const job *j, const char *path, double largest_bytes, double total
     const double most = (double)j->device.largest_buffer_bytes;
     const double memory = (double)j->device.memory_bytes;
     return (largest_bytes <= most && total_bytes <= memory) ||
-           FAIL("%s: this does not fit the device's memory: it needs %.1f GiB or more, with %.1f GiB "
+           FAIL("%s: this does not fit the device's memory: it needs %.1f GiB or more, with %.1f "
+                "GiB "
                 "in one buffer, and %s has %.1f GiB, with %.1f GiB in one buffer",
-                path, total_bytes / gibibyte, largest_bytes / gibibyte, j->device.name, memory / gibibyte, most / gibibyte);
+                path, total_bytes / gibibyte, largest_bytes / gibibyte, j->device.name,
+                memory / gibibyte, most / gibibyte);
 }
 
 static cl_mem upload(const job *j, const void *data, size_t bytes)
@@ -100,7 +105,9 @@ cl_mem job_buffer(const job *j, const array *a, ekiln_dtype dtype)
 bool job_download(const job *j, cl_mem buffer, array *a, ekiln_dtype dtype)
 {
     const size_t bytes = a->count * ekiln_dtype_bytes(dtype);
-    const cl_int code = bytes ? clEnqueueReadBuffer(j->queue, buffer, CL_TRUE, 0, bytes, a->data, 0, NULL, NULL) : CL_SUCCESS;
+    const cl_int code =
+        bytes ? clEnqueueReadBuffer(j->queue, buffer, CL_TRUE, 0, bytes, a->data, 0, NULL, NULL)
+              : CL_SUCCESS;
     /* Widening from the end never overwrites a half that is still to be read. */
     for (size_t i = ekiln_dtype_bytes(dtype) == 2 ? a->count : 0; i-- > 0;) {
         uint16_t bits;
@@ -131,7 +138,8 @@ static int ascending(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static ekiln_status run_to_the_end(const job *j, ekiln_status (*run)(const ekiln_launch *launch, void *user),
+static ekiln_status run_to_the_end(const job *j,
+                                   ekiln_status (*run)(const ekiln_launch *launch, void *user),
                                    ekiln_launch launch, void *user)
 {
     launch.queue = j->queue;

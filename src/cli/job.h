@@ -66,8 +66,8 @@ bool job_fits(const job *j, const char *path, double largest_bytes, double total
 cl_mem job_buffer(const job *j, const array *a, ekiln_dtype dtype);
 bool job_download(const job *j, cl_mem buffer, array *a, ekiln_dtype dtype);
 
-/* Calls `run` on the job's queue once, or as --repeat says, and sets time_ms. Its launch shows progress, except
- * in repeats. Stops at a status that wrote nothing. */
+/* Calls `run` on the job's queue once, or as --repeat says, and sets time_ms. Its launch shows
+ * progress, except in repeats. Stops at a status that wrote nothing. */
 ekiln_status job_time(job *j, ekiln_status (*run)(const ekiln_launch *launch, void *user),
                       const ekiln_launch *launch, void *user);
 

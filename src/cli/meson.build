@@ -8,5 +8,6 @@ array_files = declare_dependency(
 )
 
 command_sources = files(
-  'cache.c', 'devices.c', 'job.c', 'main.c', 'options.c', 'psd.c', 'psd_summary.c', 'symmetry.c',
+  'cache.c', 'devices.c', 'hadamard.c', 'job.c', 'main.c', 'options.c', 'psd.c', 'psd_summary.c',
+  'symm.c', 'symmetry.c',
 )

@@ -48,7 +48,7 @@ static double decode(const unsigned char *bytes, const encoding *type)
     case 'i':
         return bits & sign ? -(double)(sign - (bits ^ sign)) : (double)bits;
     default:
-        return type->bytes == 2 ? from_16_bits((uint16_t)bits, EKILN_F16)
+        return type->bytes == 2   ? from_16_bits((uint16_t)bits, EKILN_F16)
                : type->bytes == 4 ? (union {
                                         uint32_t bits;
                                         float value;
@@ -165,7 +165,10 @@ void npy_write(FILE *file, const array *a)
 {
     char header[128 + 22 * MAX_RANK];
     int length = sprintf(header, "{'descr': '%cf%d', 'fortran_order': False, 'shape': (",
-                         host_is_big_endian() ? '>' : '<', a->f64 ? 8 : a->f16 ? 2 : 4);
+                         host_is_big_endian() ? '>' : '<',
+                         a->f64   ? 8
+                         : a->f16 ? 2
+                                  : 4);
     for (size_t i = 0; i < a->rank; i++)
         length += sprintf(header + length, "%zu, ", a->shape[i]);
     length += sprintf(header + length, "), }");

@@ -78,7 +78,8 @@ static bool admits(const array *header, const void *user)
     const double bytes =
         (double)header->count * (job_wants_f64(&p->common, header) && device->has_f64 ? 8 : 4);
     const double total = 2 * bytes + (header->count ? 8 * (double)order * (double)order : 0);
-    return job_fits(&p->common, p->input, bytes, total) && can_save_array(p->common.output, header->rank);
+    return job_fits(&p->common, p->input, bytes, total) &&
+           can_save_array(p->common.output, header->rank);
 }
 
 static bool load(psd_job *p)
@@ -134,7 +135,8 @@ static int execute(psd_job *p)
     const ekiln_status status = job_time(&p->common, run_once, &launch, p);
     if (!succeeded(status) && status != EKILN_MISSED)
         return EXIT_FAILURE;
-    if ((p->buffers[1] && !job_download(&p->common, p->buffers[1], &p->results, p->options.dtype)) ||
+    if ((p->buffers[1] &&
+         !job_download(&p->common, p->buffers[1], &p->results, p->options.dtype)) ||
         !save_array(p->common.output, &p->results))
         return EXIT_FAILURE;
     psd_print_summary(&p->common, &p->options, &p->report, p->statuses);

@@ -141,8 +141,8 @@ static ekiln_status check_options(const ekiln_psd_options *options)
     EK_TRY(ek_check_range("dtype", options->dtype, EKILN_F32, EKILN_F64));
     EK_TRY(ek_check_range("layout", options->layout, EKILN_ROW_MAJOR, EKILN_COLUMN_MAJOR));
     EK_TRY(ek_check_range("triangle", options->triangle, EKILN_LOWER, EKILN_UPPER));
-    EK_TRY(
-        ek_check_range("precision", options->precision, EKILN_PRECISION_AUTO, EKILN_PRECISION_EXACT));
+    EK_TRY(ek_check_range("precision", options->precision, EKILN_PRECISION_AUTO,
+                          EKILN_PRECISION_EXACT));
     EK_TRY(ek_check_range("engine", options->engine, EKILN_ENGINE_AUTO, EKILN_ENGINE_MATRIX_UNITS));
     EK_TRY(ek_check_range("sketch_probes", options->sketch_probes, 1, EK_MAX_PROBES));
     EK_TRY(ek_check_range("sketch_steps", options->sketch_steps, 2, EK_MAX_STEPS));

@@ -140,7 +140,8 @@ ekiln_status ekiln_psd_run(ekiln_psd *plan, const ekiln_launch *launch, const ek
     EK_TRY(ek_check_buffer_type(context, plan->options.dtype));
     EK_TRY(ek_view_read(context, a, "a", &run.shape, false, &run.a));
     EK_TRY(ek_view_read(context, result, "result", &run.shape, true, &run.result));
-    EK_TRY(ek_views_check_same_or_apart(&(ek_region){"a", &run.a, &run.shape}, &(ek_region){"result", &run.result, &run.shape}));
+    EK_TRY(ek_views_check_same_or_apart(&(ek_region){"a", &run.a, &run.shape},
+                                        &(ek_region){"result", &run.result, &run.shape}));
     return execute(plan, &run, report);
 }
 

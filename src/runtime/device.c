@@ -82,7 +82,7 @@ ekiln_status ek_device_read(cl_device_id id, uint64_t avoided_features, ek_devic
             sm == 90 ? HOPPER_LOCAL_BYTES : (unsigned)large_property(id, CL_DEVICE_LOCAL_MEM_SIZE),
         .nvidia_sm = sm,
         .has_wgmma = sm == 90 && !(avoided_features & EKILN_FEATURE_WARPGROUP_UNITS),
-.lanes = nvidia_sm(id) >= 30 && !(avoided_features & EKILN_FEATURE_SHUFFLES) ? 32 : 0,
+        .lanes = nvidia_sm(id) >= 30 && !(avoided_features & EKILN_FEATURE_SHUFFLES) ? 32 : 0,
     };
 
     ekiln_device_info *info = &device->info;

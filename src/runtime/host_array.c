@@ -7,7 +7,8 @@
 
 ek_part ek_part_of(ekiln_triangle triangle, ekiln_layout layout)
 {
-    return (triangle == EKILN_UPPER) == (layout == EKILN_ROW_MAJOR) ? EK_FROM_DIAGONAL : EK_TO_DIAGONAL;
+    return (triangle == EKILN_UPPER) == (layout == EKILN_ROW_MAJOR) ? EK_FROM_DIAGONAL
+                                                                    : EK_TO_DIAGONAL;
 }
 
 ekiln_status ek_host_array_read(const ek_stream *stream, const void *data, size_t leading,
@@ -25,7 +26,8 @@ ek_host_array ek_host_slice(const ek_host_array *array, size_t first, size_t cou
 {
     ek_host_array slice = *array;
     if (!ek_shape_is_empty(&array->shape))
-        slice.data = (char *)array->data + first * array->shape.lines * array->leading * array->shape.element_bytes;
+        slice.data = (char *)array->data +
+                     first * array->shape.lines * array->leading * array->shape.element_bytes;
     slice.shape.batch = count;
     return slice;
 }
@@ -53,7 +55,8 @@ ekiln_view ek_host_reserve(ek_stream *stream, ek_buffer *buffer, const ek_host_a
 static bool counts(const ek_host_array *array, size_t line, size_t at)
 {
     line %= array->shape.lines;
-    return array->part == EK_WHOLE_LINES || (array->part == EK_TO_DIAGONAL ? at <= line : at >= line);
+    return array->part == EK_WHOLE_LINES ||
+           (array->part == EK_TO_DIAGONAL ? at <= line : at >= line);
 }
 
 static double *entry(const ek_host_array *array, size_t line, size_t at)
@@ -80,7 +83,8 @@ static float *room_for_floats(ek_stream *stream, const ek_host_array *array)
     return floats;
 }
 
-void ek_host_send(ek_stream *stream, const ek_host_array *array, const ekiln_view *view, const int *exponents)
+void ek_host_send(ek_stream *stream, const ek_host_array *array, const ekiln_view *view,
+                  const int *exponents)
 {
     const ek_shape shape = stacked(array);
     if (ek_shape_is_empty(&shape) || !ek_stream_is_live(stream))
@@ -100,7 +104,8 @@ void ek_host_send(ek_stream *stream, const ek_host_array *array, const ekiln_vie
     free(floats);
 }
 
-void ek_host_fetch(ek_stream *stream, const ek_host_array *array, const ekiln_view *view, const int *exponents)
+void ek_host_fetch(ek_stream *stream, const ek_host_array *array, const ekiln_view *view,
+                   const int *exponents)
 {
     const ek_shape shape = stacked(array);
     if (ek_shape_is_empty(&shape) || !ek_stream_is_live(stream))

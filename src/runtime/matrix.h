@@ -12,13 +12,15 @@ typedef struct ek_matrix {
 } ek_matrix;
 
 /* For a kernel's `global T *m, ulong offset, ulong down, ulong across, ulong stride`. */
-#define EK_MATRIX_ARGS(m) \
-    ek_mem((m).memory), ek_ulong((m).offset), ek_ulong((m).down), ek_ulong((m).across), ek_ulong((m).stride)
+#define EK_MATRIX_ARGS(m)                                                                          \
+    ek_mem((m).memory), ek_ulong((m).offset), ek_ulong((m).down), ek_ulong((m).across),            \
+        ek_ulong((m).stride)
 
 static inline ek_matrix ek_matrix_of(const ekiln_view *view, ekiln_layout layout)
 {
     const bool by_rows = layout == EKILN_ROW_MAJOR;
-    return (ek_matrix){view->buffer, view->offset, by_rows ? view->leading : 1, by_rows ? 1 : view->leading, view->stride};
+    return (ek_matrix){view->buffer, view->offset, by_rows ? view->leading : 1,
+                       by_rows ? 1 : view->leading, view->stride};
 }
 
 static inline ek_matrix ek_transposed(ek_matrix m)

@@ -71,9 +71,11 @@ static void follow_last_run(ek_stream *stream)
 {
     cl_command_queue last = stream->queue;
     if (stream->unfinished)
-        clGetEventInfo(stream->unfinished, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &last, NULL);
+        clGetEventInfo(stream->unfinished, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &last,
+                       NULL);
     if (last != stream->queue)
-        ek_stream_check(stream, clEnqueueBarrierWithWaitList(stream->queue, 1, &stream->unfinished, NULL),
+        ek_stream_check(stream,
+                        clEnqueueBarrierWithWaitList(stream->queue, 1, &stream->unfinished, NULL),
                         "wait for the plan's last run");
     forget_unfinished(stream);
 }
@@ -116,18 +118,21 @@ ekiln_status ek_stream_end(ek_stream *stream, const ekiln_launch *launch, ekiln_
 
 ekiln_status ek_stream_leave(ek_stream *stream, const ekiln_launch *launch, ekiln_status outcome)
 {
-    if (outcome != EKILN_OK || stream->status != EKILN_OK || launch->statuses || (!launch->queue && !launch->event))
+    if (outcome != EKILN_OK || stream->status != EKILN_OK || launch->statuses ||
+        (!launch->queue && !launch->event))
         return ek_stream_end(stream, launch, outcome);
     const bool elsewhere = stream->queue != launch->queue;
     if (elsewhere || launch->event || stream->memory_bytes) {
-        ek_stream_check(stream, clEnqueueMarkerWithWaitList(stream->queue, 0, NULL, &stream->unfinished),
+        ek_stream_check(stream,
+                        clEnqueueMarkerWithWaitList(stream->queue, 0, NULL, &stream->unfinished),
                         "mark the end of the run");
         /* Another queue may only wait for an event whose own was flushed. */
         ek_stream_check(stream, clFlush(stream->queue), "start the work");
     }
     /* So that finishing the caller's out-of-order queue finishes the run. */
     if (elsewhere && launch->queue && stream->status == EKILN_OK)
-        ek_stream_check(stream, clEnqueueMarkerWithWaitList(launch->queue, 1, &stream->unfinished, NULL),
+        ek_stream_check(stream,
+                        clEnqueueMarkerWithWaitList(launch->queue, 1, &stream->unfinished, NULL),
                         "mark the end of the run");
     if (launch->event && stream->status == EKILN_OK) {
         clRetainEvent(stream->unfinished);

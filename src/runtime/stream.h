@@ -10,7 +10,7 @@ typedef struct ek_stream {
     const kg_profile *profile;
     cl_command_queue own_queue;
     cl_command_queue queue; /* where commands go now */
-    cl_event unfinished; /* the end of a run that was only enqueued, and uses the workspace */
+    cl_event unfinished;    /* the end of a run that was only enqueued, and uses the workspace */
     ekiln_status status;
     /* Kernels are compiled and buffers reserved, but nothing runs and reads give zeros. */
     bool rehearsing;

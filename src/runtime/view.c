@@ -5,10 +5,12 @@
 
 #include <string.h>
 
-ek_shape ek_shape_of(size_t rows, size_t columns, ekiln_layout layout, size_t batch, ekiln_dtype dtype)
+ek_shape ek_shape_of(size_t rows, size_t columns, ekiln_layout layout, size_t batch,
+                     ekiln_dtype dtype)
 {
     const bool by_rows = layout == EKILN_ROW_MAJOR;
-    return (ek_shape){by_rows ? rows : columns, by_rows ? columns : rows, batch, ekiln_dtype_bytes(dtype)};
+    return (ek_shape){by_rows ? rows : columns, by_rows ? columns : rows, batch,
+                      ekiln_dtype_bytes(dtype)};
 }
 
 static size_t matrix_span(const ekiln_view *view, const ek_shape *shape)
@@ -113,11 +115,13 @@ static bool are_apart(const extent *first, const extent *second)
     if (first->buffer != second->buffer || distance >= first->batch)
         return true;
     const size_t stride = first->stride ? first->stride : second->stride;
-    if (stride && second->stride % stride == 0 && interleaved(distance, stride, first->matrix, second->matrix))
+    if (stride && second->stride % stride == 0 &&
+        interleaved(distance, stride, first->matrix, second->matrix))
         return true;
     const size_t leading = first->leading ? first->leading : second->leading;
     return leading && second->leading % leading == 0 && first->stride % leading == 0 &&
-           second->stride % leading == 0 && interleaved(distance, leading, first->line, second->line);
+           second->stride % leading == 0 &&
+           interleaved(distance, leading, first->line, second->line);
 }
 
 static ekiln_status check_overlap(const ek_region *one, const ek_region *other, bool may_be_same)
@@ -195,7 +199,8 @@ void ek_view_upload(ek_stream *stream, const ekiln_view *view, const ek_shape *s
     if (ek_stream_is_live(stream) && is_one_run(view, shape, host_leading))
         ek_write(stream, view->buffer, at.region[0] * shape->lines, host);
     else if (ek_stream_is_live(stream))
-        ek_stream_check(stream, clEnqueueWriteBufferRect(
+        ek_stream_check(stream,
+                        clEnqueueWriteBufferRect(
                             stream->queue, view->buffer, CL_TRUE, at.origin, at.host_origin,
                             at.region, view->leading * shape->element_bytes, 0,
                             host_leading * shape->element_bytes, 0, host, 0, NULL, NULL),

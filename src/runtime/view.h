@@ -4,14 +4,16 @@
 
 #include "src/runtime/stream.h"
 
-/* As they lie in memory: a line is a row of a row-major matrix, or a column of a column-major one. */
+/* As they lie in memory: a line is a row of a row-major matrix, or a column of a column-major one.
+ */
 typedef struct ek_shape {
     size_t lines, length;
     size_t batch;
     size_t element_bytes;
 } ek_shape;
 
-ek_shape ek_shape_of(size_t rows, size_t columns, ekiln_layout layout, size_t batch, ekiln_dtype dtype);
+ek_shape ek_shape_of(size_t rows, size_t columns, ekiln_layout layout, size_t batch,
+                     ekiln_dtype dtype);
 
 static inline bool ek_shape_is_empty(const ek_shape *shape)
 {

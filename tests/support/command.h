@@ -24,7 +24,7 @@ void put_text(const char *path, const char *text);
 bool enter_folder(int argc, char **argv);
 bool leave_folder(void);
 
-#define RUN_IN_FOLDER(tests, argc, argv) \
+#define RUN_IN_FOLDER(tests, argc, argv)                                                           \
     (!enter_folder(argc, argv) || cmocka_run_group_tests(tests, NULL, NULL) || !leave_folder())
 
 #endif

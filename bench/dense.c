@@ -1,0 +1,6 @@
+#include "bench/bench.h"
+
+void dense_table(const bench *b)
+{
+    (void)b;
+}

@@ -1,0 +1,6 @@
+#include "bench/bench.h"
+
+void symm_table(const bench *b)
+{
+    (void)b;
+}
