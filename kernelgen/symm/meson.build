@@ -1,2 +1,3 @@
 kernelgen_sources += files(
+  'general.c',
 )

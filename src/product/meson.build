@@ -1,5 +1,6 @@
 library_sources += files(
   'engine.c',
+  'general.c',
   'multiply.c',
   'operand.c',
   'self_test.c',

@@ -1,2 +1,3 @@
 tests += {
+  'symm/general': [internals],
 }
