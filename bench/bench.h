@@ -32,9 +32,15 @@ double *host_copy(const bench *b, cl_mem buffer, size_t count, bool f64);
 
 void print_measurement(measurement m);
 
+/* The last cell of a row; empty for NaN. */
+void print_ratio(double ratio);
+
 void projection_table(const bench *b);
 void deflation_table(const bench *b);
 void product_table(const bench *b);
+void batched_table(const bench *b);
+void cones_table(const bench *b);
+void host_table(const bench *b);
 void dense_table(const bench *b);
 void hadamard_table(const bench *b);
 void symm_table(const bench *b);

@@ -70,7 +70,17 @@ void print_measurement(measurement m)
     if (isnan(m.ms))
         printf(" |");
     else
-        printf(" %.*f (%.0e) |", m.ms < 1 ? 3 : m.ms < 10 ? 2 : m.ms < 100 ? 1 : 0, m.ms, m.error);
+        printf(isnan(m.error) ? " %.*f |" : " %.*f (%.0e) |",
+               m.ms < 1     ? 3
+               : m.ms < 10  ? 2
+               : m.ms < 100 ? 1
+                            : 0,
+               m.ms, m.error);
+}
+
+void print_ratio(double ratio)
+{
+    printf(isnan(ratio) ? " |\n" : " %.1f |\n", ratio);
 }
 
 static void print_warning(void *user, ekiln_log_level level, const char *message)
@@ -85,9 +95,15 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*print)(const bench *b);
-    } tables[] = {{"projection", projection_table}, {"deflation", deflation_table},
-                  {"products", product_table},      {"dense", dense_table},
-                  {"hadamard", hadamard_table},     {"symm", symm_table}};
+    } tables[] = {{"projection", projection_table},
+                  {"deflation", deflation_table},
+                  {"products", product_table},
+                  {"batched", batched_table},
+                  {"cones", cones_table},
+                  {"host", host_table},
+                  {"dense", dense_table},
+                  {"hadamard", hadamard_table},
+                  {"symm", symm_table}};
 
     setvbuf(stdout, NULL, _IOLBF, 0);
     ekiln_context_options options = EKILN_CONTEXT_OPTIONS_INIT;
@@ -111,6 +127,9 @@ int main(int argc, char **argv)
     clReleaseCommandQueue(b.queue);
     ekiln_context_destroy(b.context);
     if (!printed)
-        fputs("Usage: bench [all|projection|deflation|products] [FILE...]\n", stderr);
+        fputs("Usage: bench "
+              "[all|projection|deflation|products|batched|cones|host|dense|hadamard|symm] "
+              "[FILE...]\n",
+              stderr);
     return printed ? EXIT_SUCCESS : 2;
 }

@@ -16,6 +16,6 @@ kernelgen_sources = files(
   'view.c',
   'wgmma_product.c',
 )
-foreach operation : ['dense', 'hadamard', 'symm']
+foreach operation : ['cones', 'dense', 'hadamard', 'jacobi', 'symm']
   subdir(operation)
 endforeach

@@ -1,5 +1,5 @@
 fixture = declare_dependency(
-  link_with: static_library('fixture', 'support/command.c', 'support/fixture.c',
+  link_with: static_library('fixture', 'support/command.c', 'support/factors.c', 'support/fixture.c',
     dependencies: [cmocka, matrices, opencl],
   ),
   dependencies: [cmocka, matrices],
@@ -13,13 +13,14 @@ tests = {
   'engines': [internals],
   'cache': [internals],
   'psd_cases': [internals],
+  'psd_cones': [internals],
   'psd_views': [eigenkiln],
   'psd_plans': [eigenkiln, threads],
   'psd_sweep': [eigenkiln],
   'psd_real': [array_files],
   'command': [array_files],
 }
-foreach operation : ['dense', 'hadamard', 'symm']
+foreach operation : ['decomposition', 'dense', 'hadamard', 'symm']
   subdir(operation)
 endforeach
 foreach path, linked : tests

@@ -7,13 +7,6 @@ enum {
     N = 150
 };
 
-static uint64_t programs_compiled(ekiln_context *context)
-{
-    ekiln_context_stats stats = EKILN_CONTEXT_STATS_INIT;
-    assert_ok(ekiln_context_get_stats(context, &stats));
-    return stats.programs_compiled;
-}
-
 static void after_prepare_nothing_is_compiled_or_allocated(void **state)
 {
     (void)state;
@@ -22,9 +15,9 @@ static void after_prepare_nothing_is_compiled_or_allocated(void **state)
     ekiln_psd *plan = plan_for(&t);
     uint64_t promised = 0;
     assert_ok(ekiln_psd_workspace(plan, EKILN_PRECISION_AUTO, &promised));
-    assert_int_equal(programs_compiled(t.context), 0);
+    assert_int_equal(programs_in(t.context), 0);
     assert_ok(ekiln_psd_prepare(plan, EKILN_PRECISION_AUTO));
-    const uint64_t compiled = programs_compiled(t.context);
+    const uint64_t compiled = programs_in(t.context);
     uint64_t held = 0;
     for (size_t i = 0; i < 9; i++) {
         double *a = i < 8 ? gaussian_matrix(N, i) : new_doubles((size_t)N * N);
@@ -36,7 +29,7 @@ static void after_prepare_nothing_is_compiled_or_allocated(void **state)
         held = i ? held : t.report.workspace_bytes;
         assert_int_equal(t.report.workspace_bytes, held);
     }
-    assert_int_equal(programs_compiled(t.context), compiled);
+    assert_int_equal(programs_in(t.context), compiled);
     assert_in_range(held - sizeof(double[N][N]), promised / 10 * 9, promised);
     ekiln_context_destroy(t.context);
     ekiln_psd_destroy(plan);
@@ -190,6 +183,7 @@ static void bad_arguments_are_named(void **state)
     t.options.sketch_steps = 1;
     assert_refused(ekiln_psd_create(test_context, &t.options, &plan), EKILN_INVALID_ARGUMENT,
                    "sketch_steps");
+    t.options.sketch_steps = 2;
     t.options.order = SIZE_MAX;
     assert_refused(ekiln_psd_create(test_context, &t.options, &plan), EKILN_INVALID_ARGUMENT,
                    "order");

@@ -210,6 +210,9 @@ EKILN_API const char *ekiln_engine_name(ekiln_engine engine);
  * to cancel. It must not use the plan that is running. */
 typedef bool ekiln_progress_callback(void *user, const char *step, double done);
 
+/* As the tolerance of Jacobi: max(4, sqrt(the longer side)) times the epsilon of the type. */
+#define EKILN_DEFAULT_TOLERANCE (-1.0)
+
 /* As a launch's batch: as many matrices as the plan was made for. */
 #define EKILN_WHOLE_BATCH SIZE_MAX
 

@@ -42,12 +42,35 @@ typedef struct ekiln_psd_options {
     uint32_t sketch_steps;  /* 2 to 128 */
     uint64_t seed;
     uint64_t memory_limit; /* on the workspace, in bytes */
+    /* Each matrix's run starts from its last one's rung, depth and deflated vectors. That saves
+     * time when the input changes slowly, and the tolerance holds however it changes. */
+    bool warm_start;
 } ekiln_psd_options;
 
 #define EKILN_PSD_OPTIONS_INIT                                                                     \
     {                                                                                              \
         sizeof(ekiln_psd_options), 0, 1, EKILN_F32, EKILN_ROW_MAJOR, EKILN_LOWER,                  \
-            EKILN_PRECISION_AUTO, EKILN_ENGINE_AUTO, true, 8, 20, 0, UINT64_MAX                    \
+            EKILN_PRECISION_AUTO, EKILN_ENGINE_AUTO, true, 8, 20, 0, UINT64_MAX, false             \
+    }
+
+/* A cone of order n takes n (n + 1) / 2 entries, with those off the diagonal times sqrt(2). */
+typedef enum ekiln_packing {
+    EKILN_PACKED_LOWER = 0, /* the lower triangle by columns, as in SCS and MOSEK */
+    EKILN_PACKED_UPPER = 1  /* the upper triangle by columns, as in Clarabel and COSMO */
+} ekiln_packing;
+
+/* Cones that follow each other in one vector. */
+typedef struct ekiln_cones {
+    size_t size;
+    const size_t *orders;
+    size_t count;
+    size_t length; /* of the vector, which the orders must add up to */
+    ekiln_packing packing;
+} ekiln_cones;
+
+#define EKILN_CONES_INIT                                                                           \
+    {                                                                                              \
+        sizeof(ekiln_cones), NULL, 0, 0, EKILN_PACKED_LOWER                                        \
     }
 
 /* As atol: 10 * epsilon * |A|, with the epsilon of the plan's type. */
@@ -86,7 +109,8 @@ typedef struct ekiln_psd_report {
     uint32_t products; /* of all attempts */
     uint32_t attempts;
     uint32_t deflated;
-    /* Estimates that enclose A's eigenvalues, and how many lie in each equal part of that range. */
+    /* Estimates that enclose A's eigenvalues, and how many lie in each equal part of that range.
+     * Matrices that were projected together get no counts. */
     double spectrum_low;
     double spectrum_high;
     double histogram[EKILN_PSD_HISTOGRAM_BINS];
@@ -111,11 +135,21 @@ typedef struct ekiln_psd_report {
 EKILN_API ekiln_status ekiln_psd_create(ekiln_context *context, const ekiln_psd_options *options,
                                         ekiln_psd **plan);
 
+/* A plan for a vector of cones, each of which meets the tolerance on its own. The options' order,
+ * batch, layout and triangle are not used. A run takes the whole list, with one status for each
+ * cone, and uses only the buffer and offset of a view. */
+EKILN_API ekiln_status ekiln_psd_create_cones(ekiln_context *context,
+                                              const ekiln_psd_options *options,
+                                              const ekiln_cones *cones, ekiln_psd **plan);
+
+/* Makes the next run start cold. NULL is ignored. */
+EKILN_API void ekiln_psd_reset(ekiln_psd *plan);
+
 /* NULL is ignored. */
 EKILN_API void ekiln_psd_destroy(ekiln_psd *plan);
 
 /* The most device memory that runs up to the given rung hold; AUTO means the plan's highest.
- * Runs on host arrays hold one more matrix of the plan's type. */
+ * Runs on host arrays also hold a copy of the input, or of one of its matrices above order 512. */
 EKILN_API ekiln_status ekiln_psd_workspace(const ekiln_psd *plan, ekiln_precision highest,
                                            uint64_t *bytes);
 

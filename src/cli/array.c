@@ -20,6 +20,15 @@ bool array_count(array *a)
     return true;
 }
 
+bool check_matrices(const array *header, bool square, const char *path)
+{
+    if (header->rank < 2)
+        return FAIL("%s: a matrix has two axes, and this array has %zu", path, header->rank);
+    const size_t *sides = &header->shape[header->rank - 2];
+    return !square || sides[0] == sides[1] ||
+           FAIL("%s: the matrix is %zu x %zu, and must be square", path, sides[0], sides[1]);
+}
+
 bool array_allocate(array *a, const array_gate *gate, const char *path)
 {
     if (gate && !gate->admits(a, gate->user))

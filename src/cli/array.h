@@ -27,6 +27,9 @@ typedef struct array_gate {
 /* Sets `count` from the shape. False if the bytes would overflow. */
 bool array_count(array *a);
 
+/* Refuses an array whose last two axes are not a matrix, or not a square one. */
+bool check_matrices(const array *header, bool square, const char *path);
+
 /* Fills with zeros. */
 bool array_allocate(array *a, const array_gate *gate, const char *path);
 

@@ -4,6 +4,7 @@
 
 typedef int command_function(int argc, char **argv);
 
-command_function psd_command, hadamard_command, symm_command, devices_command, cache_command;
+command_function psd_command, svd_command, eigh_command, hadamard_command, symm_command,
+    devices_command, cache_command;
 
 #endif

@@ -74,7 +74,7 @@ static bool open_draft(const char *path, draft *d)
 bool can_save_array(const char *path, size_t rank)
 {
     const format *kind = format_of(path);
-    if (kind && rank != 2 && !kind->holds_batches)
+    if (kind && rank > 2 && !kind->holds_batches)
         return FAIL("%s: a %s file holds one matrix, so save a batch as .npy", path,
                     kind->extension);
     draft d;
@@ -85,17 +85,38 @@ bool can_save_array(const char *path, size_t rank)
     return true;
 }
 
-bool save_array(const char *path, const array *a)
+static bool write_draft(const char *path, const array *a, draft *d)
 {
     const format *kind = format_of(path);
-    draft d;
-    if (!kind || !open_draft(path, &d))
+    if (!kind || !open_draft(path, d))
         return false;
-    kind->write(d.file, a);
-    const bool written = fflush(d.file) == 0 && !ferror(d.file) && fsync(fileno(d.file)) == 0;
-    if (fclose(d.file) == 0 && written && rename(d.name, d.target) == 0)
+    kind->write(d->file, a);
+    const bool written = fflush(d->file) == 0 && !ferror(d->file) && fsync(fileno(d->file)) == 0;
+    if (fclose(d->file) == 0 && written)
         return true;
     note("cannot write %s: %s", path, strerror(errno));
-    remove(d.name);
+    remove(d->name);
     return false;
+}
+
+bool save_arrays(const char *const *paths, const array *arrays, size_t count)
+{
+    draft drafts[MAX_OUTPUTS];
+    size_t ready = 0;
+    while (ready < count &&
+           (!paths[ready] || write_draft(paths[ready], &arrays[ready], &drafts[ready])))
+        ready++;
+    bool saved = ready == count;
+    for (size_t i = 0; i < ready; i++) {
+        if (paths[i] && saved && rename(drafts[i].name, drafts[i].target) != 0)
+            saved = FAIL("cannot write %s: %s", paths[i], strerror(errno));
+        if (paths[i] && !saved)
+            remove(drafts[i].name);
+    }
+    return saved;
+}
+
+bool save_array(const char *path, const array *a)
+{
+    return save_arrays(&path, a, 1);
 }

@@ -13,4 +13,11 @@ bool can_save_array(const char *path, size_t rank);
 /* An existing file is replaced whole, or left as it was. */
 bool save_array(const char *path, const array *a);
 
+enum {
+    MAX_OUTPUTS = 3
+};
+
+/* No file is replaced until all are written. A NULL path is skipped. */
+bool save_arrays(const char *const *paths, const array *arrays, size_t count);
+
 #endif

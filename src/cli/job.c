@@ -186,3 +186,20 @@ void job_print_json(const job *j, json *out, uint64_t workspace_bytes)
     json_number(out, "compile_ms", stats_of(j).compile_ms);
     json_number(out, "workspace_bytes", (double)workspace_bytes);
 }
+
+void job_print_failed(json *out, const ekiln_status *statuses, size_t batch)
+{
+    json_open(out, "failed", '[');
+    for (size_t i = 0; i < batch; i++)
+        if (statuses[i] != EKILN_OK)
+            json_number(out, NULL, (double)i);
+    json_close(out, ']');
+}
+
+size_t count_failed(const ekiln_status *statuses, size_t batch)
+{
+    size_t failed = 0;
+    for (size_t i = 0; i < batch; i++)
+        failed += statuses[i] != EKILN_OK;
+    return failed;
+}

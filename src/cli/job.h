@@ -73,4 +73,8 @@ ekiln_status job_time(job *j, ekiln_status (*run)(const ekiln_launch *launch, vo
 
 void job_print_json(const job *j, json *out, uint64_t workspace_bytes);
 
+/* The key "failed": the members of a batch whose status is not EKILN_OK. */
+void job_print_failed(json *out, const ekiln_status *statuses, size_t batch);
+size_t count_failed(const ekiln_status *statuses, size_t batch);
+
 #endif

@@ -13,6 +13,8 @@ static const struct {
     const char *summary;
 } COMMANDS[] = {
     {"psd", psd_command, "project a symmetric matrix onto the positive semidefinite cone"},
+    {"svd", svd_command, "find singular values and vectors"},
+    {"eigh", eigh_command, "find the eigenvalues and eigenvectors of a symmetric matrix"},
     {"hadamard", hadamard_command, "multiply each row by a Hadamard matrix"},
     {"symm", symm_command, "multiply a matrix by a symmetric one"},
     {"devices", devices_command, "list the OpenCL devices"},

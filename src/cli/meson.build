@@ -8,6 +8,6 @@ array_files = declare_dependency(
 )
 
 command_sources = files(
-  'cache.c', 'devices.c', 'hadamard.c', 'job.c', 'main.c', 'options.c', 'psd.c', 'psd_summary.c',
-  'symm.c', 'symmetry.c',
+  'cache.c', 'cones.c', 'decomposition.c', 'devices.c', 'eigh.c', 'hadamard.c', 'job.c', 'main.c',
+  'options.c', 'psd.c', 'psd_summary.c', 'svd.c', 'symm.c', 'symmetry.c',
 )

@@ -169,11 +169,13 @@ bool mtx_read(FILE *file, const char *path, const array_gate *gate, array *a)
     return true;
 }
 
+/* A vector becomes a column. */
 void mtx_write(FILE *file, const array *a)
 {
-    fprintf(file, "%%%%MatrixMarket matrix array real general\n%zu %zu\n", a->shape[0],
-            a->shape[1]);
-    for (size_t col = 0; col < a->shape[1]; col++)
-        for (size_t row = 0; row < a->shape[0]; row++)
-            fprintf(file, "%.*g\n", a->f64 ? 17 : 9, array_get(a, row * a->shape[1] + col));
+    const size_t rows = a->rank > 0 ? a->shape[0] : 1;
+    const size_t columns = a->rank > 1 ? a->shape[1] : 1;
+    fprintf(file, "%%%%MatrixMarket matrix array real general\n%zu %zu\n", rows, columns);
+    for (size_t col = 0; col < columns; col++)
+        for (size_t row = 0; row < rows; row++)
+            fprintf(file, "%.*g\n", a->f64 ? 17 : 9, array_get(a, row * columns + col));
 }

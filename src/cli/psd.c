@@ -1,4 +1,5 @@
 #include "commands.h"
+#include "cones.h"
 #include "files.h"
 #include "message.h"
 #include "options.h"
@@ -13,7 +14,10 @@ typedef struct psd_job {
     const char *input;
     int triangle;
     bool symmetrize;
-    ekiln_psd_options options;
+    const char *cones_path;
+    int packing;
+    size_t *orders;
+    ekiln_psd_options options; /* for cones, with their number and their largest order */
     ekiln_psd_tolerance tolerance;
 
     array matrices, results;
@@ -44,6 +48,10 @@ static int parse(int argc, char **argv, psd_job *p)
         {"uplo", "lower|upper", "Read only this triangle.", .choice = &p->triangle},
         {"symmetrize", NULL, "Take the mean of the matrix and its transpose.",
          .flag = &p->symmetrize},
+        {"cones", "FILE", "IN and OUT are packed vectors of cones, and FILE lists their orders.",
+         .text = &p->cones_path},
+        {"packing", "lower|upper", "The triangle that a cone holds, by columns. Default: lower.",
+         .choice = &p->packing},
         JOB_OPTION_ROWS(&p->common),
         {0},
     };
@@ -51,9 +59,15 @@ static int parse(int argc, char **argv, psd_job *p)
     const int parsed = parse_command_line(argc, argv, &line);
     if (parsed != PROCEED)
         return parsed;
-    if (!p->common.output || (p->symmetrize && p->triangle != UNSET)) {
-        note(p->common.output ? "--uplo and --symmetrize exclude each other"
-                              : "-o must name the output file");
+    const char *complaint = !p->common.output ? "-o must name the output file"
+                            : p->symmetrize && p->triangle != UNSET
+                                ? "--uplo and --symmetrize exclude each other"
+                            : p->cones_path && (p->symmetrize || p->triangle != UNSET)
+                                ? "a cone has only one triangle, which --packing names"
+                            : !p->cones_path && p->packing != UNSET ? "--packing needs --cones"
+                                                                    : NULL;
+    if (complaint) {
+        note("%s", complaint);
         return wrong_usage(&line);
     }
     p->options.precision = (ekiln_precision)precision;
@@ -67,12 +81,13 @@ static bool admits(const array *header, const void *user)
 {
     const psd_job *p = user;
     const ekiln_device_info *device = &p->common.device;
-    if (header->rank < 2)
-        return FAIL("%s: a matrix has two axes, and this array has %zu", p->input, header->rank);
-    const size_t order = header->shape[header->rank - 1];
-    if (header->shape[header->rank - 2] != order)
-        return FAIL("%s: the matrix is %zu x %zu, and must be square", p->input,
-                    header->shape[header->rank - 2], order);
+    const bool is_vector = header->rank == 1 ||
+                           (header->rank == 2 && (header->shape[0] == 1 || header->shape[1] == 1));
+    if (p->cones_path && !is_vector)
+        return FAIL("%s: with --cones the input must be a vector, or one row or column", p->input);
+    if (!p->cones_path && !check_matrices(header, true, p->input))
+        return false;
+    const size_t order = p->cones_path ? 0 : header->shape[header->rank - 1];
 
     /* Input, result, and the least workspace: four matrices of halves. */
     const double bytes =
@@ -82,20 +97,37 @@ static bool admits(const array *header, const void *user)
            can_save_array(p->common.output, header->rank);
 }
 
-static bool load(psd_job *p)
+static bool plan_matrices(psd_job *p)
 {
     array *a = &p->matrices;
-    if (!load_array(p->input, &(array_gate){admits, p}, a))
-        return false;
-    const bool f64 = job_wants_f64(&p->common, a);
     if (p->symmetrize)
         symmetrize(a);
-    else if (p->triangle == UNSET && !check_symmetric(a, f64, p->input))
+    else if (p->triangle == UNSET && !check_symmetric(a, p->options.dtype == EKILN_F64, p->input))
         return false;
-    p->options.dtype = f64 ? EKILN_F64 : EKILN_F32;
     p->options.order = a->shape[a->rank - 1];
     p->options.batch = a->count ? a->count / p->options.order / p->options.order : 0;
-    return array_convert(a, p->options.dtype, p->input);
+    return succeeded(ekiln_psd_create(p->common.context, &p->options, &p->plan));
+}
+
+static bool plan_cones(psd_job *p)
+{
+    if (!load_cone_orders(p->cones_path, &p->orders, &p->options.batch))
+        return false;
+    for (size_t i = 0; i < p->options.batch; i++)
+        p->options.order = p->orders[i] > p->options.order ? p->orders[i] : p->options.order;
+    const ekiln_cones cones = {sizeof cones, p->orders, p->options.batch, p->matrices.count,
+                               p->packing == UNSET ? EKILN_PACKED_LOWER
+                                                   : (ekiln_packing)p->packing};
+    return succeeded(ekiln_psd_create_cones(p->common.context, &p->options, &cones, &p->plan));
+}
+
+static bool load(psd_job *p)
+{
+    if (!load_array(p->input, &(array_gate){admits, p}, &p->matrices))
+        return false;
+    p->options.dtype = job_wants_f64(&p->common, &p->matrices) ? EKILN_F64 : EKILN_F32;
+    return (p->cones_path ? plan_cones(p) : plan_matrices(p)) &&
+           array_convert(&p->matrices, p->options.dtype, p->input);
 }
 
 static bool allocate(psd_job *p)
@@ -127,8 +159,7 @@ static ekiln_status run_once(const ekiln_launch *launch, void *user)
 
 static int execute(psd_job *p)
 {
-    if (!job_open_device(&p->common) || !load(p) ||
-        !succeeded(ekiln_psd_create(p->common.context, &p->options, &p->plan)) || !allocate(p))
+    if (!job_open_device(&p->common) || !load(p) || !allocate(p))
         return EXIT_FAILURE;
     ekiln_launch launch = EKILN_LAUNCH_INIT;
     launch.statuses = p->statuses;
@@ -139,7 +170,7 @@ static int execute(psd_job *p)
          !job_download(&p->common, p->buffers[1], &p->results, p->options.dtype)) ||
         !save_array(p->common.output, &p->results))
         return EXIT_FAILURE;
-    psd_print_summary(&p->common, &p->options, &p->report, p->statuses);
+    psd_print_summary(&p->common, &p->options, p->cones_path, &p->report, p->statuses);
     return status == EKILN_OK ? EXIT_SUCCESS : EXIT_MISSED;
 }
 
@@ -147,6 +178,7 @@ int psd_command(int argc, char **argv)
 {
     psd_job p = {.common = JOB_INIT,
                  .triangle = UNSET,
+                 .packing = UNSET,
                  .options = EKILN_PSD_OPTIONS_INIT,
                  .tolerance = EKILN_PSD_TOLERANCE_INIT,
                  .report = EKILN_PSD_REPORT_INIT};
@@ -158,6 +190,7 @@ int psd_command(int argc, char **argv)
             clReleaseMemObject(p.buffers[i]);
     ekiln_psd_destroy(p.plan);
     job_close_device(&p.common);
+    free(p.orders);
     free(p.statuses);
     free(p.matrices.data);
     free(p.results.data);

@@ -36,11 +36,7 @@ static void print_json(const job *j, size_t batch, const ekiln_psd_report *repor
               report->engine == EKILN_ENGINE_AUTO ? "none" : ekiln_engine_name(report->engine));
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         json_number(&out, numbers[i].key, numbers[i].value);
-    json_open(&out, "failed", '[');
-    for (size_t i = 0; i < batch; i++)
-        if (statuses[i] != EKILN_OK)
-            json_number(&out, NULL, (double)i);
-    json_close(&out, ']');
+    job_print_failed(&out, statuses, batch);
     json_close(&out, '}');
 }
 
@@ -48,9 +44,13 @@ static void print_json(const job *j, size_t batch, const ekiln_psd_report *repor
 static void print_histogram(const ekiln_psd_report *report)
 {
     static const char *const bars[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    double tallest = 1;
+    double tallest = 0;
     for (size_t i = 0; i < EKILN_PSD_HISTOGRAM_BINS; i++)
         tallest = fmax(tallest, report->histogram[i]);
+    if (tallest == 0) {
+        printf("spectrum  within %.3g and %.3g\n", report->spectrum_low, report->spectrum_high);
+        return;
+    }
     printf("spectrum  %.3g ", report->spectrum_low);
     for (size_t i = 0; i < EKILN_PSD_HISTOGRAM_BINS; i++)
         fputs(
@@ -60,20 +60,19 @@ static void print_histogram(const ekiln_psd_report *report)
     printf(" %.3g\n", report->spectrum_high);
 }
 
-void psd_print_summary(const job *j, const ekiln_psd_options *options,
+void psd_print_summary(const job *j, const ekiln_psd_options *options, bool of_cones,
                        const ekiln_psd_report *report, const ekiln_status *statuses)
 {
     if (j->as_json) {
         print_json(j, options->batch, report, statuses);
         return;
     }
-    size_t missed = 0;
-    for (size_t i = 0; i < options->batch; i++)
-        missed += statuses[i] != EKILN_OK;
-    printf("wrote     %s, order %zu, %s\n", j->output, options->order,
-           options->dtype == EKILN_F64 ? "f64" : "f32");
+    const size_t missed = count_failed(statuses, options->batch);
+    printf("wrote     %s, %sorder %zu, %s\n", j->output, of_cones ? "up to " : "", options->order,
+           ekiln_dtype_name(options->dtype));
     if (options->batch != 1)
-        printf("batch     %zu matrices, %zu missed; the worst follows\n", options->batch, missed);
+        printf("batch     %zu %s, %zu missed; the worst follows\n", options->batch,
+               of_cones ? "cones" : "matrices", missed);
     printf("error     %.2e, %s the bound of %.2e\n", report->estimated_error,
            report->met ? "within" : "OUTSIDE", report->error_bound);
     print_histogram(report);

@@ -6,7 +6,7 @@
 
 #include <eigenkiln/psd.h>
 
-void psd_print_summary(const job *j, const ekiln_psd_options *options,
+void psd_print_summary(const job *j, const ekiln_psd_options *options, bool of_cones,
                        const ekiln_psd_report *report, const ekiln_status *statuses);
 
 #endif

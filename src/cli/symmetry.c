@@ -34,13 +34,32 @@ static bool check_matrix(const array *a, size_t index, double rounding, const ch
                 array_get(a, first + col * n + row));
 }
 
+static double rounding_of(const array *a, bool computed_in_f64)
+{
+    return fmax(a->rounding, 64 * (computed_in_f64 ? DBL_EPSILON : FLT_EPSILON));
+}
+
 bool check_symmetric(const array *a, bool computed_in_f64, const char *path)
 {
     const size_t n = a->shape[a->rank - 1];
-    const double rounding = fmax(a->rounding, 64 * (computed_in_f64 ? DBL_EPSILON : FLT_EPSILON));
     for (size_t index = 0; index * n * n < a->count; index++)
-        if (!check_matrix(a, index, rounding, path))
+        if (!check_matrix(a, index, rounding_of(a, computed_in_f64), path))
             return false;
+    return true;
+}
+
+bool check_symmetric_or_spoil(array *a, bool computed_in_f64, const char *path)
+{
+    const size_t size = a->shape[a->rank - 1] * a->shape[a->rank - 1];
+    for (size_t index = 0; index * size < a->count; index++) {
+        size_t finite = 0;
+        while (finite < size && isfinite(array_get(a, index * size + finite)))
+            finite++;
+        if (finite < size)
+            array_set(a, index * size, NAN);
+        else if (!check_matrix(a, index, rounding_of(a, computed_in_f64), path))
+            return false;
+    }
     return true;
 }
 

@@ -44,7 +44,7 @@ static ekiln_status mean_squares(ekiln_psd *plan, const ek_problem *problem, con
 /* Probes would give the norm of a part of low rank only to about 12%, so it is summed in full. */
 static ekiln_status measure_parts(ekiln_psd *plan, const ek_filtered *filtered, ek_parts *parts)
 {
-    const size_t order = plan->options.order;
+    const size_t order = plan->order;
     const size_t groups = (order + 7) / 8;
     const ek_packed *magnitude = &filtered->magnitude;
     const kg_measure_spec spec = {magnitude->storage == KG_DOUBLE, magnitude->storage};

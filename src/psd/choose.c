@@ -54,14 +54,13 @@ static double filter_seconds(const ekiln_psd *plan, const ek_design *design, dou
         return INFINITY;
     const double speed = ek_method_speed(plan->stream.profile,
                                          ek_plan_method(plan, design->storage), design->storage);
-    return ek_filter_products(design) *
-           (pow((double)plan->options.order, 3) / speed + LAUNCH_SECONDS);
+    return ek_filter_products(design) * (pow((double)plan->order, 3) / speed + LAUNCH_SECONDS);
 }
 
 /* Thin products reach about half the speed of the tiled engine. */
 static double thin_seconds(const ekiln_psd *plan, size_t vectors, kg_storage storage)
 {
-    return 4 * pow((double)plan->options.order, 2) * (double)vectors /
+    return 4 * pow((double)plan->order, 2) * (double)vectors /
                ek_method_speed(plan->stream.profile, EK_TILED, storage) +
            LAUNCH_SECONDS;
 }
@@ -80,7 +79,7 @@ bool ek_deflation_pays(const ekiln_psd *plan, const ek_outliers *outliers, const
     if (isinf(plain) || outliers->rest_radius == 0)
         return true;
     ek_density rest;
-    ek_density_fill(&rest, &plan->spectrum, plan->options.order, 1.25 * outliers->rest_radius,
+    ek_density_fill(&rest, &plan->spectrum, plan->order, 1.25 * outliers->rest_radius,
                     outliers->rest_norm);
     const ek_design deflated = ek_choose_filter(plan, &rest, demand);
     return search + filter_seconds(plan, &deflated, demand->target) < plain;

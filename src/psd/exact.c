@@ -149,7 +149,7 @@ static ekiln_status project(ekiln_psd *plan, ek_problem *problem, const exact *e
     const int side = parts.positive_norm <= parts.negative_norm ? 1 : -1;
     const double error = side_error(problem, e, side);
     rebuild(problem, e, side, &parts);
-    EK_TRY(ek_check_fits(problem, &parts));
+    EK_TRY(ek_check_fits(plan, problem, &parts));
     report->precision = EKILN_PRECISION_EXACT;
     report->engine = EKILN_ENGINE_AUTO;
     report->stages = report->deflated = 0;

@@ -15,7 +15,7 @@ static means predict_means(const ekiln_psd *plan, const ek_design *design)
     means mean = {0};
     for (size_t i = 0; i < plan->spectrum.node_count; i++) {
         const ek_node *node = &plan->spectrum.nodes[i];
-        const double share = node->count / (double)plan->options.order;
+        const double share = node->count / (double)plan->order;
         double x = fmin(1, fabs(node->value) / design->radius);
         mean.magnitude += share * x * design->radius;
         for (unsigned stage = 0; stage < design->depth; stage++) {

@@ -2,6 +2,7 @@
 
 #include "src/psd/ritz.h"
 #include "src/psd/sketch.h"
+#include "src/psd/warm.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -31,7 +32,7 @@ ek_outliers ek_find_outliers(const ekiln_psd *plan)
 {
     const ek_node *nodes = plan->spectrum.nodes;
     const size_t node_count = plan->spectrum.node_count;
-    const double largest_block = fmin(EK_MAX_BLOCK, (double)plan->options.order / 6);
+    const double largest_block = fmin(EK_MAX_BLOCK, (double)plan->order / 6);
     double counted = 0;
     size_t edge = 0;
     while (edge + 1 < node_count && (counted += nodes[edge].count) <= largest_block - GUARDS)
@@ -77,6 +78,8 @@ static double outlier_residual(const ek_ritz *ritz, size_t block, double rest_ra
         squares += gram[(W * block + *count) * (SETS * block + 1)];
     return sqrt(squares);
 }
+
+_Static_assert((int)SETS == EK_LOBPCG_SETS, "the plan sizes the blocks");
 
 static ekiln_status iterate(ekiln_psd *plan, const ek_problem *problem, const ek_outliers *outliers,
                             double goal, ek_ritz *ritz, ek_eigenpairs *pairs)
@@ -138,8 +141,14 @@ ekiln_status ek_lobpcg(ekiln_psd *plan, const ek_problem *problem, const ek_outl
     ek_fill_probes(stream, ek_slice(blocks[0], W * block, block), ~problem->seed, 1);
     EK_TRY(ek_sketch_ritz_vectors(plan, SEPARATION * outliers->rest_radius,
                                   ek_slice(blocks[0], X, block)));
-    ek_apply_operand(stream, &problem->b, ek_slice(blocks[0], 0, P * block),
-                     ek_slice(blocks[0], AX * block, P * block));
+    /* The last run's vectors take the place of the last steps. */
+    const size_t kept = problem->warm ? problem->warm->vectors.count : 0;
+    const size_t known = P * block + (kept < block ? kept : block);
+    if (kept)
+        ek_copy_vectors(stream, problem->warm->vectors,
+                        ek_slice(blocks[0], P * block, known - P * block));
+    ek_apply_operand(stream, &problem->b, ek_slice(blocks[0], 0, known),
+                     ek_slice(blocks[0], AX * block, known));
 
     ek_ritz *ritz = malloc(sizeof *ritz);
     const ekiln_status status =

@@ -4,22 +4,38 @@
 
 #include "src/product/multiply.h"
 #include "src/product/operand.h"
+#include "src/psd/members.h"
 #include "src/psd/spectrum.h"
-
-#include <eigenkiln/psd.h>
 
 enum {
     EK_PSD_MATRICES = 4,
     EK_CHECK_PROBES = 32,
+    EK_LOBPCG_SETS = 6,
     EK_MAX_BLOCK = 32,        /* vectors that LOBPCG iterates */
-    EK_SMALL_ORDER = 64,      /* up to here, an eigendecomposition is the first choice */
-    EK_MAX_EXACT_ORDER = 1024 /* and up to here, the last resort */
+    EK_MAX_EXACT_ORDER = 1024 /* up to here, an eigendecomposition is the last resort */
 };
 
 struct ekiln_psd {
     ekiln_psd_options options;
     ek_stream stream;
+    ek_members members;
+    ekiln_status *statuses; /* of the run, in the caller's order */
+
+    /* For the members that are projected together, by slot. */
+    ek_buffer table, retries, verdicts, details, eigenvalues, surveys, strips;
+    bool table_is_current;
+    kg_member *host_retries;
+    float *host_verdicts;
+
+    /* For host doubles on a device without f64: each slot's power of two, and its error. */
+    ek_buffer narrowing;
+    float (*host_narrowing)[2];
+
+    /* For one member at a time. */
+    size_t order;         /* of the present one; between runs, the largest */
+    struct ek_warm *warm; /* for each slot from members.together on; NULL without a warm start */
     ek_multiplier multiplier;
+    ek_buffer unpacked;
 
     ek_buffer matrices[EK_PSD_MATRICES]; /* A, then three that the filter rotates */
     ek_buffer basis;
@@ -37,6 +53,23 @@ static inline ekiln_precision ek_precision_of(kg_storage storage)
 {
     return (ekiln_precision)(EKILN_PRECISION_HALF + storage);
 }
+
+static inline bool ek_plan_holds_f64(const ekiln_psd *plan)
+{
+    return plan->options.dtype == EKILN_F64 && plan->stream.profile->has_f64;
+}
+
+/* As a part of A's norm. */
+double ek_plan_default_atol(const ekiln_psd *plan);
+
+/* Turns the pipeline to a member of this order. */
+void ek_plan_focus(ekiln_psd *plan, size_t order);
+
+/* The most that the pipeline holds for the present order on this rung. */
+uint64_t ek_plan_filter_bytes(const ekiln_psd *plan, kg_storage storage);
+
+/* The most numbers that any step reads or writes. */
+size_t ek_plan_most_numbers(const ekiln_psd *plan);
 
 /* What the rung would multiply with, or EK_METHODS if the plan does not use it. */
 ek_method ek_plan_method(const ekiln_psd *plan, kg_storage storage);

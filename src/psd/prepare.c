@@ -1,9 +1,14 @@
-/* Compiling and allocating ahead of time, by rehearsing every step that a run may take. */
+/* Compiling and allocating ahead of time, by rehearsing every step that a run may take, and
+ * saying beforehand how much that takes. */
 #include "src/product/engine.h"
+#include "src/psd/alone.h"
+#include "src/psd/batched_filter.h"
 #include "src/psd/check.h"
 #include "src/psd/exact.h"
 #include "src/psd/project.h"
 #include "src/psd/sketch.h"
+#include "src/psd/warm.h"
+#include "src/runtime/arguments.h"
 
 static ekiln_status rehearse_rung(ekiln_psd *plan, const ek_problem *problem,
                                   const ek_deflation *deflation, kg_storage storage)
@@ -48,10 +53,12 @@ static ekiln_status rehearse_rungs(ekiln_psd *plan, const ek_problem *problem,
     return plan->stream.status;
 }
 
-static ekiln_status rehearse(ekiln_psd *plan, ekiln_precision highest)
+static ekiln_status rehearse_alone(ekiln_psd *plan, ekiln_precision highest)
 {
     const ekiln_launch launch = EKILN_LAUNCH_INIT;
     const ek_problem problem = {.b = ek_plan_operand(plan), .launch = &launch};
+    if (plan->members.cones)
+        ek_repack(plan, &problem.result, 0, false);
     if (ek_plan_starts_exact(plan)) {
         ek_exact_copy(plan, &problem.b);
         return plan->stream.status;
@@ -70,16 +77,86 @@ static ekiln_status rehearse(ekiln_psd *plan, ekiln_precision highest)
     return plan->stream.status;
 }
 
+/* Jacobi's word is final, unless it needs f64 and has no room for it. */
+static bool needs_pipeline(const ekiln_psd *plan)
+{
+    const ek_members *members = &plan->members;
+    const kg_profile *profile = plan->stream.profile;
+    if (members->count == 0 || members->order == 0)
+        return false;
+    if (members->class_count == 0)
+        return true;
+    const ek_class *last = &members->classes[members->class_count - 1];
+    return last->order < members->order || last->route != EK_BY_JACOBI ||
+           !ek_jacobi_projects(profile, last->order, profile->has_f64);
+}
+
+static size_t warm_bytes(const ekiln_psd *plan, size_t slot)
+{
+    const size_t order = ek_member_at(&plan->members, slot).order;
+    return plan->options.deflation && order > EK_SMALL_ORDER
+               ? ek_vectors_bytes(order, plan->stream.profile->has_f64, EK_MAX_BLOCK)
+               : 0;
+}
+
+static uint64_t pipeline_bytes(const ekiln_psd *plan, ekiln_precision highest)
+{
+    const size_t matrix = plan->order * plan->order * ek_real_bytes(ek_plan_holds_f64(plan));
+    const size_t shared = ek_filter_matrix_bytes(plan);
+    /* The exact rung passes the matrix through a copy. After a filter, that takes A's place. */
+    uint64_t bytes = ek_plan_starts_exact(plan) ? matrix + EK_PSD_MATRICES * shared : 0;
+    for (kg_storage storage = 0; storage < KG_STORAGES && !ek_plan_starts_exact(plan); storage++) {
+        const size_t own = kg_storage_bytes(storage, kg_padded(plan->order));
+        if (ek_plan_method(plan, storage) != EK_METHODS &&
+            (bytes == 0 || highest == EKILN_PRECISION_AUTO || ek_precision_of(storage) <= highest))
+            bytes = ek_plan_filter_bytes(plan, storage) +
+                    (shared > own ? EK_PSD_MATRICES * (shared - own) : 0);
+    }
+    for (size_t slot = plan->members.together; plan->warm && slot < plan->members.count; slot++)
+        bytes += warm_bytes(plan, slot);
+    return bytes + ek_filter_other_bytes(plan) + (plan->members.cones ? matrix : 0);
+}
+
+ekiln_status ekiln_psd_workspace(const ekiln_psd *plan, ekiln_precision highest, uint64_t *bytes)
+{
+    EK_TRY(ek_check_present(plan, "plan"));
+    EK_TRY(ek_check_present(bytes, "bytes"));
+    EK_TRY(ek_check_range("highest", highest, EKILN_PRECISION_AUTO, EKILN_PRECISION_EXACT));
+    *bytes = ek_together_bytes(plan) + (needs_pipeline(plan) ? pipeline_bytes(plan, highest) : 0);
+    return EKILN_OK;
+}
+
+static ekiln_status rehearse(ekiln_psd *plan, ek_request *run, ekiln_precision highest)
+{
+    const ek_members *members = &plan->members;
+    EK_TRY(ek_project_together(plan, run));
+    if (!needs_pipeline(plan))
+        return EKILN_OK;
+    for (size_t slot = members->together; plan->warm && slot < members->count; slot++)
+        ek_reserve(&plan->stream, &plan->warm[slot - members->together].buffer,
+                   warm_bytes(plan, slot));
+    /* The largest order comes first, so that the workspace grows only once. */
+    ekiln_status status = rehearse_alone(plan, highest);
+    for (size_t slot = members->count; members->cones && status == EKILN_OK && slot-- > 0;) {
+        const size_t order = members->cones[slot].order;
+        if (order == plan->order || order == 0)
+            continue;
+        ek_plan_focus(plan, order);
+        status = rehearse_alone(plan, highest);
+    }
+    ek_plan_focus(plan, members->order);
+    return status;
+}
+
 ekiln_status ekiln_psd_prepare(ekiln_psd *plan, ekiln_precision highest)
 {
-    const ekiln_launch launch = EKILN_LAUNCH_INIT;
+    ek_request run = {.tolerance = EKILN_PSD_TOLERANCE_INIT};
     uint64_t bytes = 0;
     EK_TRY(ekiln_psd_workspace(plan, highest, &bytes));
-    if (plan->options.order == 0)
-        return EKILN_OK;
-    EK_TRY(ek_stream_begin(&plan->stream, &launch));
+    EK_TRY(ek_launch_read(NULL, plan->members.count, &run.launch));
+    EK_TRY(ek_stream_begin(&plan->stream, &run.launch));
     plan->stream.rehearsing = true;
-    const ekiln_status status = rehearse(plan, highest);
+    const ekiln_status status = rehearse(plan, &run, highest);
     plan->stream.rehearsing = false;
-    return ek_stream_end(&plan->stream, &launch, status);
+    return ek_stream_end(&plan->stream, &run.launch, status);
 }

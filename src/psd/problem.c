@@ -5,13 +5,36 @@
 #include <float.h>
 #include <math.h>
 
-static ekiln_status refuse_entry(const ekiln_psd *plan, const ek_problem *problem, size_t major,
-                                 size_t minor)
+#define MEMBER(plan, slot) ek_member_noun(&(plan)->members), ek_index_of(&(plan)->members, slot)
+
+ekiln_status ek_refuse_entry(const ekiln_psd *plan, size_t slot, size_t line, size_t along)
 {
-    const bool by_rows = plan->options.layout == EKILN_ROW_MAJOR;
+    const bool by_rows = plan->options.layout == EKILN_ROW_MAJOR && !plan->members.cones;
     return EK_FAIL(EKILN_NOT_FINITE,
-                   "matrix %zu has a NaN or an infinity at row %zu, column %zu (counted from 0)",
-                   problem->index, by_rows ? major : minor, by_rows ? minor : major);
+                   "%s %zu has a NaN or an infinity at row %zu, column %zu (counted from 0)",
+                   MEMBER(plan, slot), by_rows ? line : along, by_rows ? along : line);
+}
+
+ekiln_status ek_refuse_overflow(const ekiln_psd *plan, size_t slot)
+{
+    return EK_FAIL(EKILN_NOT_FINITE,
+                   "%s %zu overflows its type when it is shifted by min_eigenvalue or projected",
+                   MEMBER(plan, slot));
+}
+
+ekiln_status ek_status_of_report(const ekiln_psd *plan, const ekiln_psd_report *report,
+                                 const ekiln_psd_tolerance *tolerance, size_t slot)
+{
+    const double floor = tolerance->min_eigenvalue;
+    if (report->met)
+        return EKILN_OK;
+    if (floor > 0 && report->error_bound > 0.499 * floor)
+        return EK_FAIL(EKILN_MISSED,
+                       "min_eigenvalue %g is too small to resolve in %s %zu: the smallest usable "
+                       "one is about %.1e",
+                       floor, MEMBER(plan, slot), 3 * report->estimated_error);
+    return EK_FAIL(EKILN_MISSED, "the error of %s %zu is %.2e, and the bound is %.2e",
+                   MEMBER(plan, slot), report->estimated_error, report->error_bound);
 }
 
 /* The norm of 2^exponent * (A - shift I). */
@@ -37,30 +60,28 @@ ekiln_status ek_problem_scale(const ekiln_psd *plan, ek_problem *problem, const 
     for (size_t i = 0; i < b->order; i++) {
         const double *row = rows + KG_SCAN_TERMS * i;
         if (!isfinite(row[KG_SCAN_LARGEST]))
-            return refuse_entry(plan, problem, i, (size_t)row[KG_SCAN_SQUARES]);
+            return ek_refuse_entry(plan, problem->slot, i, (size_t)row[KG_SCAN_SQUARES]);
         if (!isfinite(row[KG_SCAN_DIAGONAL]))
-            return refuse_entry(plan, problem, i, i);
+            return ek_refuse_entry(plan, problem->slot, i, i);
         const double diagonal = fabs(row[KG_SCAN_DIAGONAL] - b->shift);
         largest = diagonal > largest ? diagonal : largest;
         largest = row[KG_SCAN_LARGEST] > largest ? row[KG_SCAN_LARGEST] : largest;
     }
     if (fmax(largest, fabs(floor)) > (b->f64 ? DBL_MAX : FLT_MAX))
-        return EK_FAIL(EKILN_NOT_FINITE,
-                       "matrix %zu overflows when min_eigenvalue is taken from its diagonal",
-                       problem->index);
+        return ek_refuse_overflow(plan, problem->slot);
 
     /* A B that vanishes beside the floor counts as 0, so that the floor's square stays finite. */
     const bool vanishes = largest <= ldexp(fabs(b->shift), -200);
     b->exponent = !vanishes ? -ilogb(largest) : b->shift != 0 ? -ilogb(b->shift) : 0;
     problem->norm = vanishes ? 0 : scaled_norm(rows, b->order, b->shift, b->exponent);
     problem->floor = ldexp(b->shift, b->exponent);
-    problem->input_error = ldexp(problem->input_error, b->exponent);
-    const double epsilon = plan->options.dtype == EKILN_F64 ? DBL_EPSILON : FLT_EPSILON;
-    problem->atol =
-        problem->tolerance.atol != EKILN_DEFAULT_ATOL
-            ? ldexp(problem->tolerance.atol, b->exponent + problem->caller_exponent)
-            : 10 * epsilon *
-                  (b->shift == 0 ? problem->norm : scaled_norm(rows, b->order, 0, b->exponent));
+    const double a_norm =
+        b->shift == 0 ? problem->norm : scaled_norm(rows, b->order, 0, b->exponent);
+    problem->input_error =
+        ldexp(problem->input_error, b->exponent) + problem->input_rounding * a_norm;
+    problem->atol = problem->tolerance.atol == EKILN_DEFAULT_ATOL
+                        ? ek_plan_default_atol(plan) * a_norm
+                        : ldexp(problem->tolerance.atol, b->exponent + problem->caller_exponent);
     return EKILN_OK;
 }
 
@@ -96,14 +117,13 @@ double ek_unscaled(const ek_problem *problem, double value)
     return ldexp(value, -problem->b.exponent - problem->caller_exponent);
 }
 
-ekiln_status ek_check_fits(const ek_problem *problem, const ek_parts *parts)
+ekiln_status ek_check_fits(const ekiln_psd *plan, const ek_problem *problem, const ek_parts *parts)
 {
     const double largest = parts->largest_diagonal + problem->floor;
     if (ldexp(largest, -problem->b.exponent) <= (problem->b.f64 ? DBL_MAX : FLT_MAX) &&
         isfinite(ek_unscaled(problem, largest)))
         return EKILN_OK;
-    return EK_FAIL(EKILN_NOT_FINITE, "the projection of matrix %zu overflows its type",
-                   problem->index);
+    return ek_refuse_overflow(plan, problem->slot);
 }
 
 ekiln_status ek_progress(ekiln_psd *plan, const ek_problem *problem, const char *step, double done)
@@ -113,7 +133,7 @@ ekiln_status ek_progress(ekiln_psd *plan, const ek_problem *problem, const char 
         return plan->stream.status;
     EK_TRY(ek_stream_wait(&plan->stream));
     if (launch->progress(launch->progress_user, step,
-                         ((double)problem->index + done) / (double)launch->batch))
+                         ((double)problem->slot + done) / (double)launch->batch))
         return EKILN_OK;
     return EK_FAIL(EKILN_CANCELLED, "the progress callback cancelled the run at the step \"%s\"",
                    step);

@@ -13,10 +13,12 @@ typedef struct ek_problem {
     ekiln_view result;
     ekiln_psd_tolerance tolerance;
     const ekiln_launch *launch;
-    size_t index;        /* in the batch */
-    int caller_exponent; /* the view holds the caller's matrix times 2 to this power */
-    double input_error;  /* between the two, in the view's units until the scan */
+    size_t slot;
+    int caller_exponent;   /* the view holds the caller's matrix times 2 to this power */
+    double input_error;    /* between the two, in the view's units until the scan */
+    double input_rounding; /* more of it, as a part of the norm */
     uint64_t seed;
+    struct ek_warm *warm; /* or NULL */
 
     /* From the scan. */
     double norm;
@@ -43,7 +45,15 @@ double ek_error_bound(const ek_problem *problem, const ek_parts *parts, double e
 double ek_unavoidable_error(const ek_problem *problem, const ek_parts *parts);
 
 /* Refuses a result that its type cannot hold. */
-ekiln_status ek_check_fits(const ek_problem *problem, const ek_parts *parts);
+ekiln_status ek_check_fits(const ekiln_psd *plan, const ek_problem *problem, const ek_parts *parts);
+
+/* Both explain why a member is EKILN_NOT_FINITE. */
+ekiln_status ek_refuse_entry(const ekiln_psd *plan, size_t slot, size_t line, size_t along);
+ekiln_status ek_refuse_overflow(const ekiln_psd *plan, size_t slot);
+
+/* EKILN_OK, or EKILN_MISSED with its cause, for a report in the caller's units. */
+ekiln_status ek_status_of_report(const ekiln_psd *plan, const ekiln_psd_report *report,
+                                 const ekiln_psd_tolerance *tolerance, size_t slot);
 
 /* From the problem's units to the caller's. */
 double ek_unscaled(const ek_problem *problem, double value);

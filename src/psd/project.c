@@ -20,7 +20,7 @@ static ekiln_status write_result(ekiln_psd *plan, const ek_problem *problem,
         blend.operand_weight = 1;
         blend.floor = source.shift = source.exponent = 0;
     } else if (chosen->findings.definite == 0) {
-        EK_TRY(ek_check_fits(problem, &chosen->findings.parts));
+        EK_TRY(ek_check_fits(plan, problem, &chosen->findings.parts));
         blend.operand_weight = blend.weight = 0.5;
         blend.low_rank = ek_deflation_closing_term(plan, deflation);
     }
@@ -82,29 +82,16 @@ ekiln_status ek_project(ekiln_psd *plan, ek_problem *problem, ekiln_psd_report *
 {
     EK_TRY(ek_plan_starts_exact(plan) ? ek_project_exactly(plan, problem, report)
                                       : project_by_filter(plan, problem, report));
-    const bool floor_is_too_small = problem->floor > 0 && report->error_bound == problem->floor / 2;
     report->met = report->estimated_error <= report->error_bound;
     report->estimated_error = ek_unscaled(problem, report->estimated_error);
     report->error_bound = ek_unscaled(problem, report->error_bound);
     report->spectrum_low = ek_unscaled(problem, report->spectrum_low + problem->floor);
     report->spectrum_high = ek_unscaled(problem, report->spectrum_high + problem->floor);
-    if (report->met)
-        return EKILN_OK;
-    if (floor_is_too_small)
-        return EK_FAIL(EKILN_MISSED,
-                       "min_eigenvalue %g is too small to resolve in matrix %zu: the smallest "
-                       "usable one is about %.1e",
-                       problem->tolerance.min_eigenvalue, problem->index,
-                       3 * report->estimated_error);
-    return EK_FAIL(EKILN_MISSED, "the error of matrix %zu is %.2e, and the bound is %.2e",
-                   problem->index, report->estimated_error, report->error_bound);
+    return ek_status_of_report(plan, report, &problem->tolerance, problem->slot);
 }
 
 ek_operand ek_plan_operand(const ekiln_psd *plan)
 {
-    const ekiln_psd_options *options = &plan->options;
-    return (ek_operand){.order = options->order,
-                        .f64 = options->dtype == EKILN_F64 && plan->stream.profile->has_f64,
-                        .upper = (options->triangle == EKILN_UPPER) ==
-                                 (options->layout == EKILN_ROW_MAJOR)};
+    return (ek_operand){
+        .order = plan->order, .f64 = ek_plan_holds_f64(plan), .upper = plan->members.upper};
 }

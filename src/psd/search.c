@@ -1,8 +1,8 @@
 #include "src/psd/search.h"
 
 #include "src/product/engine.h"
-#include "src/psd/choose.h"
 #include "src/psd/sketch.h"
+#include "src/psd/warm.h"
 
 #include <float.h>
 #include <math.h>
@@ -73,8 +73,8 @@ static ekiln_status sketch(search *s)
     EK_TRY(ek_sketch(plan, pack(s, KG_HALF), s->problem->seed + 1));
     const double norm = is_deflated(s) ? s->deflation.norm : s->problem->norm;
     const double extent =
-        fmax(fmax(spectrum->high, -spectrum->low), norm / sqrt((double)plan->options.order) / 2);
-    ek_density_fill(&s->density, spectrum, plan->options.order, plan->radius_margin * extent, norm);
+        fmax(fmax(spectrum->high, -spectrum->low), norm / sqrt((double)plan->order) / 2);
+    ek_density_fill(&s->density, spectrum, plan->order, plan->radius_margin * extent, norm);
 
     ek_parts parts = {ek_spectrum_side_norm(spectrum, 1), ek_spectrum_side_norm(spectrum, -1)};
     for (const ek_node *node = spectrum->nodes; node < spectrum->nodes + spectrum->node_count;
@@ -151,7 +151,7 @@ static ekiln_status reconsider(search *s, bool was_proof)
     const ek_attempt *last = &s->last;
     const ek_findings *found = &last->findings;
     if (found->diverged) {
-        ek_density_fill(&s->density, &s->plan->spectrum, s->plan->options.order,
+        ek_density_fill(&s->density, &s->plan->spectrum, s->plan->order,
                         s->density.radius * s->radius_growth, s->density.norm);
         s->radius_growth *= s->radius_growth;
         return EKILN_OK;
@@ -193,8 +193,8 @@ static ek_design proven_design(search *s, bool proof)
         const ek_design design = proof ? ek_choose_proof(plan, &s->density)
                                        : ek_choose_filter(plan, &s->density, &s->demand);
         const ek_method expected = ek_plan_method(plan, design.storage);
-        if (design.depth == 0 || ek_method_proven(&plan->stream, plan->options.engine,
-                                                  plan->options.order, design.storage) == expected)
+        if (design.depth == 0 || ek_method_proven(&plan->stream, plan->options.engine, plan->order,
+                                                  design.storage) == expected)
             return design;
     }
 }
@@ -205,19 +205,32 @@ bool ek_is_settled(const ek_attempt *last)
            (last->fixed_error > last->bound && last->error <= 1.5 * last->fixed_error);
 }
 
+static ekiln_status choose_first(search *s, ek_design *design)
+{
+    const ek_warm *warm = s->problem->warm;
+    const ek_outliers outliers = s->may_deflate ? ek_find_outliers(s->plan) : (ek_outliers){0};
+    *design = proven_design(s, false);
+    if (design->depth == 0)
+        return EKILN_OK;
+    const bool deflates = (warm && warm->vectors.count && outliers.block) ||
+                          ek_deflation_pays(s->plan, &outliers, design, &s->demand);
+    if (deflates) {
+        lap(s, &s->report->design_ms);
+        EK_TRY(deflate(s, &outliers));
+    }
+    if (warm)
+        ek_warm_resume(warm, &s->density, &s->demand);
+    if (deflates || warm)
+        *design = proven_design(s, false);
+    return EKILN_OK;
+}
+
 static ekiln_status run_attempts(search *s)
 {
     ek_design design = proven_design(s, true);
     bool is_proof = design.depth > 0;
-    if (!is_proof) {
-        design = proven_design(s, false);
-        const ek_outliers outliers = s->may_deflate ? ek_find_outliers(s->plan) : (ek_outliers){0};
-        if (design.depth > 0 && ek_deflation_pays(s->plan, &outliers, &design, &s->demand)) {
-            lap(s, &s->report->design_ms);
-            EK_TRY(deflate(s, &outliers));
-            design = proven_design(s, false);
-        }
-    }
+    if (!is_proof)
+        EK_TRY(choose_first(s, &design));
     if (design.depth == 0)
         return EK_FAIL(EKILN_UNSUPPORTED,
                        "the %s engine failed its self-test, and the log says why",
@@ -258,6 +271,10 @@ ekiln_status ek_search(ekiln_psd *plan, const ek_problem *problem, ekiln_psd_rep
     EK_TRY(sketch(&s));
     report_spectrum(&plan->spectrum, report);
     EK_TRY(run_attempts(&s));
+    if (problem->warm) {
+        ek_warm_keep(problem->warm, &s.last.design, s.last.error, &s.density);
+        ek_warm_keep_vectors(&plan->stream, problem->warm, s.deflation.term.v);
+    }
     *chosen = s.last;
     *deflation = s.deflation;
     return EKILN_OK;

@@ -21,20 +21,19 @@ ekiln_status ek_scan(ekiln_psd *plan, const ek_operand *a)
 
 static size_t sketch_steps(const ekiln_psd *plan)
 {
-    return plan->options.sketch_steps < plan->options.order ? plan->options.sketch_steps
-                                                            : plan->options.order;
+    return plan->options.sketch_steps < plan->order ? plan->options.sketch_steps : plan->order;
 }
 
 static ek_vectors sketch_basis(ekiln_psd *plan)
 {
-    return ek_vectors_reserve(&plan->stream, &plan->basis, plan->options.order, false,
+    return ek_vectors_reserve(&plan->stream, &plan->basis, plan->order, false,
                               plan->options.sketch_probes * (sketch_steps(plan) + 1));
 }
 
 ekiln_status ek_sketch(ekiln_psd *plan, const ek_packed *matrix, uint64_t seed)
 {
     ek_stream *stream = &plan->stream;
-    const size_t order = plan->options.order;
+    const size_t order = plan->order;
     const size_t probes = plan->options.sketch_probes;
     const size_t steps = sketch_steps(plan);
     const ek_vectors basis = sketch_basis(plan);

@@ -3,16 +3,17 @@
 #ifndef EK_STAGING_H
 #define EK_STAGING_H
 
-#include "src/psd/problem.h"
+#include "src/psd/request.h"
 
-/* Makes the plan's staging buffer the problem's input and result. */
-ekiln_status ek_stage_in(ekiln_psd *plan, ek_problem *problem, const void *a, size_t leading);
-
-ekiln_status ek_stage_out(ekiln_psd *plan, const ek_problem *problem, void *result, size_t leading);
-
-static inline bool ek_plan_narrows(const ekiln_psd *plan)
+/* Whether all members are on the device at once, and not one after another. */
+static inline bool ek_stages_all(const ekiln_psd *plan)
 {
-    return plan->options.dtype == EKILN_F64 && !plan->stream.profile->has_f64;
+    return plan->members.cones || plan->members.together > 0;
 }
+
+/* Both take all members, or the one in this slot. The first makes the plan's staging buffer the
+ * request's input and result, and the second brings back those that were written. */
+ekiln_status ek_stage_in(ekiln_psd *plan, ek_request *run, size_t slot);
+ekiln_status ek_stage_out(ekiln_psd *plan, const ek_request *run, size_t slot);
 
 #endif

@@ -65,9 +65,15 @@ cl_mem ek_reserve(ek_stream *stream, ek_buffer *buffer, size_t bytes)
 
 ekiln_status ek_read(ek_stream *stream, cl_mem from, size_t bytes, void *to)
 {
+    return ek_read_at(stream, from, 0, bytes, to);
+}
+
+ekiln_status ek_read_at(ek_stream *stream, cl_mem from, size_t offset, size_t bytes, void *to)
+{
     if (ek_stream_is_live(stream))
         ek_stream_check(
-            stream, clEnqueueReadBuffer(stream->queue, from, CL_TRUE, 0, bytes, to, 0, NULL, NULL),
+            stream,
+            clEnqueueReadBuffer(stream->queue, from, CL_TRUE, offset, bytes, to, 0, NULL, NULL),
             "read from the device");
     if (!ek_stream_is_live(stream))
         memset(to, 0, bytes);
@@ -85,7 +91,13 @@ void ek_write(ek_stream *stream, cl_mem to, size_t bytes, const void *from)
 
 ekiln_status ek_read_reals(ek_stream *stream, cl_mem from, bool f64, size_t count, double *to)
 {
-    ek_read(stream, from, count * ek_real_bytes(f64), to);
+    return ek_read_reals_at(stream, from, f64, 0, count, to);
+}
+
+ekiln_status ek_read_reals_at(ek_stream *stream, cl_mem from, bool f64, size_t first, size_t count,
+                              double *to)
+{
+    ek_read_at(stream, from, first * ek_real_bytes(f64), count * ek_real_bytes(f64), to);
     /* Widening from the end never overwrites a float that is still to be read. */
     for (size_t i = f64 ? 0 : count; i-- > 0;) {
         float narrow;

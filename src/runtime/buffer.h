@@ -20,12 +20,15 @@ static inline size_t ek_real_bytes(bool f64)
 /* Makes the buffer hold at least `bytes`. Growing loses its contents. */
 cl_mem ek_reserve(ek_stream *stream, ek_buffer *buffer, size_t bytes);
 
-/* Both wait until the host's memory is free to use. A read that does not happen gives zeros. */
+/* These wait until the host's memory is free to use. A read that does not happen gives zeros. */
 ekiln_status ek_read(ek_stream *stream, cl_mem from, size_t bytes, void *to);
+ekiln_status ek_read_at(ek_stream *stream, cl_mem from, size_t offset, size_t bytes, void *to);
 void ek_write(ek_stream *stream, cl_mem to, size_t bytes, const void *from);
 
 /* The same for numbers that are f64 or f32 on the device, and always doubles on the host. */
 ekiln_status ek_read_reals(ek_stream *stream, cl_mem from, bool f64, size_t count, double *to);
+ekiln_status ek_read_reals_at(ek_stream *stream, cl_mem from, bool f64, size_t first, size_t count,
+                              double *to);
 void ek_write_reals(ek_stream *stream, cl_mem to, bool f64, size_t count, const double *from);
 
 void ek_buffers_free(ek_stream *stream);

@@ -115,7 +115,8 @@ void ek_host_fetch(ek_stream *stream, const ek_host_array *array, const ekiln_vi
         return;
     }
     float *floats = room_for_floats(stream, array);
-    if (floats && ek_read(stream, view->buffer, device_bytes(array), floats) == EKILN_OK)
+    if (floats && ek_read_at(stream, view->buffer, view->offset * sizeof *floats,
+                             device_bytes(array), floats) == EKILN_OK)
         for (size_t line = 0; line < shape.lines; line++) {
             const int exponent = exponents ? exponents[line / array->shape.lines] : 0;
             for (size_t at = 0; at < shape.length; at++)

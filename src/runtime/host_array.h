@@ -36,8 +36,8 @@ ekiln_view ek_host_reserve(ek_stream *stream, ek_buffer *buffer, const ek_host_a
 /* The power of two that brings a narrowed matrix's largest finite entry near 1, or else 0. */
 int ek_host_exponent(const ek_host_array *array, size_t index);
 
-/* Both wait, and take a view from ek_host_reserve. On the device, a narrowed matrix i is the host's
- * times 2^exponents[i]; NULL means no scaling. */
+/* Both wait, and take a view from ek_host_reserve; a fetch may give it an offset. On the device, a
+ * narrowed matrix i is the host's times 2^exponents[i]; NULL means no scaling. */
 void ek_host_send(ek_stream *stream, const ek_host_array *array, const ekiln_view *view,
                   const int *exponents);
 void ek_host_fetch(ek_stream *stream, const ek_host_array *array, const ekiln_view *view,

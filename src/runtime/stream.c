@@ -118,8 +118,7 @@ ekiln_status ek_stream_end(ek_stream *stream, const ekiln_launch *launch, ekiln_
 
 ekiln_status ek_stream_leave(ek_stream *stream, const ekiln_launch *launch, ekiln_status outcome)
 {
-    if (outcome != EKILN_OK || stream->status != EKILN_OK || launch->statuses ||
-        (!launch->queue && !launch->event))
+    if (outcome != EKILN_OK || stream->status != EKILN_OK || ek_launch_must_wait(launch))
         return ek_stream_end(stream, launch, outcome);
     const bool elsewhere = stream->queue != launch->queue;
     if (elsewhere || launch->event || stream->memory_bytes) {

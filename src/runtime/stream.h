@@ -34,8 +34,13 @@ ekiln_status ek_stream_begin(ek_stream *stream, const ekiln_launch *launch);
  * `outcome`, unless the device failed. */
 ekiln_status ek_stream_end(ek_stream *stream, const ekiln_launch *launch, ekiln_status outcome);
 
-/* The same for a run that only enqueues. It waits only if the launch gives the caller no way to,
- * or asks for statuses. */
+/* Whether the launch gives the caller no way to wait, or asks for statuses. */
+static inline bool ek_launch_must_wait(const ekiln_launch *launch)
+{
+    return launch->statuses || (!launch->queue && !launch->event);
+}
+
+/* ek_stream_end for a run that only enqueues. It waits only if the launch must. */
 ekiln_status ek_stream_leave(ek_stream *stream, const ekiln_launch *launch, ekiln_status outcome);
 
 ekiln_status ek_stream_wait(ek_stream *stream);

@@ -56,6 +56,13 @@ int close_test_context(void **state)
     return 0;
 }
 
+uint64_t programs_in(ekiln_context *context)
+{
+    ekiln_context_stats stats = EKILN_CONTEXT_STATS_INIT;
+    assert_ok(ekiln_context_get_stats(context, &stats));
+    return stats.programs_compiled + stats.programs_loaded;
+}
+
 size_t size_from_environment(const char *name, size_t otherwise)
 {
     const char *text = getenv(name);

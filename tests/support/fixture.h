@@ -38,6 +38,9 @@ int close_test_context(void **state);
 /* It logs the library's decisions if EIGENKILN_TEST_VERBOSE is set. */
 ekiln_context *context_without(uint64_t avoided_features);
 
+/* Compiled, or loaded from the cache. */
+uint64_t programs_in(ekiln_context *context);
+
 size_t size_from_environment(const char *name, size_t otherwise);
 
 /* The path of a file under EIGENKILN_TEST_DATA, valid until the next call. Skips the test if

@@ -147,3 +147,41 @@ double distance(const double *a, const double *b, size_t n)
     }
     return (double)sqrtl(squares);
 }
+
+double orthogonality_error(const double *q, size_t rows, size_t columns, bool of_rows)
+{
+    const size_t n = of_rows ? rows : columns;
+    if (n == 0)
+        return 0;
+    double *gram = new_doubles(n * n);
+    for (size_t i = 0; i < n; i++)
+        gram[i * (n + 1)] = 1;
+    cblas_dgemm(CblasRowMajor, of_rows ? CblasNoTrans : CblasTrans,
+                of_rows ? CblasTrans : CblasNoTrans, (int)n, (int)n,
+                (int)(of_rows ? columns : rows), -1, q, (int)columns, q, (int)columns, 1, gram,
+                (int)n);
+    const double error = cblas_dnrm2((int)(n * n), gram, 1);
+    free(gram);
+    return error;
+}
+
+double reconstruction_error(const double *a, size_t m, size_t n, const double *u, size_t u_columns,
+                            const double *values, const double *vt)
+{
+    const size_t k = m < n ? m : n;
+    const double norm = k ? cblas_dnrm2((int)(m * n), a, 1) : 0;
+    if (norm == 0)
+        return k ? cblas_dnrm2((int)k, values, 1) : 0;
+    double *rest = new_doubles(m * n);
+    double *scaled = new_doubles(m * k);
+    for (size_t i = 0; i < m * n; i++)
+        rest[i] = a[i] / norm;
+    for (size_t i = 0; i < m * k; i++)
+        scaled[i] = u[i / k * u_columns + i % k] * (values[i % k] / norm);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, vt ? CblasNoTrans : CblasTrans, (int)m, (int)n, (int)k,
+                -1, scaled, (int)k, vt ? vt : u, (int)n, 1, rest, (int)n);
+    const double error = cblas_dnrm2((int)(m * n), rest, 1);
+    free(rest);
+    free(scaled);
+    return error;
+}

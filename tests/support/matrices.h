@@ -34,4 +34,11 @@ double *reference_projection(const double *a, size_t n, double floor);
 /* The Frobenius norm of a - b at any scale. A NULL b is zero. */
 double distance(const double *a, const double *b, size_t n);
 
+/* How far the columns of a matrix, or its rows, are from orthonormal, in the Frobenius norm. */
+double orthogonality_error(const double *q, size_t rows, size_t columns, bool of_rows);
+
+/* |a - u diag(values) vt| / |a| at any scale, where a is m x n. A NULL vt is u's transpose. */
+double reconstruction_error(const double *a, size_t m, size_t n, const double *u, size_t u_columns,
+                            const double *values, const double *vt);
+
 #endif

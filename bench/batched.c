@@ -1,0 +1,129 @@
+/* Batches of small decompositions beside cuSOLVER's. */
+#include "bench/batched.h"
+
+#include <eigenkiln/eigh.h>
+#include <eigenkiln/svd.h>
+#include <math.h>
+
+enum {
+    CHECKED = 16
+};
+
+batch gaussian_batch(batch_task task, size_t count, size_t order, bool f64)
+{
+    const batch job = {task, count, order, f64, new_doubles(count * order * order)};
+    uint64_t seed = order;
+    for (double *a = job.a; a < job.a + count * order * order; a += order * order)
+        for (size_t i = 0; i < order; i++)
+            for (size_t j = 0; j < order; j++)
+                a[i * order + j] =
+                    task != BATCH_SVD && j < i ? a[j * order + i] : (float)gaussian(&seed);
+    return job;
+}
+
+static void transpose(double *a, size_t n)
+{
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < i; j++) {
+            const double lower = a[i * n + j];
+            a[i * n + j] = a[j * n + i];
+            a[j * n + i] = lower;
+        }
+}
+
+/* Read by rows, the arrays hold A' = V S U'. */
+double batch_error(const batch *job, double *values, double *u, double *v, bool v_is_transposed)
+{
+    const size_t n = job->order;
+    double worst = 0;
+    for (size_t i = 0; i < CHECKED && i < job->count; i++) {
+        double *left = (v ? v : u) + i * n * n;
+        if (!v_is_transposed)
+            transpose(left, n);
+        worst = fmax(worst, reconstruction_error(job->a + i * n * n, n, n, left, n, values + i * n,
+                                                 v ? u + i * n * n : NULL));
+        worst = fmax(worst, orthogonality_error(u + i * n * n, n, n, true) / sqrt((double)n));
+    }
+    free(values);
+    free(u);
+    free(v);
+    return worst;
+}
+
+measurement peer_batch(const bench *b, const batch *job)
+{
+#ifdef WITH_CUDA
+    if (b->cuda)
+        return cusolver_batch(job);
+#endif
+    (void)b;
+    (void)job;
+    return (measurement){NAN, NAN};
+}
+
+typedef struct own_run {
+    ekiln_svd *svd;
+    ekiln_eigh *eigh;
+    ekiln_launch launch;
+    ekiln_view views[4];
+} own_run;
+
+static void run_own(void *user)
+{
+    const own_run *r = user;
+    const ekiln_view *v = r->views;
+    REQUIRE(!(r->svd ? ekiln_svd_run(r->svd, &r->launch, v, v + 1, v + 2, v + 3, NULL)
+                     : ekiln_eigh_run(r->eigh, &r->launch, v, v + 1, v + 2, NULL)));
+    clFinish(r->launch.queue);
+}
+
+static measurement own_batch(const bench *b, const batch *job)
+{
+    const size_t n = job->order;
+    ekiln_svd_options svd = EKILN_SVD_OPTIONS_INIT;
+    ekiln_eigh_options eigh = EKILN_EIGH_OPTIONS_INIT;
+    svd.rows = svd.columns = eigh.order = n;
+    svd.batch = eigh.batch = job->count;
+    svd.dtype = eigh.dtype = job->f64 ? EKILN_F64 : EKILN_F32;
+    svd.layout = eigh.layout = EKILN_COLUMN_MAJOR;
+    own_run r = {.launch = EKILN_LAUNCH_INIT};
+    r.launch.queue = b->queue;
+    REQUIRE(!(job->task == BATCH_SVD ? ekiln_svd_create(b->context, &svd, &r.svd)
+                                     : ekiln_eigh_create(b->context, &eigh, &r.eigh)));
+    for (size_t i = 0; i < 4; i++)
+        r.views[i] = (ekiln_view)EKILN_VIEW_INIT(
+            device_copy(b, job->a, job->count * n * (i == 1 ? 1 : n), job->f64));
+    const double ms = median_ms(NULL, run_own, &r);
+    const size_t checked = job->count < CHECKED ? job->count : CHECKED;
+    const double error = batch_error(
+        job, host_copy(b, r.views[1].buffer, checked * n, job->f64),
+        host_copy(b, r.views[2].buffer, checked * n * n, job->f64),
+        r.svd ? host_copy(b, r.views[3].buffer, checked * n * n, job->f64) : NULL, r.svd);
+    for (size_t i = 0; i < 4; i++)
+        clReleaseMemObject(r.views[i].buffer);
+    ekiln_svd_destroy(r.svd);
+    ekiln_eigh_destroy(r.eigh);
+    return (measurement){ms, error};
+}
+
+void batched_table(const bench *b)
+{
+    static const size_t sizes[][2] = {{16384, 3},  {16384, 8}, {16384, 16}, {16384, 32},
+                                      {16384, 33}, {1024, 64}, {256, 128},  {64, 256}};
+    puts("\n| Job | Batch × order | Type | Eigenkiln | cuSOLVER | Ratio "
+         "|\n|---|---|---|---|---|---|");
+    for (batch_task task = BATCH_SVD; task <= BATCH_EIGH; task++)
+        for (int f64 = 0; f64 <= b->device.has_f64; f64++)
+            for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+                const batch job = gaussian_batch(task, sizes[i][0] / (b->device.is_gpu ? 1 : 32),
+                                                 sizes[i][1], f64);
+                const measurement own = own_batch(b, &job);
+                const measurement peer = peer_batch(b, &job);
+                printf("| %s | %zu × %zu | %s |", task == BATCH_SVD ? "SVD" : "eigh", job.count,
+                       job.order, f64 ? "f64" : "f32");
+                print_measurement(own);
+                print_measurement(peer);
+                print_ratio(peer.ms / own.ms);
+                free(job.a);
+            }
+}

@@ -1,0 +1,112 @@
+/* Projections of batches beside cuSOLVER's, and of a list of small cones. */
+#include "bench/batched.h"
+
+#include <math.h>
+
+typedef struct own_run {
+    ekiln_psd *plan;
+    ekiln_view a, result;
+    ekiln_psd_report report;
+} own_run;
+
+static void run_own(void *user)
+{
+    own_run *r = user;
+    REQUIRE(!ekiln_psd_run(r->plan, NULL, &r->a, &r->result, NULL, &r->report));
+}
+
+/* Destroys the plan. */
+static double time_plan(const bench *b, ekiln_psd *plan, const double *a, size_t count, bool f64,
+                        double **result)
+{
+    own_run r = {plan, EKILN_VIEW_INIT(device_copy(b, a, count, f64)),
+                 EKILN_VIEW_INIT(device_copy(b, a, count, f64)), EKILN_PSD_REPORT_INIT};
+    const double ms = median_ms(NULL, run_own, &r);
+    *result = host_copy(b, r.result.buffer, count, f64);
+    clReleaseMemObject(r.a.buffer);
+    clReleaseMemObject(r.result.buffer);
+    ekiln_psd_destroy(plan);
+    return ms;
+}
+
+static double relative_error(const double *a, const double *result, size_t n)
+{
+    double *truth = reference_projection(a, n, 0);
+    const double error = distance(result, truth, n) / distance(truth, NULL, n);
+    free(truth);
+    return error;
+}
+
+static void batch_row(const bench *b, size_t count, size_t n, bool f64)
+{
+    const batch job = gaussian_batch(BATCH_PSD, count, n, f64);
+    ekiln_psd_options options = EKILN_PSD_OPTIONS_INIT;
+    options.order = n;
+    options.batch = count;
+    options.dtype = f64 ? EKILN_F64 : EKILN_F32;
+    ekiln_psd *plan = NULL;
+    REQUIRE(!ekiln_psd_create(b->context, &options, &plan));
+    double *result = NULL;
+    measurement own = {time_plan(b, plan, job.a, count * n * n, f64, &result), 0};
+    for (size_t i = 0; i < 4 && i < count; i++)
+        own.error = fmax(own.error, relative_error(job.a + i * n * n, result + i * n * n, n));
+    const measurement peer = peer_batch(b, &job);
+    printf("| %zu × %zu | %s |", count, n, f64 ? "f64" : "f32");
+    print_measurement(own);
+    print_measurement(peer);
+    print_ratio(peer.ms / own.ms);
+    free(result);
+    free(job.a);
+}
+
+static double *unpacked(const double *cone, size_t n)
+{
+    double *a = new_doubles(n * n);
+    for (size_t col = 0; col < n; col++)
+        for (size_t row = col; row < n; row++)
+            a[row * n + col] = a[col * n + row] = *cone++ / (row == col ? 1 : sqrt(2));
+    return a;
+}
+
+static void list_row(const bench *b, bool f64)
+{
+    enum {
+        COUNT = 20000,
+        LARGEST = 13
+    };
+    static size_t orders[COUNT];
+    ekiln_cones cones = {sizeof cones, orders, COUNT};
+    for (size_t i = 0; i < COUNT; i++) {
+        orders[i] = LARGEST - i % LARGEST;
+        cones.length += orders[i] * (orders[i] + 1) / 2;
+    }
+    double *vector = new_doubles(cones.length);
+    uint64_t seed = 1;
+    for (size_t i = 0; i < cones.length; i++)
+        vector[i] = (float)gaussian(&seed);
+    ekiln_psd_options options = EKILN_PSD_OPTIONS_INIT;
+    options.dtype = f64 ? EKILN_F64 : EKILN_F32;
+    ekiln_psd *plan = NULL;
+    REQUIRE(!ekiln_psd_create_cones(b->context, &options, &cones, &plan));
+    double *result = NULL;
+    const double ms = time_plan(b, plan, vector, cones.length, f64, &result);
+    double *first[] = {unpacked(vector, LARGEST), unpacked(result, LARGEST)};
+    printf("| %d cones of orders 1 to %d | %s |", COUNT, LARGEST, f64 ? "f64" : "f32");
+    print_measurement((measurement){ms, relative_error(first[0], first[1], LARGEST)});
+    puts(" | |");
+    free(first[0]);
+    free(first[1]);
+    free(result);
+    free(vector);
+}
+
+void cones_table(const bench *b)
+{
+    static const size_t sizes[][2] = {{16384, 16}, {1024, 64}, {256, 128}, {64, 256}};
+    puts("\n| Batch × order | Type | Eigenkiln | cuSOLVER | Ratio |\n|---|---|---|---|---|");
+    for (int f64 = 0; f64 <= b->device.has_f64; f64++) {
+        for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+            batch_row(b, sizes[i][0] / (b->device.is_gpu ? 1 : 32), sizes[i][1], f64);
+        list_row(b, f64);
+    }
+}

@@ -1,0 +1,199 @@
+#include "kernelgen/jacobi/team.h"
+
+#include "kernelgen/jacobi/rotation.h"
+#include "kernelgen/lanes.h"
+
+static void write_geometry(kg_source *source, const kg_jacobi_spec *spec, const kg_team_geometry *g)
+{
+    kg_define(source, "ROWS", spec->rows);
+    kg_define(source, "COLUMNS", spec->columns);
+    kg_define(source, "PAIRS", g->pairs);
+    kg_define(source, "OWNED", g->owned);
+    kg_define(source, "RING", g->pairs / g->owned);
+    kg_define(source, "SLICES", g->slices);
+    kg_define(source, "G_ROWS", g->g_rows);
+    kg_define(source, "V_ROWS", g->v_rows);
+    kg_define(source, "HEIGHT", g->height);
+    kg_define(source, "ITEMS", g->items);
+    kg_define(source, "TEAMS", g->teams);
+    kg_define(source, "MAILBOXES", g->mailboxes);
+    kg_define(source, "SPACE", g->space);
+    kg_define(source, "BOARD", g->items > 2 * g->pairs ? g->items : 2 * g->pairs);
+    /* After a slice's rows of G and of V come the column's pivot and its first position. */
+    kg_define(source, "PIVOT", g->g_rows + g->v_rows);
+    kg_define(source, "ORIGIN", g->g_rows + g->v_rows + 1);
+}
+
+static void write_collectives(kg_source *source)
+{
+    kg_code(source, CL(
+        /* An item's x come first, then its y. */
+        typedef real column[HEIGHT];
+
+        typedef struct {
+            uint number, item, place, slice;
+            bool exists; /* a group's spare items only keep step */
+            local real *boards;
+            uint turn;
+            local real4 *mail;
+            local uint *lane_space;
+        } team;
+
+        INLINE team team_of(local real *boards, local real4 *mail, local uint *lane_space) {
+            const uint number = get_local_id(0) / ITEMS, item = get_local_id(0) % ITEMS;
+            const team t = {number < TEAMS ? number : 0, item, item % RING, item / RING, number < TEAMS, boards, 0, mail, lane_space};
+            return t;
+        }
+
+        INLINE void team_barrier(void) {
+            if (ITEMS > 1)
+                barrier(CLK_LOCAL_MEM_FENCE);
+        }
+
+        /* Two boards take turns, so that one barrier serves each exchange. */
+        INLINE local real *next_board(team *t) {
+            t->turn ^= TEAMS * BOARD;
+            return t->boards + t->turn + t->number * BOARD;
+        }
+
+        INLINE local const real *post(team *t, real value) {
+            local real *board = next_board(t);
+            if (t->exists)
+                board[t->item] = value;
+            team_barrier();
+            return board;
+        }
+
+        INLINE real slices_sum(team *t, real value) {
+            if (SLICES == 1)
+                return value;
+            local const real *board = post(t, value) + t->place;
+            value = board[0];
+            for (uint i = 1; i < SLICES; i++)
+                value += board[i * RING];
+            return value;
+        }
+
+        INLINE real team_reduce(team *t, real value, bool largest) {
+            if (ITEMS == 1)
+                return value;
+            local const real *board = post(t, value);
+            value = board[0];
+            for (uint i = 1; i < ITEMS; i++)
+                value = largest ? fmax(value, board[i]) : value + board[i];
+            return value;
+        }
+
+        INLINE real team_max(team *t, real value) {
+            return team_reduce(t, value, true);
+        }
+
+        INLINE real team_sum(team *t, real value) {
+            return team_reduce(t, value, false);
+        }
+
+        /* Teams that share barriers must leave a loop together. */
+        INLINE bool every_team(team *t, bool holds) {
+            if (ITEMS == 1)
+                return holds;
+            post(t, holds);
+            real count = 0;
+            for (uint i = 0; i < TEAMS; i++)
+                count += t->boards[t->turn + i * BOARD];
+            return count == TEAMS;
+        }
+    ));
+}
+
+static void write_pass_alone(kg_source *source)
+{
+    kg_code(source, CL(
+        INLINE void pass_on(team *t, column *y) {
+            column last;
+            EACH (i, ORIGIN + 1)
+                last[i] = y[OWNED - 1][i];
+            EACH (k, OWNED - 1) EACH (i, ORIGIN + 1)
+                y[OWNED - 1 - k][i] = y[OWNED - 2 - k][i];
+            EACH (i, ORIGIN + 1)
+                y[0][i] = last[i];
+        }
+    ));
+}
+
+static void write_pass_in_ring(kg_source *source, const kg_profile *profile)
+{
+    kg_code(source, profile->lanes ? CL(
+        INLINE bool needs_mail(uint from, uint to) {
+            return MAILBOXES && from / LANES != to / LANES;
+        }
+
+        INLINE uint mailbox(uint from, uint to) {
+            return from / LANES * 2 + (to < from);
+        }
+
+        INLINE void shuffle_from(uint from, real *y, LANE_PARAMETER) {
+            EACH (i, ORIGIN + 1)
+                y[i] = lane_read(y[i], from % LANES);
+        }
+    ) : CL(
+        INLINE bool needs_mail(uint from, uint to) {
+            return true;
+        }
+
+        INLINE uint mailbox(uint from, uint to) {
+            return from;
+        }
+
+        INLINE void shuffle_from(uint from, real *y, local uint *lane_space) {
+        }
+    ));
+    kg_code(source, CL(
+        INLINE void pass_on(team *t, column *y) {
+            const uint own = get_local_id(0), first = own - t->place;
+            const uint from = first + (t->place + RING - 1) % RING, to = first + (t->place + 1) % RING;
+            if (t->exists && needs_mail(own, to)) {
+                EACH (i, HEIGHT / 4)
+                    t->mail[i * MAILBOXES + mailbox(own, to)] = (real4)(y[0][4 * i], y[0][4 * i + 1], y[0][4 * i + 2], y[0][4 * i + 3]);
+            }
+            shuffle_from(from, y[0], t->lane_space);
+            if (MAILBOXES)
+                barrier(CLK_LOCAL_MEM_FENCE);
+            if (t->exists && needs_mail(from, own)) {
+                EACH (i, HEIGHT / 4) {
+                    const real4 four = t->mail[i * MAILBOXES + mailbox(from, own)];
+                    y[0][4 * i] = four.x, y[0][4 * i + 1] = four.y, y[0][4 * i + 2] = four.z, y[0][4 * i + 3] = four.w;
+                }
+            }
+            /* With slices, their next sum has a barrier. */
+            if (MAILBOXES && SLICES == 1)
+                barrier(CLK_LOCAL_MEM_FENCE);
+        }
+    ));
+}
+
+void kg_team(kg_source *source, const kg_profile *profile, const kg_jacobi_spec *spec,
+             const char *name)
+{
+    const kg_team_geometry g = kg_team_geometry_for(profile, spec);
+    const bool has_ring = g.owned < g.pairs;
+    kg_begin(source, name, g.group);
+    kg_jacobi_numerics(source, spec->task, spec->f64);
+    write_geometry(source, spec, &g);
+    /* A GPU keeps an array in registers only if every index is a constant. */
+    kg_print(source, "#define EACH(i, count) %sfor (uint i = 0; i < (count); i++)\n",
+             profile->is_cpu ? "" : "UNROLL ");
+    if (has_ring && profile->lanes)
+        kg_lanes(source, profile, spec->f64);
+    else
+        kg_define_text(source, "LANE_SPACE", "local uint *const lane_space = 0");
+    kg_define_text(source, "JOIN_TEAM(t)",
+                   CL(
+        local real boards[2 * TEAMS * BOARD]; local real4 mail[MAILBOXES ? MAILBOXES * HEIGHT / 4 : 1]; LANE_SPACE;
+        team t = team_of(boards, mail, lane_space)
+    ));
+    write_collectives(source);
+    if (has_ring)
+        write_pass_in_ring(source, profile);
+    else
+        write_pass_alone(source);
+}

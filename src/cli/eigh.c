@@ -1,0 +1,84 @@
+#include "commands.h"
+#include "decomposition.h"
+#include "message.h"
+#include "symmetry.h"
+
+#include <eigenkiln/eigh.h>
+#include <stdlib.h>
+
+typedef struct eigh_job {
+    decomposition d;
+    int triangle;
+    bool symmetrize;
+    ekiln_eigh_options options;
+    ekiln_eigh *plan;
+} eigh_job;
+
+static ekiln_status run_once(const ekiln_launch *launch, void *user)
+{
+    const eigh_job *e = user;
+    const ekiln_view *views = e->d.views;
+    const array *arrays = e->d.arrays;
+    if (views[INPUT].buffer)
+        return ekiln_eigh_run(e->plan, launch, &views[INPUT], &views[VALUES], &views[LEFT], NULL);
+    return ekiln_eigh_run_host(e->plan, launch, arrays[INPUT].data, EKILN_DENSE,
+                               arrays[VALUES].data, arrays[LEFT].data, EKILN_DENSE);
+}
+
+static int execute(eigh_job *e)
+{
+    decomposition *d = &e->d;
+    if (!load_decomposition(d))
+        return EXIT_FAILURE;
+    if (e->symmetrize)
+        symmetrize(&d->arrays[INPUT]);
+    else if (e->triangle == UNSET &&
+             !(d->batch > 1
+                   ? check_symmetric_or_spoil(&d->arrays[INPUT], d->dtype == EKILN_F64,
+                                              d->paths[INPUT])
+                   : check_symmetric(&d->arrays[INPUT], d->dtype == EKILN_F64, d->paths[INPUT])))
+        return EXIT_FAILURE;
+    e->options.order = d->rows;
+    e->options.batch = d->batch;
+    e->options.dtype = d->dtype;
+    e->options.triangle = e->triangle == UNSET ? EKILN_LOWER : (ekiln_triangle)e->triangle;
+    e->options.vectors = d->paths[LEFT];
+    e->options.tolerance = d->tolerance;
+    e->options.max_sweeps = (uint32_t)d->max_sweeps;
+    ekiln_eigh_info info = EKILN_EIGH_INFO_INIT;
+    if (!succeeded(ekiln_eigh_create(d->common.context, &e->options, &e->plan)) ||
+        !succeeded(ekiln_eigh_describe(e->plan, &info)))
+        return EXIT_FAILURE;
+    return run_decomposition(d, run_once, e,
+                             info.method == EKILN_EIGH_JACOBI ? "jacobi" : "tridiagonal",
+                             info.workspace_bytes);
+}
+
+int eigh_command(int argc, char **argv)
+{
+    const ekiln_eigh_options defaults = EKILN_EIGH_OPTIONS_INIT;
+    eigh_job e = {DECOMPOSITION_INIT(defaults), UNSET, false, defaults};
+    int method = EKILN_EIGH_AUTO;
+    const option_row rows[] = {
+        {"vectors", "FILE", "Where the eigenvectors go, as columns.", .text = &e.d.paths[LEFT]},
+        {"method", "auto|jacobi|tridiagonal", "Default: the faster one.", .choice = &method},
+        {"uplo", "lower|upper", "Read only this triangle.", .choice = &e.triangle},
+        {"symmetrize", NULL, "Take the mean of the matrix and its transpose.",
+         .flag = &e.symmetrize},
+        DECOMPOSITION_OPTION_ROWS(&e.d),
+        {0},
+    };
+    const command_line line = {"eigh IN -o VALUES [options]", rows, &e.d.paths[INPUT], 1};
+    int status = parse_decomposition(argc, argv, &line, &e.d);
+    if (status == PROCEED && e.symmetrize && e.triangle != UNSET) {
+        note("--uplo and --symmetrize exclude each other");
+        status = wrong_usage(&line);
+    }
+    e.d.symmetric = true;
+    e.options.method = (ekiln_eigh_method)method;
+    if (status == PROCEED)
+        status = execute(&e);
+    ekiln_eigh_destroy(e.plan);
+    close_decomposition(&e.d);
+    return status;
+}

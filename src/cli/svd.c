@@ -1,0 +1,71 @@
+#include "commands.h"
+#include "decomposition.h"
+#include "message.h"
+
+#include <eigenkiln/svd.h>
+#include <stdlib.h>
+
+typedef struct svd_job {
+    decomposition d;
+    ekiln_svd_options options;
+    ekiln_svd *plan;
+} svd_job;
+
+static ekiln_status run_once(const ekiln_launch *launch, void *user)
+{
+    const svd_job *s = user;
+    const ekiln_view *views = s->d.views;
+    const array *arrays = s->d.arrays;
+    if (views[INPUT].buffer)
+        return ekiln_svd_run(s->plan, launch, &views[INPUT], &views[VALUES], &views[LEFT],
+                             &views[RIGHT], NULL);
+    return ekiln_svd_run_host(s->plan, launch, arrays[INPUT].data, EKILN_DENSE, arrays[VALUES].data,
+                              arrays[LEFT].data, EKILN_DENSE, arrays[RIGHT].data, EKILN_DENSE);
+}
+
+static int execute(svd_job *s)
+{
+    decomposition *d = &s->d;
+    if (!load_decomposition(d))
+        return EXIT_FAILURE;
+    const ekiln_factor wanted = d->full ? EKILN_FACTOR_FULL : EKILN_FACTOR_THIN;
+    s->options.rows = d->rows;
+    s->options.columns = d->columns;
+    s->options.batch = d->batch;
+    s->options.dtype = d->dtype;
+    s->options.u = d->paths[LEFT] ? wanted : EKILN_FACTOR_NONE;
+    s->options.vt = d->paths[RIGHT] ? wanted : EKILN_FACTOR_NONE;
+    s->options.tolerance = d->tolerance;
+    s->options.max_sweeps = (uint32_t)d->max_sweeps;
+    ekiln_svd_info info = EKILN_SVD_INFO_INIT;
+    if (!succeeded(ekiln_svd_create(d->common.context, &s->options, &s->plan)) ||
+        !succeeded(ekiln_svd_describe(s->plan, &info)))
+        return EXIT_FAILURE;
+    return run_decomposition(d, run_once, s,
+                             info.method == EKILN_SVD_JACOBI ? "jacobi" : "bidiagonal",
+                             info.workspace_bytes);
+}
+
+int svd_command(int argc, char **argv)
+{
+    const ekiln_svd_options defaults = EKILN_SVD_OPTIONS_INIT;
+    svd_job s = {DECOMPOSITION_INIT(defaults), defaults};
+    int method = EKILN_SVD_AUTO;
+    const option_row rows[] = {
+        {"u", "FILE", "Where the left vectors go, as columns.", .text = &s.d.paths[LEFT]},
+        {"vt", "FILE", "Where the right vectors go, as rows.", .text = &s.d.paths[RIGHT]},
+        {"full", NULL, "Make both factors square.", .flag = &s.d.full},
+        {"method", "auto|jacobi|bidiagonal", "Default: the faster one.", .choice = &method},
+        DECOMPOSITION_OPTION_ROWS(&s.d),
+        {0},
+    };
+    int status = parse_decomposition(
+        argc, argv, &(command_line){"svd IN -o VALUES [options]", rows, &s.d.paths[INPUT], 1},
+        &s.d);
+    s.options.method = (ekiln_svd_method)method;
+    if (status == PROCEED)
+        status = execute(&s);
+    ekiln_svd_destroy(s.plan);
+    close_decomposition(&s.d);
+    return status;
+}

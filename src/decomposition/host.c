@@ -1,0 +1,70 @@
+/* Runs on host arrays. */
+#include "src/decomposition/batch.h"
+#include "src/runtime/arguments.h"
+#include "src/runtime/host_array.h"
+
+#include <stdlib.h>
+
+static bool was_written(ekiln_status status, size_t array)
+{
+    return status == EKILN_OK || status == EKILN_MISSED ||
+           (status == EKILN_NOT_FINITE && array == EK_VALUES);
+}
+
+/* In as few transfers as the matrices that stay untouched allow. */
+static void fetch(ek_decomposition *plan, size_t array, const ek_host_array *to,
+                  const ekiln_view *from, const int *exponents)
+{
+    for (size_t first = 0, end = 0; first < to->shape.batch; first = ++end) {
+        while (end < to->shape.batch && was_written(plan->host_statuses[end], array))
+            end++;
+        const ek_host_array slice = ek_host_slice(to, first, end - first);
+        ekiln_view part = *from;
+        part.offset = first * from->stride;
+        ek_host_fetch(&plan->stream, &slice, &part,
+                      array == EK_VALUES && exponents ? exponents + first : NULL);
+    }
+}
+
+static ekiln_status solve(ek_decomposition *plan, const ekiln_launch *launch,
+                          const ek_host_array arrays[EK_ARRAYS], int *exponents)
+{
+    ek_stream *stream = &plan->stream;
+    ekiln_view views[EK_ARRAYS];
+    for (size_t i = 0; i < EK_ARRAYS; i++) {
+        ek_host_array largest = arrays[i];
+        largest.shape.batch = plan->options.batch;
+        views[i] = ek_host_reserve(stream, &plan->staging[i], &largest);
+    }
+    for (size_t i = 0; exponents && i < launch->batch; i++)
+        exponents[i] = ek_host_exponent(&arrays[EK_A], i);
+    ek_host_send(stream, &arrays[EK_A], &views[EK_A], exponents);
+    const ekiln_status status = ek_solve_batch(plan, launch, views);
+    for (size_t i = EK_VALUES; i < EK_ARRAYS; i++)
+        fetch(plan, i, &arrays[i], &views[i], exponents);
+    return status;
+}
+
+ekiln_status ek_decomposition_run_host(ek_decomposition *plan, const ekiln_launch *their_launch,
+                                       const void *const theirs[EK_ARRAYS],
+                                       const size_t leading[EK_ARRAYS])
+{
+    ekiln_launch launch;
+    ek_host_array arrays[EK_ARRAYS];
+    EK_TRY(ek_check_present(plan, "plan"));
+    EK_TRY(ek_launch_read(their_launch, plan->options.batch, &launch));
+    for (size_t i = 0; i < EK_ARRAYS; i++) {
+        const ek_shape shape = ek_array_shape(plan, i, launch.batch);
+        EK_TRY(ek_host_array_read(&plan->stream, theirs[i], leading[i], ek_array_name(plan, i),
+                                  &shape, &arrays[i]));
+    }
+    if (plan->options.shape.symmetric)
+        arrays[EK_A].part = ek_part_of(plan->options.triangle, plan->options.layout);
+    EK_TRY(ek_stream_begin(&plan->stream, &launch));
+    int *exponents = arrays[EK_A].narrowed ? calloc(launch.batch + 1, sizeof *exponents) : NULL;
+    const ekiln_status status = arrays[EK_A].narrowed && !exponents
+                                    ? EK_FAIL_HOST_MEMORY()
+                                    : solve(plan, &launch, arrays, exponents);
+    free(exponents);
+    return ek_stream_end(&plan->stream, &launch, status);
+}

@@ -1,0 +1,199 @@
+#include "src/decomposition/jacobi.h"
+
+#include "src/runtime/view.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A wide matrix is decomposed as its transpose, whose factors are the other way round. An
+ * eigendecomposition's vectors are Jacobi's V. */
+static bool swaps_factors(const ek_dense_shape *shape)
+{
+    return shape->symmetric || shape->rows < shape->columns;
+}
+
+static ek_dense_shape upright(const ek_dense_shape *shape)
+{
+    return swaps_factors(shape)
+               ? (ek_dense_shape){shape->symmetric, shape->f64,       shape->columns,
+                                  shape->rows,      shape->v_columns, shape->u_columns}
+               : *shape;
+}
+
+static kg_jacobi_spec spec_of(const ek_dense_shape *tall)
+{
+    return (kg_jacobi_spec){tall->symmetric   ? KG_EIGH
+                            : tall->v_columns ? KG_SVD
+                                              : KG_SVD_WITHOUT_V,
+                            tall->f64, (unsigned)tall->rows, (unsigned)tall->columns};
+}
+
+static bool fits_registers(const kg_profile *profile, const ek_dense_shape *tall)
+{
+    const kg_jacobi_spec spec = spec_of(tall);
+    return tall->columns == 0 || kg_team_geometry_for(profile, &spec).teams > 0;
+}
+
+static size_t divided_up(size_t a, size_t b)
+{
+    return (a + b - 1) / b;
+}
+
+size_t ek_jacobi_launch_limit(const kg_profile *profile, const kg_jacobi_spec *spec)
+{
+    const size_t work = (size_t)spec->rows * spec->columns * spec->columns + 64;
+    return profile->compute_units * divided_up((size_t)1 << 23, work);
+}
+
+#define STATUS_ARGS(view, first)                                                                   \
+    ek_mem((view)->buffer), ek_ulong((view)->offset + (first) * (view)->stride),                   \
+        ek_ulong((view)->stride)
+
+static void run_in_registers(const ek_jacobi *jacobi, const ek_dense_shape *tall,
+                             const ek_dense_job *job, const ekiln_view *statuses)
+{
+    const kg_profile *profile = jacobi->stream->profile;
+    const kg_jacobi_spec spec = spec_of(tall);
+    const size_t limit = ek_jacobi_launch_limit(profile, &spec);
+    const size_t teams = kg_team_geometry_for(profile, &spec).teams;
+    for (size_t first = 0; first < job->launch->batch; first += limit) {
+        const size_t count =
+            job->launch->batch - first < limit ? job->launch->batch - first : limit;
+        EK_LAUNCH(jacobi->stream, kg_jacobi_decompose, &spec, divided_up(count, teams),
+                  ek_uint(tall->columns), ek_uint(count), EK_MATRIX_ARGS(ek_member(job->a, first)),
+                  EK_MATRIX_ARGS(ek_member(job->values, first)),
+                  EK_MATRIX_ARGS(ek_member(job->u, first)),
+                  EK_MATRIX_ARGS(ek_member(job->v, first)), STATUS_ARGS(statuses, first),
+                  ek_real(tall->f64, jacobi->tolerance), ek_uint(jacobi->max_sweeps));
+    }
+}
+
+typedef struct blocked_bytes {
+    size_t g, v, states, numbers;
+} blocked_bytes;
+
+/* V lies in the caller's buffer if it is wanted. */
+static blocked_bytes bytes_of(const ek_dense_shape *tall, size_t batch)
+{
+    const size_t row = batch * tall->columns * ek_real_bytes(tall->f64);
+    const size_t g = ek_saturated(tall->rows, row, 0);
+    return (blocked_bytes){g, tall->symmetric && !tall->v_columns ? g : 0,
+                           batch * KG_BLOCKED_STATE_BYTES, KG_BLOCKED_COLUMN_REALS * row};
+}
+
+uint64_t ek_jacobi_bytes(const ek_jacobi *jacobi)
+{
+    const ek_dense_shape tall = upright(&jacobi->shape);
+    const blocked_bytes bytes =
+        bytes_of(&tall, fits_registers(jacobi->stream->profile, &tall) ? 0 : jacobi->batch);
+    return ek_saturated(bytes.g, bytes.v ? 2 : 1, bytes.states + bytes.numbers);
+}
+
+static bool have_converged(const ek_jacobi *jacobi, size_t batch, uint32_t sweep)
+{
+    char *states = malloc(batch * KG_BLOCKED_STATE_BYTES);
+    bool converged = states && ek_read(jacobi->stream, jacobi->states.memory,
+                                       batch * KG_BLOCKED_STATE_BYTES, states) == EKILN_OK;
+    for (size_t i = 0; i < batch && converged; i++) {
+        float off[3];
+        memcpy(off, states + i * KG_BLOCKED_STATE_BYTES, sizeof off);
+        converged = off[sweep % 3] <= jacobi->tolerance;
+    }
+    free(states);
+    return converged;
+}
+
+static ekiln_status run_in_blocks(ek_jacobi *jacobi, const ek_dense_shape *tall,
+                                  const ek_dense_job *job, const ekiln_view *statuses,
+                                  bool may_wait)
+{
+    ek_stream *stream = jacobi->stream;
+    const ekiln_launch *launch = job->launch;
+    const size_t n = tall->columns;
+    const blocked_bytes bytes = bytes_of(tall, jacobi->batch);
+    const ek_matrix g = {ek_reserve(stream, &jacobi->g, bytes.g), 0, 1, tall->rows, tall->rows * n};
+    const ek_matrix v = !tall->v_columns
+                            ? (ek_matrix){ek_reserve(stream, &jacobi->v, bytes.v), 0, 1, n, n * n}
+                        : job->v.down == 1 ? job->v
+                                           : ek_transposed(job->v);
+    cl_mem states = ek_reserve(stream, &jacobi->states, bytes.states);
+    cl_mem numbers = ek_reserve(stream, &jacobi->numbers, bytes.numbers);
+    const kg_blocked_spec spec = {spec_of(tall).task, tall->f64};
+    const ek_arg tolerance = ek_real(tall->f64, jacobi->tolerance);
+#define WORKSPACE_ARGS                                                                             \
+    ek_uint(n), ek_uint(tall->rows), EK_MATRIX_ARGS(g), EK_MATRIX_ARGS(v), ek_mem(states)
+
+    EK_LAUNCH(stream, kg_blocked_begin, &spec, launch->batch, WORKSPACE_ARGS,
+              EK_MATRIX_ARGS(job->a));
+    const size_t pairs = divided_up(n, (size_t)2 * KG_JACOBI_BLOCK);
+    uint32_t sweeps = 0;
+    for (bool done = false; !done && sweeps < jacobi->max_sweeps; sweeps++) {
+        /* Most matrices need about ten sweeps.  */
+        if (may_wait && launch->progress &&
+            !launch->progress(launch->progress_user, "sweep", 1 - pow(0.8, sweeps)))
+            return EK_FAIL(EKILN_CANCELLED,
+                           "the progress callback cancelled the run at the step \"sweep\"");
+        for (size_t round = 0; round < 2 * pairs - 1; round++)
+            EK_LAUNCH(stream, kg_blocked_round, &spec, launch->batch * pairs, WORKSPACE_ARGS,
+                      ek_uint(pairs), ek_uint(sweeps), ek_uint(round), tolerance);
+        done = may_wait && have_converged(jacobi, launch->batch, sweeps);
+    }
+    EK_LAUNCH(stream, kg_blocked_finish, &spec, launch->batch, WORKSPACE_ARGS, ek_mem(numbers),
+              EK_MATRIX_ARGS(job->values), EK_MATRIX_ARGS(job->u), EK_MATRIX_ARGS(job->v),
+              STATUS_ARGS(statuses, 0), tolerance, ek_uint(sweeps));
+    return EKILN_OK;
+}
+
+static void complete_u(ek_stream *stream, const ek_dense_shape *tall, const ek_dense_job *job)
+{
+    const kg_complete_spec spec = {tall->f64, tall->rows <= 16};
+    const size_t batch = job->launch->batch;
+    const size_t waves = divided_up(batch, stream->profile->compute_units);
+    const size_t step = divided_up(((size_t)1 << 26) / waves + 1, tall->rows * tall->u_columns);
+    for (size_t begin = 0; begin < tall->u_columns; begin += step)
+        EK_LAUNCH(stream, kg_jacobi_complete, &spec,
+                  divided_up(batch, kg_complete_matrices_per_group(stream->profile, &spec)),
+                  ek_uint(tall->rows), ek_uint(batch), ek_uint(tall->columns),
+                  EK_MATRIX_ARGS(job->values), EK_MATRIX_ARGS(job->u), ek_uint(begin),
+                  ek_uint(begin + step < tall->u_columns ? begin + step : tall->u_columns));
+}
+
+static void report_success(ek_stream *stream, const ekiln_view *statuses, size_t batch)
+{
+    const cl_int ok = EKILN_OK;
+    const size_t run = statuses->stride == 1 ? batch : 1;
+    for (size_t i = 0; i < batch && statuses->buffer && ek_stream_is_live(stream); i += run)
+        ek_stream_check(stream,
+                        clEnqueueFillBuffer(stream->queue, statuses->buffer, &ok, sizeof ok,
+                                            (statuses->offset + i * statuses->stride) * sizeof ok,
+                                            run * sizeof ok, 0, NULL, NULL),
+                        "write the statuses");
+}
+
+ekiln_status ek_jacobi_run(ek_jacobi *jacobi, const ek_dense_job *job, const ekiln_view *statuses,
+                           bool may_wait)
+{
+    ek_stream *stream = jacobi->stream;
+    const ek_dense_shape tall = upright(&jacobi->shape);
+    const ek_dense_job turned = {jacobi->shape.symmetric ? job->a : ek_transposed(job->a),
+                                 job->values, job->v, job->u, job->launch};
+    job = swaps_factors(&jacobi->shape) ? &turned : job;
+    if (job->launch->batch == 0)
+        return stream->status;
+    if (tall.columns == 0)
+        report_success(stream, statuses, job->launch->batch);
+    else if (fits_registers(stream->profile, &tall))
+        run_in_registers(jacobi, &tall, job, statuses);
+    else
+        EK_TRY(run_in_blocks(jacobi, &tall, job, statuses, may_wait));
+    if (tall.u_columns)
+        complete_u(stream, &tall, job);
+    return stream->status;
+}
+
+bool ek_jacobi_is_faster(const kg_profile *profile, const ek_dense_shape *shape, size_t batch)
+{
+    const ek_dense_shape tall = upright(shape);
+    return fits_registers(profile, &tall) || batch >= tall.columns / 16;
+}

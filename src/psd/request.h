@@ -1,0 +1,41 @@
+/* One call's arguments, once they are checked, and what it has found so far. */
+#ifndef EK_REQUEST_H
+#define EK_REQUEST_H
+
+#include "src/psd/plan.h"
+
+typedef struct ek_request {
+    ekiln_launch launch; /* its batch counts members */
+    ekiln_psd_tolerance tolerance;
+    ekiln_view a, result; /* on the device; for cones, the stride is 1 */
+    bool narrowed;        /* the plan's `narrowing` applies */
+
+    /* Only for host arrays. */
+    const void *host_a;
+    void *host_result;
+    size_t a_leading, result_leading;
+
+    ekiln_psd_report report;
+    ekiln_status worst;
+    char cause[4096];
+} ek_request;
+
+/* Keeps the status if it is the worst so far, with ekiln_last_error() as its cause. */
+void ek_request_note(ek_request *run, ekiln_status status);
+
+/* The same for a member's outcome, whose report it adds. */
+void ek_request_record(const ekiln_psd *plan, ek_request *run, size_t slot, ekiln_status status,
+                       const ekiln_psd_report *report);
+
+static inline bool ek_wrote_result(ekiln_status status)
+{
+    return status == EKILN_OK || status == EKILN_MISSED;
+}
+
+/* Whether the other members go on after this. */
+static inline bool ek_spares_the_others(ekiln_status status)
+{
+    return ek_wrote_result(status) || status == EKILN_NOT_FINITE;
+}
+
+#endif

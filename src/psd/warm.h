@@ -1,0 +1,25 @@
+/* What one matrix's last projection leaves for its next, when a plan has a warm start. */
+#ifndef EK_WARM_H
+#define EK_WARM_H
+
+#include "src/product/vectors.h"
+#include "src/psd/choose.h"
+
+typedef struct ek_warm {
+    unsigned depth; /* 0 if there was no last filter */
+    kg_storage storage;
+    double error;           /* measured or predicted, as a part of the filtered matrix's norm */
+    double hidden[EK_BINS]; /* what its checks found that the sketch had missed */
+    ek_vectors vectors;     /* those that were deflated */
+    ek_buffer buffer;
+} ek_warm;
+
+/* Asks for the last filter's rung and depth, or for less if it did much better than is now needed.
+ */
+void ek_warm_resume(const ek_warm *warm, ek_density *density, ek_demand *demand);
+
+void ek_copy_vectors(ek_stream *stream, ek_vectors from, ek_vectors to);
+void ek_warm_keep(ek_warm *warm, const ek_design *design, double error, const ek_density *density);
+void ek_warm_keep_vectors(ek_stream *stream, ek_warm *warm, ek_vectors vectors);
+
+#endif

@@ -1,0 +1,4 @@
+tests += {
+  'decomposition/cases': [eigenkiln],
+  'decomposition/families': [internals],
+}

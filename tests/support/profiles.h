@@ -1,0 +1,22 @@
+/* Contexts that run a GPU's kernels on whatever device there is. For tests that link `internals`.
+ */
+#ifndef TEST_PROFILES_H
+#define TEST_PROFILES_H
+
+#include "src/runtime/context.h"
+#include "tests/support/fixture.h"
+
+/* A small GPU, whose sub-groups have this many lanes, or that has none. */
+static inline ekiln_context *small_gpu_context(unsigned lanes, uint64_t avoided_features)
+{
+    ekiln_context *context = context_without(EKILN_FEATURE_MATRIX_UNITS | avoided_features);
+    kg_profile *profile = &context->device.profile;
+    profile->is_cpu = false;
+    profile->max_group_size = 256;
+    profile->local_bytes = 32768;
+    profile->lanes = lanes;
+    profile->emulates_lanes = true;
+    return context;
+}
+
+#endif
