@@ -45,11 +45,14 @@ library_sources = files(
   'runtime/sized.c',
   'runtime/stream.c',
   'runtime/view.c',
-  'svd/svd.c', 'svd/weak.c',
+  'svd/svd.c',
 )
 foreach part : ['product', 'dense', 'hadamard', 'symm']
   subdir(part)
 endforeach
+if not import('fs').exists('dense/dense.c')
+  library_sources += files('svd/weak.c')
+endif
 library_dependencies = [opencl, clblast, dependency('libxxhash'), maths, threads]
 
 libeigenkiln = library('eigenkiln', kernelgen_sources, library_sources,
