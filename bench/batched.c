@@ -112,8 +112,8 @@ void batched_table(const bench *b)
                                       {16384, 33}, {1024, 64}, {256, 128},  {64, 256}};
     puts("\n| Job | Batch × order | Type | Eigenkiln | cuSOLVER | Ratio "
          "|\n|---|---|---|---|---|---|");
-    for (batch_task task = BATCH_SVD; task <= BATCH_EIGH; task++)
-        for (int f64 = 0; f64 <= b->device.has_f64; f64++)
+    for (int f64 = 0; f64 <= b->device.has_f64; f64++)
+        for (batch_task task = BATCH_SVD; task <= BATCH_EIGH; task++)
             for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
                 const batch job = gaussian_batch(task, sizes[i][0] / (b->device.is_gpu ? 1 : 32),
                                                  sizes[i][1], f64);
