@@ -1,0 +1,119 @@
+#include "kernelgen/hadamard/schedule.h"
+
+#include "kernelgen/hadamard/access.h"
+#include "kernelgen/hadamard/steps.h"
+#include "kernelgen/hadamard/units.h"
+
+enum {
+    SUB_GROUP = 32,
+    LARGEST_GROUP = 512,
+    DEEPEST_READ = 16,
+    SMALL_TILE_BYTES = 16 << 10, /* short blocks are gathered up to this */
+    MIDDLE_TILE_BYTES = 32 << 10,
+    LARGEST_TILE_BYTES = 256 << 10,
+    PREFETCH_BYTES = 2 << 20
+};
+
+/* The sums that local memory holds. NVIDIA's driver keeps a few bytes of the 48 KiB that it
+ * reports, and emulated lanes take a word for each item. */
+static unsigned local_room(const kg_profile *profile, kg_element element)
+{
+    const unsigned bytes = least(profile->local_bytes, LARGEST_TILE_BYTES);
+    const bool all_ours = bytes == power_within(bytes) && !profile->emulates_lanes;
+    return (all_ours ? bytes : bytes - 4 * LARGEST_GROUP) / kg_sum_bytes(element);
+}
+
+/* Sets the shape of each pass, with tiles of at most this size. The factor goes in the last. */
+static void split(const kg_hadamard_job *job, unsigned tile, kg_hadamard_schedule *schedule)
+{
+    const bool has_factor = job->factor_order > 1 || job->factor[0] < 0;
+    const unsigned fewest_columns = KG_LINE_BYTES / kg_sum_bytes(job->element);
+    *schedule = (kg_hadamard_schedule){0};
+    for (unsigned inner = 1, done = 0; !done;) {
+        const unsigned rest = job->length / inner;
+        const unsigned fits = tile / least(inner, fewest_columns);
+        done = rest <= fits || rest == job->factor_order;
+        const unsigned order = done ? rest : least(rest / job->factor_order, power_within(fits));
+        unsigned columns = inner;
+        while (columns > 1 && order * columns > tile)
+            columns /= 2;
+        schedule->passes[schedule->count++] = (kg_hadamard_pass){
+            .order = order,
+            .columns = columns,
+            .inner = inner,
+            .whole_rows = order == job->length,
+            .factor_order = done && has_factor ? job->factor_order : 0,
+        };
+        inner *= order;
+    }
+}
+
+/* Takes the smallest tiles that need no more passes than the largest, so that groups overlap. */
+static void split_well(const kg_hadamard_job *job, unsigned room, kg_hadamard_schedule *schedule)
+{
+    split(job, room, schedule);
+    const unsigned fewest = schedule->count;
+    unsigned tile = MIDDLE_TILE_BYTES / kg_sum_bytes(job->element);
+    do {
+        split(job, least(tile, room), schedule);
+        tile *= 2;
+    } while (schedule->count > fewest);
+}
+
+/* A product is most of its pass's work, so the group is cut to share that evenly. */
+static unsigned group_size(const kg_profile *profile, const kg_hadamard_pass *pass)
+{
+    const kg_step *step = kg_factor_step(pass);
+    const unsigned tasks = kg_ceiling(kg_tile_size(pass), kg_task_size(pass->input));
+    const unsigned bands = kg_ceiling(pass->factor_order, step->radix);
+    unsigned largest = LARGEST_GROUP;
+    /* One tall band takes so many registers that a large group would be alone. */
+    if (step->kind == KG_STEP_MATRIX_UNITS && bands == 1 && step->radix > 64)
+        largest /= pass->input == KG_F32 ? 4 : 2;
+    const unsigned size =
+        kg_group_size(profile, least(most(power_within(2 * tasks - 1), SUB_GROUP), largest));
+    if (step->kind < KG_STEP_TABLE || size <= SUB_GROUP)
+        return size;
+    const unsigned at_once = step->kind == KG_STEP_TABLE ? step->width * SUB_GROUP : KG_UNIT_SIDE;
+    const unsigned turns = kg_ceiling(pass->blocks * bands * step->stride, at_once);
+    return SUB_GROUP * even_share(turns, size / SUB_GROUP);
+}
+
+static void fit_to_gpu(const kg_profile *profile, unsigned room, kg_hadamard_pass *pass)
+{
+    const unsigned tile = kg_tile_size(pass);
+    pass->group_size = group_size(profile, pass);
+    pass->padded = kg_padded_tile(tile, pass->input) <= room;
+    /* Few large groups share a compute unit, and with 16-bit rows they compute for too long to
+     * hide one another's reads. */
+    if (pass->whole_rows && kg_element_bytes(pass->input) == 2 &&
+        tile * sizeof(float) > MIDDLE_TILE_BYTES)
+        pass->ahead = PREFETCH_BYTES / (2 * tile);
+    kg_step *first = &pass->steps[0];
+    const unsigned size = first->width * first->radix;
+    if (first->kind != KG_STEP_MATRIX_UNITS)
+        first->depth = least(least(most(kg_task_size(pass->input) / size, 1), DEEPEST_READ),
+                             kg_ceiling(tile / size, pass->group_size));
+}
+
+void kg_schedule_hadamard(const kg_profile *profile, const kg_hadamard_job *job,
+                          kg_hadamard_schedule *schedule)
+{
+    const unsigned room = local_room(profile, job->element);
+    const unsigned small_tile = least(SMALL_TILE_BYTES / kg_sum_bytes(job->element), room);
+    split_well(job, room, schedule);
+    schedule->carries = schedule->count > 1 && kg_element_bytes(job->element) == 2 &&
+                        job->length <= KG_LONGEST_CARRY;
+    const kg_element between = schedule->carries ? KG_F32 : job->element;
+    for (unsigned i = 0; i < schedule->count; i++) {
+        kg_hadamard_pass *pass = &schedule->passes[i];
+        pass->input = i == 0 ? job->element : between;
+        pass->output = i + 1 == schedule->count ? job->element : between;
+        pass->blocks = most(small_tile / kg_block_size(pass), 1);
+        /* On a CPU, one item's loops and vectors beat a group's barriers. */
+        pass->group_size = 1;
+        kg_choose_steps(profile, job, pass);
+        if (!profile->is_cpu)
+            fit_to_gpu(profile, room, pass);
+    }
+}
