@@ -1,0 +1,126 @@
+#include "sdpa.h"
+
+#include <eigenkiln/eigenkiln.h>
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_CONSTRAINTS = 20000,
+    MOST_ORDER = 40000
+};
+
+static const char SEPARATORS[] = " \t\r\n,(){}";
+
+void require(bool ok, const char *what)
+{
+    if (!ok) {
+        fprintf(stderr, "could not %s. %s\n", what, ekiln_last_error());
+        exit(EXIT_FAILURE);
+    }
+}
+
+void *zeros(size_t count, size_t size)
+{
+    void *memory = calloc(count + 1, size);
+    require(memory, "allocate memory");
+    return memory;
+}
+
+typedef struct reader {
+    FILE *file;
+    const char *path;
+    char *line, *next;
+    size_t room, number;
+} reader;
+
+/* A line may be a comment, or end with one such as "= mDIM". */
+static bool has_more(reader *in)
+{
+    while (!in->next || strchr("\"*=", *(in->next += strspn(in->next, SEPARATORS)))) {
+        if (getline(&in->line, &in->room, in->file) < 0)
+            return false;
+        in->next =
+            in->line + (in->number++ == 0 && strncmp(in->line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    }
+    return true;
+}
+
+static double number(reader *in, const char *what, double low, double high, bool whole)
+{
+    const char *start = has_more(in) ? in->next : NULL;
+    const double value = start ? strtod(start, &in->next) : NAN;
+    if (!start || in->next == start || !(strchr(SEPARATORS, *in->next) || *in->next == '=') ||
+        !(value >= low && value <= high) || (whole && value != floor(value))) {
+        fprintf(stderr, "%s, line %zu: expected %s, from %g to %g\n", in->path, in->number, what,
+                low, high);
+        exit(EXIT_FAILURE);
+    }
+    return value;
+}
+
+static size_t count_to(reader *in, const char *what, size_t low, size_t high)
+{
+    return (size_t)number(in, what, (double)low, (double)high, true);
+}
+
+static void read_entries(reader *in, sdp *p, size_t blocks, const double *sizes,
+                         const size_t *starts)
+{
+    for (size_t room = 0; has_more(in);) {
+        const size_t matrix = count_to(in, "a matrix's number", 0, p->constraints);
+        const size_t block = count_to(in, "a block's number", 1, blocks) - 1;
+        const size_t n = (size_t)fabs(sizes[block]);
+        const size_t i = count_to(in, "a row", 1, n);
+        const size_t j = sizes[block] < 0 ? count_to(in, "a column on the diagonal", i, i)
+                                          : count_to(in, "a column", 1, n);
+        const double value = number(in, "a value", -1e30, 1e30, false) * (i == j ? 1 : sqrt(2));
+        const size_t near = (i < j ? i : j) - 1;
+        const size_t far = (i < j ? j : i) - 1;
+        const size_t at =
+            starts[block] + (sizes[block] < 0 ? near : near * n - near * (near + 1) / 2 + far);
+        if (p->entry_count == room)
+            require(
+                (p->entries = realloc(p->entries, (room = 2 * room + 1024) * sizeof *p->entries)),
+                "allocate memory");
+        if (matrix == 0)
+            p->f0[at] += value;
+        else
+            p->entries[p->entry_count++] = (entry){matrix - 1, at, value};
+    }
+}
+
+sdp read_sdpa(const char *path)
+{
+    reader in = {fopen(path, "r"), path};
+    if (!in.file) {
+        fprintf(stderr, "%s: %s\n", path, strerror(errno));
+        exit(EXIT_FAILURE);
+    }
+    sdp p = {count_to(&in, "the number of constraints", 1, MOST_CONSTRAINTS)};
+    const size_t blocks = count_to(&in, "the number of blocks", 1, MOST_ORDER);
+    double *sizes = zeros(blocks, sizeof *sizes);
+    size_t *starts = zeros(blocks, sizeof *starts);
+    p.orders = zeros(MOST_ORDER, sizeof *p.orders);
+    for (size_t i = 0, left = MOST_ORDER; i < blocks; i++) {
+        sizes[i] = number(&in, "a block's size", -(double)left, (double)left, true);
+        const size_t n = (size_t)fabs(sizes[i]);
+        left -= n;
+        starts[i] = p.length;
+        p.length += sizes[i] < 0 ? n : n * (n + 1) / 2;
+        for (size_t k = 0; k < (sizes[i] < 0 ? n : n > 0); k++)
+            p.orders[p.cone_count++] = sizes[i] < 0 ? 1 : n;
+    }
+    p.b = zeros(p.constraints, sizeof *p.b);
+    p.f0 = zeros(p.length, sizeof *p.f0);
+    for (size_t i = 0; i < p.constraints; i++)
+        p.b[i] = number(&in, "an entry of the right-hand side", -1e30, 1e30, false);
+    read_entries(&in, &p, blocks, sizes, starts);
+    fclose(in.file);
+    free(in.line);
+    free(sizes);
+    free(starts);
+    return p;
+}
