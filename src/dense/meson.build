@@ -1,2 +1,11 @@
 library_sources += files(
+  'chase.c',
+  'dense.c',
+  'leaves.c',
+  'load.c',
+  'merge.c',
+  'reduce.c',
+  'reflect.c',
+  'tree.c',
+  'workspace.c',
 )
