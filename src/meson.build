@@ -50,9 +50,6 @@ library_sources = files(
 foreach part : ['product', 'dense', 'hadamard', 'symm']
   subdir(part)
 endforeach
-if not import('fs').exists('dense/dense.c')
-  library_sources += files('svd/weak.c')
-endif
 library_dependencies = [opencl, clblast, dependency('libxxhash'), maths, threads]
 
 libeigenkiln = library('eigenkiln', kernelgen_sources, library_sources,

@@ -19,6 +19,7 @@ tests = {
   'psd_sweep': [eigenkiln],
   'psd_real': [array_files],
   'command': [array_files],
+  'admm': [eigenkiln],
 }
 foreach operation : ['decomposition', 'dense', 'hadamard', 'symm']
   subdir(operation)
@@ -26,7 +27,7 @@ endforeach
 foreach path, linked : tests
   name = path.underscorify()
   test(name, executable(name, path + '.c', dependencies: [fixture, linked]),
-    args: name.endswith('command') ? command : [],
+    args: name.endswith('command') ? command : {'admm': admm}.get(name, []),
     env: own_cache,
     timeout: 900,
   )

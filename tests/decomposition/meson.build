@@ -1,4 +1,6 @@
 tests += {
   'decomposition/cases': [eigenkiln],
+  'decomposition/command': [array_files],
   'decomposition/families': [internals],
+  'decomposition/views': [eigenkiln],
 }

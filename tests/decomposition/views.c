@@ -1,0 +1,250 @@
+/* The SVD and the eigendecomposition in the caller's buffers and queues, and what their plans
+ * promise. */
+#include "tests/support/factors.h"
+
+enum {
+    BATCH = 3,
+    OFFSET = 5,
+    PADDING = 3
+};
+
+static const float GUARD = -777;
+
+/* A batch of matrices in a buffer, with guard values around each line. */
+typedef struct padded {
+    size_t rows, columns, count;
+    bool by_rows;
+    ekiln_view view;
+} padded;
+
+static size_t position(const padded *p, size_t i)
+{
+    const size_t row = i / p->columns % p->rows;
+    const size_t col = i % p->columns;
+    return OFFSET + i / (p->rows * p->columns) * p->view.stride +
+           (p->by_rows ? row * p->view.leading + col : col * p->view.leading + row);
+}
+
+static padded new_padded(size_t rows, size_t columns, ekiln_layout layout, const double *entries)
+{
+    padded p = {rows, columns, 0, layout == EKILN_ROW_MAJOR, EKILN_VIEW_INIT(NULL)};
+    p.view.offset = OFFSET;
+    p.view.leading = (p.by_rows ? columns : rows) + PADDING;
+    p.view.stride = (p.by_rows ? rows : columns) * p.view.leading + 1;
+    p.count = OFFSET + BATCH * p.view.stride;
+    float *data = (float *)new_doubles(p.count);
+    for (size_t i = 0; i < p.count; i++)
+        data[i] = GUARD;
+    for (size_t i = 0; entries && i < BATCH * rows * columns; i++)
+        data[position(&p, i)] = (float)entries[i];
+    p.view.buffer = clCreateBuffer(ekiln_context_opencl(test_context), CL_MEM_COPY_HOST_PTR,
+                                   p.count * sizeof *data, data, NULL);
+    free(data);
+    return p;
+}
+
+/* Checks the guards, and releases the buffer. `as_ints` is for statuses. */
+static double *take_entries(cl_command_queue queue, const padded *p, bool as_ints)
+{
+    float *data = (float *)new_doubles(p->count);
+    double *entries = new_doubles(BATCH * p->rows * p->columns);
+    assert_int_equal(clEnqueueReadBuffer(queue, p->view.buffer, CL_TRUE, 0, p->count * sizeof *data,
+                                         data, 0, NULL, NULL),
+                     CL_SUCCESS);
+    for (size_t i = 0; i < BATCH * p->rows * p->columns; i++) {
+        cl_int whole = 0;
+        memcpy(&whole, &data[position(p, i)], sizeof whole);
+        entries[i] = as_ints ? (double)whole : data[position(p, i)];
+        data[position(p, i)] = GUARD;
+    }
+    for (size_t i = 0; i < p->count; i++)
+        assert_true(data[i] == GUARD);
+    clReleaseMemObject(p->view.buffer);
+    free(data);
+    return entries;
+}
+
+/* The middle one is not finite. */
+static double *new_batch(size_t m, size_t n, bool symmetric)
+{
+    double *a = new_doubles(BATCH * m * n);
+    uint64_t seed = m;
+    for (size_t i = 0; i < BATCH * m * n; i++)
+        a[i] = symmetric && i % n < i / n % n ? a[i / (n * n) * n * n + i % n * n + i / n % n]
+                                              : (float)gaussian(&seed);
+    a[m * n] = NAN;
+    return a;
+}
+
+static void assert_views(size_t m, size_t n, bool symmetric, int method, ekiln_layout layout)
+{
+    const size_t k = m < n ? m : n;
+    double *a = new_batch(m, n, symmetric);
+    const padded in = new_padded(m, n, layout, a);
+    const padded values = new_padded(1, k, EKILN_ROW_MAJOR, NULL);
+    const padded statuses = new_padded(1, 1, EKILN_ROW_MAJOR, NULL);
+    const padded u = symmetric ? in : new_padded(m, k, layout, NULL);
+    const padded vt = new_padded(k, n, layout, NULL);
+    ekiln_svd_options svd_choice = svd_options(m, n, BATCH + 1, EKILN_F32, method);
+    ekiln_eigh_options eigh_choice = eigh_options(n, BATCH + 1, EKILN_F32, method);
+    svd_choice.layout = eigh_choice.layout = layout;
+    svd_choice.max_sweeps = eigh_choice.max_sweeps = 20;
+    ekiln_svd *svd = NULL;
+    ekiln_eigh *eigh = NULL;
+    assert_ok(symmetric ? ekiln_eigh_create(test_context, &eigh_choice, &eigh)
+                        : ekiln_svd_create(test_context, &svd_choice, &svd));
+
+    /* A run that only enqueues returns although the event that it waits for is still to come. */
+    const bool enqueues = method == EKILN_SVD_JACOBI;
+    cl_context opencl = ekiln_context_opencl(test_context);
+    cl_event gate = clCreateUserEvent(opencl, NULL);
+    cl_command_queue queue = clCreateCommandQueue(
+        opencl, test_device.id, layout ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0, NULL);
+    const ekiln_launch launch = {sizeof launch, queue, enqueues, &gate, NULL, BATCH};
+    assert_ok(symmetric ? ekiln_eigh_prepare(eigh) : ekiln_svd_prepare(svd));
+    const uint64_t programs = programs_in(test_context);
+    assert_status(
+        symmetric ? ekiln_eigh_run(eigh, &launch, &in.view, &values.view, &u.view, &statuses.view)
+                  : ekiln_svd_run(svd, &launch, &in.view, &values.view, &u.view, &vt.view,
+                                  &statuses.view),
+        enqueues ? EKILN_OK : EKILN_NOT_FINITE);
+    assert_int_equal(programs_in(test_context), programs);
+    ekiln_svd_destroy(svd);
+    ekiln_eigh_destroy(eigh);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    clFinish(queue);
+
+    double *codes = take_entries(queue, &statuses, true);
+    ekiln_status found[] = {(ekiln_status)codes[0], (ekiln_status)codes[1], (ekiln_status)codes[2]};
+    const factors f = {symmetric,
+                       false,
+                       m,
+                       n,
+                       k,
+                       k,
+                       symmetric ? 0 : k,
+                       EKILN_OK,
+                       found,
+                       take_entries(queue, &values, false),
+                       take_entries(queue, &u, false),
+                       take_entries(queue, &vt, false)};
+    double *after = symmetric ? NULL : take_entries(queue, &in, false);
+    assert_factors(&f, a, 0);
+    assert_factors(&f, a, 2);
+    assert_true(found[1] == EKILN_NOT_FINITE && isnan(f.values[k]));
+    for (size_t i = m * k + 1; i < 2 * m * k; i++)
+        assert_true(f.u[i] == (symmetric ? a[i] : GUARD));
+    if (after)
+        assert_memory_equal(after, a, m * n * sizeof *a);
+    clReleaseEvent(gate);
+    clReleaseCommandQueue(queue);
+    double *owned[] = {a, codes, after, f.values, f.u, f.vt};
+    for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
+        free(owned[i]);
+}
+
+static void only_the_views_are_written(void **state)
+{
+    (void)state;
+    for (int variant = 0; variant < 8; variant++) {
+        const int method = 1 + variant % 2;
+        const ekiln_layout layout = (ekiln_layout)(variant / 2 % 2);
+        const bool large = variant / 4;
+        assert_views(large ? 130 : 10, large ? 140 : 21, false, method, layout);
+        assert_views(large ? 140 : 13, large ? 140 : 13, true, method, layout);
+    }
+}
+
+static void the_limits_on_sweeps_are_obeyed(void **state)
+{
+    (void)state;
+    for (size_t n = 13; n < 200; n += 127) {
+        ekiln_eigh_options options = eigh_options(n, 1, EKILN_F32, EKILN_EIGH_JACOBI);
+        double *a = gaussian_matrix(n, 1);
+        options.max_sweeps = 2;
+        factors f = run_eigh(test_context, &options, NULL, a);
+        assert_refused(f.status, EKILN_MISSED, "matrix 0 did not converge");
+        assert_at_most(orthogonality_error(f.u, n, n, false), 1e-4);
+        free_factors(&f);
+        options.tolerance = 0.2;
+        f = run_eigh(test_context, &options, NULL, a);
+        assert_ok(f.status);
+        free_factors(&f);
+        free(a);
+    }
+}
+
+static void jacobi_needs_at_most_twice_the_input(void **state)
+{
+    (void)state;
+    const size_t shapes[][2] = {{1, 1}, {64, 64}, {129, 129}, {2, 100000}, {1000, 1000}};
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
+        const ekiln_svd_options options =
+            svd_options(shapes[i][0], shapes[i][1], 7, EKILN_F32, EKILN_SVD_JACOBI);
+        ekiln_svd *plan = NULL;
+        ekiln_svd_info info = EKILN_SVD_INFO_INIT;
+        assert_ok(ekiln_svd_create(test_context, &options, &plan));
+        assert_ok(ekiln_svd_describe(plan, &info));
+        assert_true(info.only_enqueues);
+        assert_in_range(info.workspace_bytes, 1,
+                        2 * sizeof(float[7]) * shapes[i][0] * shapes[i][1]);
+        ekiln_svd_destroy(plan);
+    }
+}
+
+static void host_doubles_work_without_f64(void **state)
+{
+    (void)state;
+    ekiln_context *context = context_without(EKILN_FEATURE_F64);
+    double a[] = {1e200, 1e200, 0, 0, 1e200, 1e200, 1e-200, 1e-200, 0, 0, 1e-200, 1e-200};
+    const ekiln_svd_options options = svd_options(2, 3, 2, EKILN_F64, EKILN_SVD_AUTO);
+    factors f = run_svd(context, &options, a);
+    for (size_t i = 0; i < 2; i++) {
+        assert_factors(&f, a, i);
+        assert_values(&f, i, (double[]){sqrt(3) * a[6 * i], a[6 * i]});
+    }
+    free_factors(&f);
+    ekiln_context_destroy(context);
+}
+
+static void bad_arguments_are_named(void **state)
+{
+    (void)state;
+    ekiln_svd_options options = svd_options(2, 2, 1, EKILN_F32, EKILN_SVD_AUTO);
+    ekiln_svd *plan = NULL;
+    assert_ok(ekiln_svd_create(test_context, &options, &plan));
+    cl_mem buffer =
+        clCreateBuffer(ekiln_context_opencl(test_context), 0, sizeof(float[14]), NULL, NULL);
+    ekiln_view at[15];
+    for (size_t i = 0; i < 15; i++)
+        at[i] = (ekiln_view){sizeof *at, buffer, i, EKILN_DENSE, EKILN_DENSE};
+    assert_refused(ekiln_svd_run(plan, NULL, at, at + 4, at, at + 10, NULL), EKILN_INVALID_ARGUMENT,
+                   "`u` overlaps `a`");
+    assert_refused(ekiln_svd_run(plan, NULL, at, at + 4, at + 6, at + 9, NULL),
+                   EKILN_INVALID_ARGUMENT, "`vt` overlaps `u`");
+    assert_refused(ekiln_svd_run(plan, NULL, at, at + 4, at + 6, at + 11, NULL),
+                   EKILN_INVALID_ARGUMENT, "`vt` runs past");
+    assert_refused(ekiln_svd_run(plan, NULL, at, at + 4, NULL, at + 10, NULL),
+                   EKILN_INVALID_ARGUMENT, "`u` is NULL");
+    ekiln_svd_destroy(plan);
+    clReleaseMemObject(buffer);
+    options.tolerance = NAN;
+    assert_refused(ekiln_svd_create(test_context, &options, &plan), EKILN_INVALID_ARGUMENT,
+                   "tolerance");
+    options.dtype = EKILN_F16;
+    assert_refused(ekiln_svd_create(test_context, &options, &plan), EKILN_INVALID_ARGUMENT,
+                   "dtype");
+    assert_null(plan);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_the_views_are_written),
+        cmocka_unit_test(the_limits_on_sweeps_are_obeyed),
+        cmocka_unit_test(jacobi_needs_at_most_twice_the_input),
+        cmocka_unit_test(host_doubles_work_without_f64),
+        cmocka_unit_test(bad_arguments_are_named),
+    };
+    return RUN_ON_DEVICE(tests);
+}
