@@ -264,5 +264,9 @@ void kg_hadamard(kg_source *source, const kg_profile *profile, const void *spec)
             kg_code(source, "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
         write_step(source, profile, pass, i);
     }
+    /* PoCL 3.1 lets every item follow the first into a loop that leads to the kernel's end. It has
+     * no lanes of its own, so devices that do are spared this. */
+    if (pass->step_count > 1 && (!profile->lanes || profile->emulates_lanes))
+        kg_code(source, "barrier(CLK_LOCAL_MEM_FENCE);");
     kg_code(source, "}");
 }

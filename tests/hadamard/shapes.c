@@ -85,6 +85,13 @@ static void a_gpu_without_shuffles(void **state)
                {28 * 64, 5, EKILN_F64, 1}, {11008, 2, EKILN_F16, 2}, {12288, 3, EKILN_F32, 2});
 }
 
+/* In the last step, most of the group has no task, and must write nothing. */
+static void a_batch_much_smaller_than_a_tile(void **state)
+{
+    (void)state;
+    TRY_SHAPES(PLAIN_GPU, {24, 2, EKILN_F64, 1}, {36, 2, EKILN_F32, 1}, {64, 2, EKILN_F32, 1});
+}
+
 static void a_gpu_with_shuffles(void **state)
 {
     (void)state;
@@ -180,6 +187,7 @@ int main(void)
         cmocka_unit_test(real_widths_on_this_device),
         cmocka_unit_test(this_device_without_its_fast_paths),
         cmocka_unit_test(a_gpu_without_shuffles),
+        cmocka_unit_test(a_batch_much_smaller_than_a_tile),
         cmocka_unit_test(a_gpu_with_shuffles),
         cmocka_unit_test(a_gpu_with_matrix_units),
         cmocka_unit_test(the_longest_halves_are_rounded_between_passes),

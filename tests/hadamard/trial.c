@@ -119,7 +119,11 @@ static void assert_run(ekiln_context *context, ekiln_hadamard *plan,
         const size_t start = first * ekiln_dtype_bytes(options->dtype);
         memcpy(after + start, y.before + start, row_bytes);
     }
-    assert_true(memcmp(after, y.before, y.bytes) == 0);
+    for (size_t i = 0; i < y.bytes; i++)
+        if (after[i] != y.before[i])
+            fail_msg("length %zu in %s: byte %zu changed, outside %zu rows from element %zu",
+                     options->length, ekiln_dtype_name(options->dtype), i, launch.batch,
+                     y.view.offset);
     free(after);
     clReleaseMemObject(x.view.buffer);
     free(x.before);
