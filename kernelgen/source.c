@@ -77,6 +77,7 @@ void kg_code(kg_source *source, const char *block)
 void kg_begin(kg_source *source, const char *name, unsigned group_size)
 {
     source->name = name;
+    source->options = KG_BUILD_OPTIONS;
     source->group_size = group_size;
     kg_define(source, "GROUP", group_size);
     kg_define_text(source, "KERNEL", "kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))");

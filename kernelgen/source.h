@@ -24,6 +24,9 @@
 /* Returns a changed copy of a program's binary, which the caller frees, or NULL on failure. */
 typedef char *kg_binary_patch(const char *binary);
 
+/* Some drivers print a count of warnings on standard error; -w keeps them quiet. */
+#define KG_BUILD_OPTIONS "-cl-std=CL1.2 -w"
+
 /* Starts zeroed. After a failed allocation `failed` stays set and writing does nothing. */
 typedef struct kg_source {
     char *text;
@@ -34,6 +37,7 @@ typedef struct kg_source {
 
     const char *name; /* of the kernel */
     unsigned group_size;
+    const char *options;    /* for the compiler */
     kg_binary_patch *patch; /* NULL for most kernels */
 } kg_source;
 

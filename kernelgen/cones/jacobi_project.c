@@ -54,7 +54,7 @@ static void write_rebuild(kg_source *source)
                     ranks[k] += values[i] == c[k][PIVOT] ? i < c[k][ORIGIN] : side * values[i] > side * c[k][PIVOT];
             }
             EACH (k, 2 * OWNED) {
-                if (c[k][ORIGIN] >= order || order == 0)
+                if (c[k][ORIGIN] >= order)
                     continue;
                 if (t->slice == 0)
                     sorted[ranks[k]] = c[k][PIVOT];
@@ -132,9 +132,10 @@ void kg_jacobi_project(kg_source *source, const kg_profile *profile, const void 
 
             if (present && n == 0 && t.item == 0)
                 refuse(&m);
-            if (n > 0 && judge(&m, &f, t.item == 0))
-                for (uint2 at = next_entry(0, t.item); at.x < n; at = next_entry(at, ITEMS))
-                    store(&m, at.x, at.y, side < 0, side * part_entry(&s, at.x, at.y) * back.first * back.second);
+            const uint written = judge(&m, &f, n > 0 && t.item == 0) ? n : 0;
+            finish_reading();
+            for (uint2 at = next_entry(0, t.item); at.x < written; at = next_entry(at, ITEMS))
+                store(&m, at.x, at.y, side < 0, side * part_entry(&s, at.x, at.y) * back.first * back.second);
         }
     ));
 }

@@ -48,6 +48,7 @@ void kg_jacobi_decompose(kg_source *source, const kg_profile *profile, const voi
             }
             const bool finite = isfinite(largest) && isfinite(ldexp(extreme, -by.exponent));
 
+            finish_reading();
             EACH (k, 2 * OWNED) {
                 if (!present || c[k][ORIGIN] >= COLUMNS)
                     continue;

@@ -37,16 +37,13 @@ static unsigned register_bytes(const kg_team_geometry *g, const kg_jacobi_spec *
     return 2 * g->owned * (g->g_rows + g->v_rows) * real_bytes(spec);
 }
 
-/* A sub-group has at most two items whose neighbour in the ring is in another: its last, and the
- * last of a ring that began before it. */
+/* Shuffles serve only a ring that lies within a sub-group. Mixing them with local memory is slower
+ * than local memory alone. */
 static unsigned mailboxes(const kg_profile *profile, const kg_team_geometry *g)
 {
-    if (g->owned == g->pairs)
-        return 0;
-    if (!profile->lanes)
-        return g->group;
-    const bool straddles = g->group > profile->lanes && profile->lanes % g->pairs != 0;
-    return straddles ? 2 * g->group / profile->lanes : 0;
+    const bool shuffles =
+        profile->lanes && (g->group == profile->lanes || profile->lanes % g->pairs == 0);
+    return g->owned == g->pairs || shuffles ? 0 : g->group;
 }
 
 static unsigned local_bytes(const kg_team_geometry *g, const kg_jacobi_spec *spec)
@@ -68,7 +65,7 @@ static kg_team_geometry grouped(const kg_profile *profile, const kg_jacobi_spec 
         g.teams = g.group / g.items;
         g.mailboxes = mailboxes(profile, &g);
         const double merit = (double)(g.teams * g.items) / g.group * (g.mailboxes ? 0.85 : 1) *
-                             (1 - g.group / 2048.0);
+                             (1 - g.group / 1024.0);
         if (merit > best_merit && local_bytes(&g, spec) <= profile->local_bytes) {
             best = g;
             best_merit = merit;
@@ -88,7 +85,7 @@ kg_team_geometry kg_team_geometry_for(const kg_profile *profile, const kg_jacobi
                                                                : none;
 
     /* Long slices spend least on the angles, which every item works out for itself. */
-    const unsigned registers = profile->nvidia_sm ? 576 : 288;
+    const unsigned registers = profile->nvidia_sm ? 544 : 288;
     if (spec->columns <= 4 && register_bytes(&alone, spec) <= 288)
         return grouped(profile, spec, alone);
     for (unsigned slices = 1; slices * alone.pairs <= MOST_ITEMS; slices++) {

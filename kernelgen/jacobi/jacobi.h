@@ -36,7 +36,7 @@ typedef struct kg_team_geometry {
     unsigned items;  /* in a team */
     unsigned teams;  /* in a group; 0 if the matrix does not fit one */
     unsigned group;
-    unsigned mailboxes; /* for the columns that no shuffle can pass on */
+    unsigned mailboxes; /* in local memory, where columns are not passed on by shuffles */
     unsigned space;     /* reals of local memory for each team's own use */
 } kg_team_geometry;
 

@@ -50,6 +50,12 @@ static void write_collectives(kg_source *source)
                 barrier(CLK_LOCAL_MEM_FENCE);
         }
 
+        /* Before writing a result, which may be where the input was. */
+        INLINE void finish_reading(void) {
+            if (ITEMS > 1)
+                barrier(CLK_GLOBAL_MEM_FENCE);
+        }
+
         /* Two boards take turns, so that one barrier serves each exchange. */
         INLINE local real *next_board(team *t) {
             t->turn ^= TEAMS * BOARD;
@@ -120,52 +126,36 @@ static void write_pass_alone(kg_source *source)
     ));
 }
 
-static void write_pass_in_ring(kg_source *source, const kg_profile *profile)
+static void write_pass_by_shuffles(kg_source *source)
 {
-    kg_code(source, profile->lanes ? CL(
-        INLINE bool needs_mail(uint from, uint to) {
-            return MAILBOXES && from / LANES != to / LANES;
-        }
-
-        INLINE uint mailbox(uint from, uint to) {
-            return from / LANES * 2 + (to < from);
-        }
-
-        INLINE void shuffle_from(uint from, real *y, LANE_PARAMETER) {
-            EACH (i, ORIGIN + 1)
-                y[i] = lane_read(y[i], from % LANES);
-        }
-    ) : CL(
-        INLINE bool needs_mail(uint from, uint to) {
-            return true;
-        }
-
-        INLINE uint mailbox(uint from, uint to) {
-            return from;
-        }
-
-        INLINE void shuffle_from(uint from, real *y, local uint *lane_space) {
-        }
-    ));
     kg_code(source, CL(
         INLINE void pass_on(team *t, column *y) {
-            const uint own = get_local_id(0), first = own - t->place;
-            const uint from = first + (t->place + RING - 1) % RING, to = first + (t->place + 1) % RING;
-            if (t->exists && needs_mail(own, to)) {
+            local uint *lane_space = t->lane_space;
+            const uint from = get_local_id(0) - t->place + (t->place + RING - 1) % RING;
+            EACH (i, ORIGIN + 1)
+                y[0][i] = lane_read(y[0][i], from % LANES);
+        }
+    ));
+}
+
+static void write_pass_by_mail(kg_source *source)
+{
+    kg_code(source, CL(
+        INLINE void pass_on(team *t, column *y) {
+            const uint own = get_local_id(0), from = own - t->place + (t->place + RING - 1) % RING;
+            if (t->exists) {
                 EACH (i, HEIGHT / 4)
-                    t->mail[i * MAILBOXES + mailbox(own, to)] = (real4)(y[0][4 * i], y[0][4 * i + 1], y[0][4 * i + 2], y[0][4 * i + 3]);
+                    t->mail[i * MAILBOXES + own] = (real4)(y[0][4 * i], y[0][4 * i + 1], y[0][4 * i + 2], y[0][4 * i + 3]);
             }
-            shuffle_from(from, y[0], t->lane_space);
-            if (MAILBOXES)
-                barrier(CLK_LOCAL_MEM_FENCE);
-            if (t->exists && needs_mail(from, own)) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (t->exists) {
                 EACH (i, HEIGHT / 4) {
-                    const real4 four = t->mail[i * MAILBOXES + mailbox(from, own)];
+                    const real4 four = t->mail[i * MAILBOXES + from];
                     y[0][4 * i] = four.x, y[0][4 * i + 1] = four.y, y[0][4 * i + 2] = four.z, y[0][4 * i + 3] = four.w;
                 }
             }
             /* With slices, their next sum has a barrier. */
-            if (MAILBOXES && SLICES == 1)
+            if (SLICES == 1)
                 barrier(CLK_LOCAL_MEM_FENCE);
         }
     ));
@@ -175,14 +165,20 @@ void kg_team(kg_source *source, const kg_profile *profile, const kg_jacobi_spec 
              const char *name)
 {
     const kg_team_geometry g = kg_team_geometry_for(profile, spec);
-    const bool has_ring = g.owned < g.pairs;
+    const bool shuffles = g.owned < g.pairs && !g.mailboxes;
     kg_begin(source, name, g.group);
+    /* Left alone, NVIDIA's assembler takes every register, and too few groups then overlap their
+     * barriers. It ignores a limit on a kernel that states its group's size. */
+    if (profile->nvidia_sm && g.mailboxes && g.group <= 192) {
+        source->options = KG_BUILD_OPTIONS " -cl-nv-maxrregcount=168";
+        kg_print(source, "#undef KERNEL\n#define KERNEL kernel\n");
+    }
     kg_jacobi_numerics(source, spec->task, spec->f64);
     write_geometry(source, spec, &g);
     /* A GPU keeps an array in registers only if every index is a constant. */
     kg_print(source, "#define EACH(i, count) %sfor (uint i = 0; i < (count); i++)\n",
              profile->is_cpu ? "" : "UNROLL ");
-    if (has_ring && profile->lanes)
+    if (shuffles)
         kg_lanes(source, profile, spec->f64);
     else
         kg_define_text(source, "LANE_SPACE", "local uint *const lane_space = 0");
@@ -192,8 +188,10 @@ void kg_team(kg_source *source, const kg_profile *profile, const kg_jacobi_spec 
         team t = team_of(boards, mail, lane_space)
     ));
     write_collectives(source);
-    if (has_ring)
-        write_pass_in_ring(source, profile);
+    if (shuffles)
+        write_pass_by_shuffles(source);
+    else if (g.mailboxes)
+        write_pass_by_mail(source);
     else
         write_pass_alone(source);
 }

@@ -1,4 +1,4 @@
-/* Symmetric eigenproblems on the host, for Ritz problems and small orders. Entries must be finite,
+/* Symmetric eigenproblems on the host, for Ritz problems. Entries must be finite,
  * and scaled so that their squares neither overflow nor vanish. */
 #ifndef EK_EIGH_HOST_H
 #define EK_EIGH_HOST_H

@@ -1,11 +1,14 @@
 #include "src/psd/choose.h"
 
+#include "src/psd/exact.h"
 #include "src/psd/filter.h"
 
 #include <math.h>
 
 static const double LAUNCH_SECONDS = 1e-5;
 static const double RITZ_SECONDS = 6e-4;
+/* The exact rung takes about a launch for each row, and the time of so many tiled products. */
+static const double EXACT_PRODUCTS = 25;
 static const double TYPICAL_ITERATIONS = 7;
 
 /* A rung that does not fit is tried only if it is the first, so that its error names the need. */
@@ -14,7 +17,7 @@ static size_t usable_rungs(const ekiln_psd *plan, kg_storage *rungs)
     size_t count = 0;
     for (kg_storage storage = 0; storage < KG_STORAGES; storage++)
         if (ek_plan_method(plan, storage) != EK_METHODS &&
-            (count == 0 || ek_plan_affords(plan, storage)))
+            (count == 0 || ek_plan_affords(plan, storage, 0)))
             rungs[count++] = storage;
     return count;
 }
@@ -55,6 +58,15 @@ static double filter_seconds(const ekiln_psd *plan, const ek_design *design, dou
     const double speed = ek_method_speed(plan->stream.profile,
                                          ek_plan_method(plan, design->storage), design->storage);
     return ek_filter_products(design) * (pow((double)plan->order, 3) / speed + LAUNCH_SECONDS);
+}
+
+bool ek_exact_is_cheaper(const ekiln_psd *plan, const ek_design *design)
+{
+    const double n = (double)plan->order;
+    const double speed = ek_method_speed(plan->stream.profile, EK_TILED, ek_plan_widest(plan));
+    return plan->options.engine == EKILN_ENGINE_AUTO && ek_exact_is_open(plan) &&
+           n * (LAUNCH_SECONDS + EXACT_PRODUCTS * n * n / speed) <
+               filter_seconds(plan, design, INFINITY);
 }
 
 /* Thin products reach about half the speed of the tiled engine. */

@@ -19,6 +19,9 @@ ek_design ek_choose_filter(const ekiln_psd *plan, const ek_density *density,
 /* The cheapest filter that could prove the sketched matrix definite, or one of depth 0. */
 ek_design ek_choose_proof(const ekiln_psd *plan, const ek_density *density);
 
+/* A plan with a forced engine wants its products, so it never finds this. */
+bool ek_exact_is_cheaper(const ekiln_psd *plan, const ek_design *design);
+
 /* Whether deflating, then filtering, should beat `design`. */
 bool ek_deflation_pays(const ekiln_psd *plan, const ek_outliers *outliers, const ek_design *design,
                        const ek_demand *demand);

@@ -1,4 +1,5 @@
 /* A plan's life: its options, its host memory and its end. */
+#include "src/psd/exact.h"
 #include "src/psd/warm.h"
 #include "src/runtime/arguments.h"
 #include "src/runtime/sized.h"
@@ -23,10 +24,6 @@ static ekiln_status check_engine(const ekiln_psd *plan)
 {
     const ekiln_psd_options *options = &plan->options;
     const ekiln_context *context = plan->stream.context;
-    if (options->precision == EKILN_PRECISION_EXACT && plan->order > EK_MAX_EXACT_ORDER)
-        return EK_FAIL(EKILN_UNSUPPORTED,
-                       "the exact rung serves orders up to %d, and this one is %zu",
-                       EK_MAX_EXACT_ORDER, plan->order);
     if (options->precision == EKILN_PRECISION_DOUBLE && !context->device.info.has_f64)
         return EK_FAIL(EKILN_UNSUPPORTED, "the double rung needs f64, which %s lacks",
                        context->device.info.name);
@@ -131,6 +128,7 @@ void ekiln_psd_destroy(ekiln_psd *plan)
     if (!plan)
         return;
     ek_stream_destroy(&plan->stream);
+    ek_exact_free(plan);
     ek_members_free(&plan->members);
     free(plan->statuses);
     free(plan->host_narrowing);

@@ -38,7 +38,7 @@ static ek_route route_for(const kg_profile *profile, const ekiln_psd_options *op
                                                                                    : EK_ONE_BY_ONE;
 }
 
-static size_t class_order(size_t order)
+size_t ek_class_order(size_t order)
 {
     for (size_t i = 0; i < sizeof CLASS_ORDERS / sizeof *CLASS_ORDERS && order > 0; i++)
         if (order <= CLASS_ORDERS[i])
@@ -113,8 +113,8 @@ ekiln_status ek_members_sort(ek_members *members, const kg_profile *profile,
     }
     EK_TRY(list_cones(members, cones));
     for (size_t end = 0; end == members->together && end < members->count;) {
-        const size_t order = class_order(members->cones[end].order);
-        while (end < members->count && class_order(members->cones[end].order) == order)
+        const size_t order = ek_class_order(members->cones[end].order);
+        while (end < members->count && ek_class_order(members->cones[end].order) == order)
             end++;
         const size_t count = end - members->together;
         const ek_route route = route_for(profile, options, order, true);

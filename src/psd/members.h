@@ -58,6 +58,9 @@ static inline size_t ek_index_of(const ek_members *members, size_t slot)
 /* "cone" or "matrix". */
 const char *ek_member_noun(const ek_members *members);
 
+/* What a cone of this order is padded to. */
+size_t ek_class_order(size_t order);
+
 bool ek_jacobi_projects(const kg_profile *profile, size_t order, bool f64);
 
 #endif

@@ -100,10 +100,11 @@ uint64_t ek_plan_filter_bytes(const ekiln_psd *plan, kg_storage storage)
            ek_plan_most_numbers(plan) * sizeof(double);
 }
 
-bool ek_plan_affords(const ekiln_psd *plan, kg_storage storage)
+bool ek_plan_affords(const ekiln_psd *plan, kg_storage storage, uint64_t more)
 {
     const ekiln_device_info *device = &plan->stream.context->device.info;
-    const uint64_t bytes = ek_plan_filter_bytes(plan, storage) + plan->staging.bytes;
+    const uint64_t bytes =
+        ek_plan_filter_bytes(plan, storage) + plan->staging.bytes + plan->unpacked.bytes + more;
     return bytes <= plan->options.memory_limit && bytes <= device->memory_bytes &&
            kg_storage_bytes(storage, kg_padded(plan->order)) <= device->largest_buffer_bytes;
 }

@@ -11,8 +11,7 @@ enum {
     EK_PSD_MATRICES = 4,
     EK_CHECK_PROBES = 32,
     EK_LOBPCG_SETS = 6,
-    EK_MAX_BLOCK = 32,        /* vectors that LOBPCG iterates */
-    EK_MAX_EXACT_ORDER = 1024 /* up to here, an eigendecomposition is the last resort */
+    EK_MAX_BLOCK = 32 /* vectors that LOBPCG iterates */
 };
 
 struct ekiln_psd {
@@ -35,6 +34,7 @@ struct ekiln_psd {
     size_t order;         /* of the present one; between runs, the largest */
     struct ek_warm *warm; /* for each slot from members.together on; NULL without a warm start */
     ek_multiplier multiplier;
+    struct ek_exact_solver *solvers;
     ek_buffer unpacked;
 
     ek_buffer matrices[EK_PSD_MATRICES]; /* A, then three that the filter rotates */
@@ -77,8 +77,13 @@ ek_method ek_plan_method(const ekiln_psd *plan, kg_storage storage);
 bool ek_plan_starts_exact(const ekiln_psd *plan);
 bool ek_plan_deflates(const ekiln_psd *plan);
 
-/* Whether the rung's workspace is within the plan's limit and the device's. */
-bool ek_plan_affords(const ekiln_psd *plan, kg_storage storage);
+/* Whether the rung's workspace, and `more` bytes, are within the plan's limit and the device's. */
+bool ek_plan_affords(const ekiln_psd *plan, kg_storage storage, uint64_t more);
+
+static inline kg_storage ek_plan_widest(const ekiln_psd *plan)
+{
+    return plan->stream.profile->has_f64 ? KG_DOUBLE : KG_SINGLE;
+}
 
 /* The first matrix, ready for ek_pack, with entries up to `bound`. */
 ek_packed ek_plan_packed(ekiln_psd *plan, kg_storage storage, double bound);

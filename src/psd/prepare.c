@@ -41,7 +41,7 @@ static ekiln_status rehearse_rungs(ekiln_psd *plan, const ek_problem *problem,
     for (kg_storage storage = 0; storage < KG_STORAGES; storage++) {
         if (ek_plan_method(plan, storage) == EK_METHODS)
             continue;
-        if (any && (highest == EKILN_PRECISION_AUTO ? !ek_plan_affords(plan, storage)
+        if (any && (highest == EKILN_PRECISION_AUTO ? !ek_plan_affords(plan, storage, 0)
                                                     : ek_precision_of(storage) > highest))
             break;
         ek_method_proven(&plan->stream, plan->options.engine, plan->options.order, storage);
@@ -53,19 +53,41 @@ static ekiln_status rehearse_rungs(ekiln_psd *plan, const ek_problem *problem,
     return plan->stream.status;
 }
 
+static bool takes_exact(const ekiln_psd *plan, ekiln_precision highest)
+{
+    return ek_plan_starts_exact(plan) ||
+           (ek_exact_is_open(plan) &&
+            (highest == EKILN_PRECISION_AUTO || highest == EKILN_PRECISION_EXACT));
+}
+
+/* Of the cones from this slot down, the first that is of another order and may reach the pipeline,
+ * or 0. */
+static size_t next_order(const ekiln_psd *plan, size_t *slot, size_t order)
+{
+    const kg_profile *profile = plan->stream.profile;
+    while (plan->members.cones && *slot > 0) {
+        const size_t own = plan->members.cones[--*slot].order;
+        if (own != order && own > 0 &&
+            (*slot >= plan->members.together ||
+             !ek_jacobi_projects(profile, ek_class_order(own), profile->has_f64)))
+            return own;
+    }
+    return 0;
+}
+
 static ekiln_status rehearse_alone(ekiln_psd *plan, ekiln_precision highest)
 {
     const ekiln_launch launch = EKILN_LAUNCH_INIT;
-    const ek_problem problem = {.b = ek_plan_operand(plan), .launch = &launch};
+    const ek_problem problem = {.b = ek_plan_operand(plan), .launch = &launch, .norm = 1};
     if (plan->members.cones)
         ek_repack(plan, &problem.result, 0, false);
-    if (ek_plan_starts_exact(plan)) {
-        ek_exact_copy(plan, &problem.b);
-        return plan->stream.status;
-    }
     EK_TRY(ek_scan(plan, &problem.b));
     /* For a matrix of zeros. */
     ek_unpack(&plan->stream, &problem.b, &(ek_blend){0}, &problem.result);
+    if (takes_exact(plan, highest))
+        EK_TRY(ek_project_exactly(plan, &problem, &(ekiln_psd_report){0}));
+    if (ek_plan_starts_exact(plan))
+        return plan->stream.status;
     EK_TRY(rehearse_rungs(plan, &problem, &(ek_deflation){0}, highest));
     if (ek_plan_deflates(plan)) {
         ek_eigenpairs pairs;
@@ -103,15 +125,19 @@ static uint64_t pipeline_bytes(const ekiln_psd *plan, ekiln_precision highest)
 {
     const size_t matrix = plan->order * plan->order * ek_real_bytes(ek_plan_holds_f64(plan));
     const size_t shared = ek_filter_matrix_bytes(plan);
-    /* The exact rung passes the matrix through a copy. After a filter, that takes A's place. */
-    uint64_t bytes = ek_plan_starts_exact(plan) ? matrix + EK_PSD_MATRICES * shared : 0;
-    for (kg_storage storage = 0; storage < KG_STORAGES && !ek_plan_starts_exact(plan); storage++) {
-        const size_t own = kg_storage_bytes(storage, kg_padded(plan->order));
+    kg_storage top = KG_STORAGES;
+    for (kg_storage storage = 0; storage < KG_STORAGES; storage++)
         if (ek_plan_method(plan, storage) != EK_METHODS &&
-            (bytes == 0 || highest == EKILN_PRECISION_AUTO || ek_precision_of(storage) <= highest))
-            bytes = ek_plan_filter_bytes(plan, storage) +
-                    (shared > own ? EK_PSD_MATRICES * (shared - own) : 0);
-    }
+            (top == KG_STORAGES || highest == EKILN_PRECISION_AUTO ||
+             ek_precision_of(storage) <= highest))
+            top = storage;
+    top = takes_exact(plan, highest) ? ek_plan_widest(plan) : top;
+    const size_t own = kg_storage_bytes(top, kg_padded(plan->order));
+    uint64_t bytes =
+        ek_plan_filter_bytes(plan, top) + (shared > own ? EK_PSD_MATRICES * (shared - own) : 0);
+    for (size_t slot = plan->members.count, order = plan->order;
+         order > 0 && takes_exact(plan, highest); order = next_order(plan, &slot, order))
+        bytes += ek_exact_bytes(plan, order);
     for (size_t slot = plan->members.together; plan->warm && slot < plan->members.count; slot++)
         bytes += warm_bytes(plan, slot);
     return bytes + ek_filter_other_bytes(plan) + (plan->members.cones ? matrix : 0);
@@ -136,11 +162,9 @@ static ekiln_status rehearse(ekiln_psd *plan, ek_request *run, ekiln_precision h
         ek_reserve(&plan->stream, &plan->warm[slot - members->together].buffer,
                    warm_bytes(plan, slot));
     /* The largest order comes first, so that the workspace grows only once. */
-    ekiln_status status = rehearse_alone(plan, highest);
-    for (size_t slot = members->count; members->cones && status == EKILN_OK && slot-- > 0;) {
-        const size_t order = members->cones[slot].order;
-        if (order == plan->order || order == 0)
-            continue;
+    ekiln_status status = EKILN_OK;
+    for (size_t slot = members->count, order = members->order; order > 0 && status == EKILN_OK;
+         order = next_order(plan, &slot, order)) {
         ek_plan_focus(plan, order);
         status = rehearse_alone(plan, highest);
     }

@@ -1,6 +1,7 @@
 #include "src/psd/search.h"
 
 #include "src/product/engine.h"
+#include "src/psd/exact.h"
 #include "src/psd/sketch.h"
 #include "src/psd/warm.h"
 
@@ -199,7 +200,8 @@ static ek_design proven_design(search *s, bool proof)
     }
 }
 
-bool ek_is_settled(const ek_attempt *last)
+/* Whether the bound is met, or out of reach and nearly as close as it can be. */
+static bool is_settled(const ek_attempt *last)
 {
     return last->error <= last->bound ||
            (last->fixed_error > last->bound && last->error <= 1.5 * last->fixed_error);
@@ -236,8 +238,10 @@ static ekiln_status run_attempts(search *s)
                        "the %s engine failed its self-test, and the log says why",
                        ekiln_engine_name(s->plan->options.engine));
     for (;; is_proof = false) {
+        if ((s->last.yields_to_exact = ek_exact_is_cheaper(s->plan, &design)))
+            return EKILN_OK;
         EK_TRY(run_attempt(s, &design));
-        if (ek_is_settled(&s->last))
+        if (is_settled(&s->last))
             return EKILN_OK;
         if (s->report->attempts == MAX_ATTEMPTS)
             break;
@@ -246,6 +250,11 @@ static ekiln_status run_attempts(search *s)
         if (design.depth == 0)
             break;
     }
+    s->last.yields_to_exact = ek_exact_is_open(s->plan) &&
+                              (s->last.findings.diverged ||
+                               s->last.fixed_error < fmax(s->last.bound, s->last.error / 10));
+    if (s->last.yields_to_exact)
+        return EKILN_OK;
     if (s->best.error < PROGRESS * s->last.error)
         EK_TRY(run_attempt(s, &s->best));
     if (s->last.findings.diverged)
@@ -271,7 +280,7 @@ ekiln_status ek_search(ekiln_psd *plan, const ek_problem *problem, ekiln_psd_rep
     EK_TRY(sketch(&s));
     report_spectrum(&plan->spectrum, report);
     EK_TRY(run_attempts(&s));
-    if (problem->warm) {
+    if (problem->warm && s.last.design.depth > 0) {
         ek_warm_keep(problem->warm, &s.last.design, s.last.error, &s.density);
         ek_warm_keep_vectors(&plan->stream, problem->warm, s.deflation.term.v);
     }

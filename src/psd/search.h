@@ -9,14 +9,12 @@ typedef struct ek_attempt {
     ek_filtered filtered;
     ek_findings findings;
     double error, bound;
-    double fixed_error; /* the part that nothing can lower */
+    double fixed_error;   /* the part that nothing can lower */
+    bool yields_to_exact; /* that rung is cheaper than the next filter, or no filter is left */
 } ek_attempt;
 
 /* Leaves the chosen attempt's matrices in the workspace, and adds its work to the report. */
 ekiln_status ek_search(ekiln_psd *plan, const ek_problem *problem, ekiln_psd_report *report,
                        ek_attempt *chosen, ek_deflation *deflation);
-
-/* Whether the bound is met, or out of reach and nearly as close as it can be. */
-bool ek_is_settled(const ek_attempt *last);
 
 #endif

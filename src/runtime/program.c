@@ -3,9 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Some drivers print a count of warnings on standard error; -w keeps them quiet. */
-static const char BUILD_OPTIONS[] = "-cl-std=CL1.2 -w";
-
 typedef struct ek_program {
     struct ek_program *next;
     ek_key key;
@@ -13,11 +10,11 @@ typedef struct ek_program {
     bool unsaved;
 } ek_program;
 
-static ekiln_status build(const ekiln_context *context, cl_program program, const char *name)
+static ekiln_status build(const ekiln_context *context, cl_program program, const kg_source *source)
 {
     cl_device_id device = context->device.info.id;
 
-    const cl_int code = clBuildProgram(program, 1, &device, BUILD_OPTIONS, NULL, NULL);
+    const cl_int code = clBuildProgram(program, 1, &device, source->options, NULL, NULL);
     if (code == CL_SUCCESS)
         return EKILN_OK;
     size_t size = 0;
@@ -26,7 +23,7 @@ static ekiln_status build(const ekiln_context *context, cl_program program, cons
     if (!log)
         return EK_FAIL_HOST_MEMORY();
     clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    ek_explain("the kernel %s did not build (OpenCL error %d):\n%s", name, code, log);
+    ek_explain("the kernel %s did not build (OpenCL error %d):\n%s", source->name, code, log);
     free(log);
     return EKILN_BUILD_FAILED;
 }
@@ -59,15 +56,15 @@ static char *read_binary(const ekiln_context *context, cl_program program, size_
 }
 
 /* Frees the binary. */
-static ekiln_status build_binary(const ekiln_context *context, const char *name, void *binary,
-                                 size_t size, cl_program *program)
+static ekiln_status build_binary(const ekiln_context *context, const kg_source *source,
+                                 void *binary, size_t size, cl_program *program)
 {
     cl_int code = CL_SUCCESS;
     *program = clCreateProgramWithBinary(context->opencl, 1, &context->device.info.id, &size,
                                          (const unsigned char *[]){binary}, NULL, &code);
     free(binary);
     EK_TRY(ek_opencl_status(code, "load a program"));
-    return build(context, *program, name);
+    return build(context, *program, source);
 }
 
 static ekiln_status rebuild_patched(const ekiln_context *context, const kg_source *source,
@@ -81,16 +78,16 @@ static ekiln_status rebuild_patched(const ekiln_context *context, const kg_sourc
         return EK_FAIL(EKILN_BUILD_FAILED, "the driver's binary of %s is not in the expected form",
                        source->name);
     clReleaseProgram(*program);
-    return build_binary(context, source->name, patched, strlen(patched) + 1, program);
+    return build_binary(context, source, patched, strlen(patched) + 1, program);
 }
 
 /* NULL if the cache has no binary that the driver accepts. */
-static cl_program load(const ekiln_context *context, const char *name, const ek_key *key)
+static cl_program load(const ekiln_context *context, const kg_source *source, const ek_key *key)
 {
     size_t size = 0;
     void *binary = ek_cache_load(&context->cache, key, &size);
     cl_program program = NULL;
-    if (binary && build_binary(context, name, binary, size, &program) == EKILN_OK)
+    if (binary && build_binary(context, source, binary, size, &program) == EKILN_OK)
         return program;
     if (program)
         clReleaseProgram(program);
@@ -105,7 +102,7 @@ static ekiln_status compile(const ekiln_context *context, const kg_source *sourc
     const char *text = source->text;
     *program = clCreateProgramWithSource(context->opencl, 1, &text, NULL, &code);
     EK_TRY(ek_opencl_status(code, "create a program"));
-    EK_TRY(build(context, *program, source->name));
+    EK_TRY(build(context, *program, source));
     return source->patch ? rebuild_patched(context, source, program) : EKILN_OK;
 }
 
@@ -119,7 +116,7 @@ static ek_program *find(const ekiln_context *context, const ek_key *key)
 
 static ekiln_status obtain(ekiln_context *context, const kg_source *source, cl_program *program)
 {
-    const ek_key key = ek_context_key(context, source->text, BUILD_OPTIONS);
+    const ek_key key = ek_context_key(context, source->text, source->options);
     const ek_program *known = find(context, &key);
     if (known) {
         *program = known->opencl;
@@ -128,7 +125,7 @@ static ekiln_status obtain(ekiln_context *context, const kg_source *source, cl_p
     ek_program *added = malloc(sizeof *added);
     if (!added)
         return EK_FAIL_HOST_MEMORY();
-    *program = load(context, source->name, &key);
+    *program = load(context, source, &key);
     const bool loaded = *program;
     const ekiln_status status = loaded ? EKILN_OK : compile(context, source, program);
     if (status != EKILN_OK) {
@@ -146,7 +143,7 @@ static ekiln_status obtain(ekiln_context *context, const kg_source *source, cl_p
 
 void ek_program_keep(ekiln_context *context, const kg_source *source)
 {
-    const ek_key key = ek_context_key(context, source->text, BUILD_OPTIONS);
+    const ek_key key = ek_context_key(context, source->text, source->options);
     ek_lock_acquire(&context->lock);
     ek_program *program = find(context, &key);
     size_t size = 0;

@@ -118,8 +118,8 @@ static void teams_pass_columns_through_local_memory(void **state)
 static void teams_pass_columns_by_shuffles(void **state)
 {
     (void)state;
-    /* Rings of 5 straddle sub-groups of 8, and rings of 4 do not. */
-    static const size_t shapes[][2] = {{0, 9}, {7, 7}};
+    /* A ring of 7 leaves a lane of 8 spare, and rings of 4 take slices of the rows. */
+    static const size_t shapes[][2] = {{0, 13}, {20, 7}};
     ekiln_context *context = small_gpu_context(8, 0);
     assert_shapes(context, shapes, sizeof shapes / sizeof *shapes, false);
     ekiln_context_destroy(context);

@@ -84,6 +84,8 @@ trial new_trial(size_t order, ekiln_dtype dtype, double rtol)
     trial t = {test_context, EKILN_PSD_OPTIONS_INIT, EKILN_PSD_TOLERANCE_INIT,
                .report = EKILN_PSD_REPORT_INIT};
     t.options.order = order;
+    /* A CPU would often take the exact rung, and leave the filter untested. */
+    t.options.engine = test_device.is_gpu ? EKILN_ENGINE_AUTO : EKILN_ENGINE_TILED;
     t.options.dtype = dtype;
     t.tolerance.rtol = rtol;
     return t;
