@@ -21,7 +21,7 @@ tests = {
   'command': [array_files],
   'admm': [eigenkiln],
 }
-foreach operation : ['decomposition', 'dense', 'hadamard', 'symm']
+foreach operation : ['decomposition', 'dense', 'embedding', 'hadamard', 'packs', 'symm']
   subdir(operation)
 endforeach
 foreach path, linked : tests

@@ -1,0 +1,4 @@
+library_sources += files(
+  'directory.c',
+  'entry.c',
+)
