@@ -133,9 +133,10 @@ void kg_jacobi_project(kg_source *source, const kg_profile *profile, const void 
             if (present && n == 0 && t.item == 0)
                 refuse(&m);
             const uint written = judge(&m, &f, n > 0 && t.item == 0) ? n : 0;
-            finish_reading();
+            team_fence();
             for (uint2 at = next_entry(0, t.item); at.x < written; at = next_entry(at, ITEMS))
                 store(&m, at.x, at.y, side < 0, side * part_entry(&s, at.x, at.y) * back.first * back.second);
+            team_fence();
         }
     ));
 }

@@ -123,6 +123,8 @@ void kg_blocked_finish(kg_source *source, const kg_profile *profile, const void 
             barrier(CLK_GLOBAL_MEM_FENCE);
             EACH_ENTRY (row, col, order, WITH_V && finite && sorted_v_data ? order : 0)
                 AT(sorted_v, row, (uint)ranks[col]) = AT(g, row, col);
+            /* PoCL 3.1 can send every item the first one's way through loops after the last barrier. */
+            barrier(CLK_LOCAL_MEM_FENCE);
             if (item == 0 && statuses)
                 statuses[statuses_offset + index * statuses_stride] =
                     !finite ? NOT_FINITE : as_float(states[index].off[(sweeps - 1) % 3]) <= tolerance ? 0 : MISSED;

@@ -48,7 +48,7 @@ void kg_jacobi_decompose(kg_source *source, const kg_profile *profile, const voi
             }
             const bool finite = isfinite(largest) && isfinite(ldexp(extreme, -by.exponent));
 
-            finish_reading();
+            team_fence();
             EACH (k, 2 * OWNED) {
                 if (!present || c[k][ORIGIN] >= COLUMNS)
                     continue;
@@ -61,6 +61,7 @@ void kg_jacobi_decompose(kg_source *source, const kg_profile *profile, const voi
             }
             if (present && t.item == 0 && statuses)
                 statuses[statuses_offset + index * statuses_stride] = !finite ? NOT_FINITE : converged ? 0 : MISSED;
+            team_fence();
         }
     ));
 }

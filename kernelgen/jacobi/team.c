@@ -50,8 +50,9 @@ static void write_collectives(kg_source *source)
                 barrier(CLK_LOCAL_MEM_FENCE);
         }
 
-        /* Before writing a result, which may be where the input was. */
-        INLINE void finish_reading(void) {
+        /* Before writing a result, which may be where the input was. After it too: PoCL 3.1 can send
+         * every item the first one's way through what follows a kernel's last barrier. */
+        INLINE void team_fence(void) {
             if (ITEMS > 1)
                 barrier(CLK_GLOBAL_MEM_FENCE);
         }
