@@ -81,25 +81,36 @@ static void write_mma(kg_source *source, const kg_mma *mma)
 }
 
 /* All of mma.sync's shapes spread their rows over a warp in the same way. */
-#define MMA_SYNC(name, f64, rows, words)                                                           \
+#define MMA_SYNC(name, f64, bf16, rows, words, to_word)                                            \
     {                                                                                              \
-        name, f64, rows, 8, 32, 4, words, "own / 4 + 8 * (i)", "own % 4", "own / 4 + (i) / 2 * 8", \
-            "own % 4 * 2 + (i) % 2", write_mma                                                     \
+        name, f64, bf16, rows, 8, 32, 4, words, "own / 4 + 8 * (i)", "own % 4",                    \
+            "own / 4 + (i) / 2 * 8", "own % 4 * 2 + (i) % 2", to_word, write_mma                   \
     }
 
-const kg_mma *kg_nvidia_mma(const kg_profile *profile, bool f64)
+static const char ONE_DOUBLE[] = CL(return *x;);
+static const char TWO_BF16S[] = CL(return as_uint(x[0]) >> 16 | as_uint(x[1]););
+static const char TWO_HALVES[] = CL(
+    uint bits;
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(x[1]), "f"(x[0]));
+    return bits;
+);
+
+const kg_mma *kg_nvidia_mma(const kg_profile *profile, bool f64, bool bf16)
 {
     static const struct {
         unsigned from_sm;
         kg_mma mma;
     } best_first[] = {
-        {80, MMA_SYNC("m16n8k16.row.col.f32.f16.f16.f32", false, 16, 2)},
-        {90, MMA_SYNC("m16n8k8.row.col.f64.f64.f64.f64", true, 16, 2)},
-        {80, MMA_SYNC("m8n8k4.row.col.f64.f64.f64.f64", true, 8, 1)},
+        {80, MMA_SYNC("m16n8k16.row.col.f32.f16.f16.f32", false, false, 16, 2, TWO_HALVES)},
+        {80, MMA_SYNC("m16n8k16.row.col.f32.bf16.bf16.f32", false, true, 16, 2, TWO_BF16S)},
+        {90, MMA_SYNC("m16n8k8.row.col.f64.f64.f64.f64", true, false, 16, 2, ONE_DOUBLE)},
+        {80, MMA_SYNC("m8n8k4.row.col.f64.f64.f64.f64", true, false, 8, 1, ONE_DOUBLE)},
     };
-    for (size_t i = 0; i < sizeof best_first / sizeof *best_first; i++)
-        if (profile->nvidia_sm >= best_first[i].from_sm && best_first[i].mma.f64 == f64)
-            return &best_first[i].mma;
+    for (size_t i = 0; i < sizeof best_first / sizeof *best_first; i++) {
+        const kg_mma *mma = &best_first[i].mma;
+        if (profile->nvidia_sm >= best_first[i].from_sm && mma->f64 == f64 && mma->bf16 == bf16)
+            return mma;
+    }
     return NULL;
 }
 

@@ -10,8 +10,8 @@ void kg_nvidia_half_conversions(kg_source *source);
 /* read_bits and xor_bits, for kg_lanes. */
 void kg_nvidia_shuffles(kg_source *source);
 
-/* The device's best instruction for halves or doubles, or NULL. */
-const kg_mma *kg_nvidia_mma(const kg_profile *profile, bool f64);
+/* The device's best instruction for doubles, bf16 or else halves, or NULL. */
+const kg_mma *kg_nvidia_mma(const kg_profile *profile, bool f64, bool bf16);
 
 /* Hopper's barriers in local memory, and the bulk copies that signal them. */
 void kg_nvidia_async_copies(kg_source *source);

@@ -1,6 +1,8 @@
 /* The portable product, and the kernel that finishes CLBlast's. */
 #include "kernelgen/epilogue.h"
+#include "kernelgen/pipeline.h"
 #include "kernelgen/product.h"
+#include "kernelgen/tile.h"
 
 /* Each item computes 8 x 8 entries. */
 static unsigned tile_side(const kg_profile *profile)
@@ -18,7 +20,6 @@ static void begin(kg_source *source, const kg_profile *profile, kg_storage stora
 {
     kg_begin(source, name, side * side / 64);
     kg_define(source, "SIDE", side);
-    kg_define(source, "ACROSS", side / 8);
     kg_define(source, "CUTS", KG_BLOCK / side);
     kg_epilogue(source, profile, storage);
     kg_epilogue_from_registers(source);
@@ -30,65 +31,77 @@ static void begin(kg_source *source, const kg_profile *profile, kg_storage stora
     ));
 }
 
-/* Both operands are symmetric, so both are read along rows of k and neither is transposed. */
-void kg_tiled_product(kg_source *source, const kg_profile *profile, const void *spec)
+/* Both operands are symmetric, so both are read along rows of k and neither is transposed. Each
+ * eight is dealt out to the runs of one item, which so holds a block of 8 x 8. */
+static void define_staging(kg_source *source)
 {
-    const kg_storage storage = ((const kg_product_spec *)spec)->storage;
-    begin(source, profile, storage, "tiled_product", tile_side(profile));
-    /* A CPU keeps sums in memory across a barrier, so there they restart at every step. */
-    const unsigned depth = profile->is_cpu && profile->local_bytes >= 65536 ? 32
-                           : storage == KG_DOUBLE                           ? 8
-                                                                            : 16;
-    kg_define(source, "DEPTH", depth);
-    kg_define(source, "RESTART",
-              storage == KG_DOUBLE ? 0
-              : profile->is_cpu    ? depth
-                                   : KG_RESTART_TERMS);
+    kg_define_text(source, "LOADS", "(2 * DEPTH * ACROSS / GROUP)");
     kg_code(source, CL(
-        /* The two fours of an eight lie apart, so that neighbouring items read different banks. */
-        typedef real4 panel[DEPTH][2][ACROSS];
+        typedef struct {
+            global const stored *a, *b;
+            uint n;
+            uint2 corner;
+        } operands;
 
-        INLINE void stage(local panel *to, global const stored *matrix, uint n, uint k, uint col) {
-            for (uint i = get_local_id(0); i < DEPTH * ACROSS; i += GROUP) {
-                const real8 x = load8(matrix, n, k + i / ACROSS, col + i % ACROSS * 8);
-                (*to)[i / ACROSS][0][i % ACROSS] = x.lo;
-                (*to)[i / ACROSS][1][i % ACROSS] = x.hi;
+        typedef struct {
+            union {
+                real8 whole;
+                run runs[8 / RUN];
+            } eights[LOADS];
+        } fetched;
+
+        /* Of the left panel's lines, and then the right's. */
+        INLINE uint staged_line(uint i) {
+            return (uint)get_local_id(0) / ACROSS + i * (GROUP / ACROSS);
+        }
+
+        INLINE void fetch(fetched *next, const operands *in, uint k) {
+            UNROLL for (uint i = 0; i < LOADS; i++) {
+                const bool left = staged_line(i) < DEPTH;
+                next->eights[i].whole = load8(left ? in->a : in->b, in->n, min(k, in->n - DEPTH) + staged_line(i) % DEPTH,
+                                              (left ? in->corner.x : in->corner.y) + get_local_id(0) % ACROSS * 8);
             }
         }
 
+        INLINE void stage(local panels *to, fetched *next) {
+            UNROLL for (uint i = 0; i < LOADS; i++) {
+                local run *line = (staged_line(i) < DEPTH ? to->left : to->right)[staged_line(i) % DEPTH];
+                UNROLL for (uint r = 0; r < 8 / RUN; r++)
+                    line[r * ACROSS + get_local_id(0) % ACROSS] = next->eights[i].runs[r];
+            }
+        }
+    ));
+}
+
+void kg_tiled_product(kg_source *source, const kg_profile *profile, const void *spec)
+{
+    const kg_storage storage = ((const kg_product_spec *)spec)->storage;
+    const bool f64 = storage == KG_DOUBLE;
+    const unsigned side = tile_side(profile);
+    kg_tile tile = {side, side, 32, 8, 1};
+    if (!profile->is_cpu || kg_tile_bytes(&tile, f64) > profile->local_bytes)
+        tile.depth = f64 ? 8 : 16;
+    /* A CPU keeps sums in memory across a barrier, so there they restart at every step. */
+    const kg_pipeline pipeline = {
+        !profile->is_cpu && 2 * kg_tile_bytes(&tile, f64) <= profile->local_bytes ? 2 : 1,
+        f64               ? 0
+        : profile->is_cpu ? tile.depth
+                          : KG_RESTART_TERMS,
+        !profile->is_cpu, !profile->is_cpu};
+    begin(source, profile, storage, "tiled_product", side);
+    kg_define_tile(source, profile, &tile, f64, NULL);
+    define_staging(source);
+    kg_accumulate(source, &pipeline);
+    kg_code(source, CL(
         KERNEL void tiled_product(PRODUCT_PARAMETERS) {
-            local panel left, right;
+            local panels buffers[BUFFERS];
             if (order == 0)
                 return;
-            const uint2 corner = tile_corner(jobs + first_job);
-            const uint down = get_local_id(0) / ACROSS, across = get_local_id(0) % ACROSS;
-            real8 sums[8], totals[8];
-            UNROLL for (uint i = 0; i < 8; i++)
-                sums[i] = totals[i] = 0;
-
-            for (uint k = 0; k < order; k += DEPTH) {
-                stage(&left, a, n, k, corner.x);
-                stage(&right, b, n, k, corner.y);
-                barrier(CLK_LOCAL_MEM_FENCE);
-                UNROLL for (uint j = 0; j < DEPTH; j++) {
-                    const real8 x = (real8)(left[j][0][down], left[j][1][down]);
-                    const real8 y = (real8)(right[j][0][across], right[j][1][across]);
-                    UNROLL for (uint i = 0; i < 8; i++)
-                        sums[i] += lane(x, i) * y;
-                }
-                if (RESTART == DEPTH || (RESTART && ((k + DEPTH) & (RESTART - 1)) == 0)) {
-                    UNROLL for (uint i = 0; i < 8; i++) {
-                        totals[i] += sums[i];
-                        sums[i] = 0;
-                    }
-                }
-                barrier(CLK_LOCAL_MEM_FENCE);
-            }
-
-            UNROLL for (uint i = 0; i < 8; i++)
-                totals[i] += sums[i];
+            const operands in = {a, b, n, tile_corner(jobs + first_job)};
+            sum sums[SUMS];
+            accumulate(sums, buffers, &in, order);
             const epilogue e = EPILOGUE;
-            finish_block(&e, corner.x + 8 * down, corner.y + 8 * across, totals);
+            finish_block(&e, in.corner.x + 8 * own_down(), in.corner.y + 8 * own_across(), sums);
         }
     ));
 }
@@ -97,6 +110,7 @@ void kg_finish_product(kg_source *source, const kg_profile *profile, const void 
 {
     begin(source, profile, ((const kg_product_spec *)spec)->storage, "finish_product",
           KG_BLOCK / 2);
+    kg_define_text(source, "ACROSS", "(SIDE / 8)");
     kg_code(source, CL(
         KERNEL void finish_product(PRODUCT_PARAMETERS) {
             if (order == 0)

@@ -1,3 +1,10 @@
 kernelgen_sources += files(
-  'general.c',
+  '../pipeline.c',
+  '../tile.c',
+  'element.c',
+  'function.c',
+  'operands.c',
+  'staging.c',
+  'tiled.c',
+  'untiled.c',
 )

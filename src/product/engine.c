@@ -7,7 +7,19 @@
 
 #include <stdlib.h>
 
-_Static_assert(EK_METHODS *KG_STORAGES <= EK_SELF_TESTS, "each method and storage has a verdict");
+/* The tiled method needs no verdicts, so the general product's take their place. */
+_Static_assert(EK_METHODS *KG_STORAGES <= EK_SELF_TESTS && (int)KG_ELEMENTS <= KG_STORAGES,
+               "each self-test has a verdict");
+
+static size_t verdict_index(ek_method method, kg_storage storage)
+{
+    return (size_t)method * KG_STORAGES + storage;
+}
+
+static size_t general_verdict_index(kg_element element)
+{
+    return verdict_index(EK_TILED, 0) + element;
+}
 
 const char *ekiln_engine_name(ekiln_engine engine)
 {
@@ -50,20 +62,30 @@ ek_method ek_method_expected(const ekiln_context *context, ekiln_engine wanted, 
         const ek_method method = best_first[i];
         if ((wanted == EKILN_ENGINE_AUTO || wanted == ek_method_engine(method)) &&
             serves(profile, method, order, storage) &&
-            context->verdicts[method * KG_STORAGES + storage] != EK_FAILED)
+            (method == EK_TILED || context->verdicts[verdict_index(method, storage)] != EK_FAILED))
             return method;
     }
     return EK_METHODS;
 }
 
+/* The filter's product on a method, or else the general one in a tiling. */
+typedef struct candidate {
+    ek_method method;
+    kg_storage storage;
+    const ek_tiling *tiling;
+} candidate;
+
 /* Only passes are kept, because a failure may not last. CLBlast's are not, because it can be
  * replaced without our knowing. */
-static ekiln_status test_unless_cached(ek_stream *stream, ek_method method, kg_storage storage)
+static ekiln_status test_unless_cached(ek_stream *stream, const candidate *c)
 {
-    if (method == EK_CLBLAST)
-        return ek_self_test(stream, method, storage);
+    if (c->method == EK_CLBLAST)
+        return ek_self_test(stream, c->method, c->storage);
     kg_source source = {0};
-    ek_method_generator(method)(&source, stream->profile, &(kg_product_spec){storage});
+    if (c->tiling)
+        c->tiling->generator(&source, stream->profile, &c->tiling->spec);
+    else
+        ek_method_generator(c->method)(&source, stream->profile, &(kg_product_spec){c->storage});
     if (source.failed) {
         kg_source_free(&source);
         return EK_FAIL_HOST_MEMORY();
@@ -76,29 +98,53 @@ static ekiln_status test_unless_cached(ek_stream *stream, ek_method method, kg_s
         free(pass);
         return EKILN_OK;
     }
-    EK_TRY(ek_self_test(stream, method, storage));
+    EK_TRY(c->tiling ? ek_self_test_general(stream, c->tiling)
+                     : ek_self_test(stream, c->method, c->storage));
     ek_context_store(stream->context, &key, "", 0);
     return EKILN_OK;
 }
 
-ek_method ek_method_proven(ek_stream *stream, ekiln_engine wanted, size_t order, kg_storage storage)
+static bool fails_its_test(ek_stream *stream, const candidate *c, size_t index)
 {
     ekiln_context *context = stream->context;
-    for (;;) {
-        const ek_method method = ek_method_expected(context, wanted, order, storage);
-        if (method == EK_METHODS || method == EK_TILED ||
-            context->verdicts[method * KG_STORAGES + storage] == EK_PASSED)
-            return method;
-        const ekiln_status status = test_unless_cached(stream, method, storage);
-        if (status == EKILN_OUT_OF_MEMORY) {
-            /* That says nothing about the method, and may pass. */
-            stream->status = status;
-            return method;
-        }
-        context->verdicts[method * KG_STORAGES + storage] =
-            status == EKILN_OK ? EK_PASSED : EK_FAILED;
-        if (status != EKILN_OK)
-            ek_log(context, EKILN_LOG_WARNING, "the %s engine failed its self-test: %s",
-                   ekiln_engine_name(ek_method_engine(method)), ekiln_last_error());
+    if (context->verdicts[index] != EK_UNTESTED)
+        return context->verdicts[index] == EK_FAILED;
+    const ekiln_status status = test_unless_cached(stream, c);
+    if (status == EKILN_OUT_OF_MEMORY) {
+        /* That says nothing about the method, and may pass. */
+        stream->status = status;
+        return false;
     }
+    context->verdicts[index] = status == EKILN_OK ? EK_PASSED : EK_FAILED;
+    if (status != EKILN_OK)
+        ek_log(context, EKILN_LOG_WARNING, "the %s engine failed its self-test: %s",
+               ekiln_engine_name(ek_method_engine(c->method)), ekiln_last_error());
+    return status != EKILN_OK;
+}
+
+ek_method ek_method_proven(ek_stream *stream, ekiln_engine wanted, size_t order, kg_storage storage)
+{
+    for (;;) {
+        const ek_method method = ek_method_expected(stream->context, wanted, order, storage);
+        if (method == EK_METHODS || method == EK_TILED ||
+            !fails_its_test(stream, &(candidate){method, storage}, verdict_index(method, storage)))
+            return method;
+    }
+}
+
+bool ek_general_units_lead(const kg_profile *profile, kg_element element)
+{
+    /* Elsewhere, units for doubles are at most as fast as FMAs on singles, and mostly far slower.
+     */
+    return kg_general_mma(profile, element) &&
+           (element != KG_ELEMENT_F32 || profile->nvidia_sm == 90);
+}
+
+bool ek_general_units_proven(ek_stream *stream, kg_element element)
+{
+    if (!kg_general_mma(stream->profile, element))
+        return false;
+    const ek_tiling tiling = ek_tiled(stream->profile, element, EK_MEDIUM_TILE, true);
+    return tiling.generator && !fails_its_test(stream, &(candidate){EK_MMA, .tiling = &tiling},
+                                               general_verdict_index(element));
 }

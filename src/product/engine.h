@@ -3,6 +3,7 @@
 #define EK_ENGINE_H
 
 #include "src/product/multiply.h"
+#include "src/product/tiling.h"
 
 ekiln_engine ek_method_engine(ek_method method);
 
@@ -14,5 +15,10 @@ ek_method ek_method_expected(const ekiln_context *context, ekiln_engine wanted, 
 /* The same, after the self-tests that are due. One that fails is logged. */
 ek_method ek_method_proven(ek_stream *stream, ekiln_engine wanted, size_t order,
                            kg_storage storage);
+
+/* For the general product: whether the device has matrix units that should beat its FMAs, and
+ * whether it has any that pass their self-test. */
+bool ek_general_units_lead(const kg_profile *profile, kg_element element);
+bool ek_general_units_proven(ek_stream *stream, kg_element element);
 
 #endif

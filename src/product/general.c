@@ -1,32 +1,39 @@
 #include "src/product/general.h"
 
-#include "kernelgen/symm/general.h"
+#include "src/product/engine.h"
 
-static size_t tiles_of(const ek_gemm *product, size_t side)
+static void launch_tiled(ek_stream *stream, const ek_general *product, ek_tile_size size,
+                         bool on_matrix_units)
 {
-    return (product->rows + side - 1) / side * ((product->columns + side - 1) / side) *
-           product->batch;
+    ek_tiling tiling = ek_tiled(stream->profile, product->element, size, on_matrix_units);
+    if (!tiling.generator)
+        tiling = ek_plain(product->element);
+    ek_launch_general(stream, product, &tiling);
 }
 
 void ek_multiply_general(ek_stream *stream, const ek_gemm *product)
 {
-    ek_gemm p = *product;
-    const bool transposed = p.c.across != 1;
-    if (transposed) {
-        p.rows = product->columns;
-        p.columns = product->rows;
-        p.a = ek_transposed(product->b);
-        p.b = ek_transposed(product->a);
-        p.c = ek_transposed(product->c);
+    const ek_general general = {product->f64 ? KG_ELEMENT_F64 : KG_ELEMENT_F32,
+                                product->rows,
+                                product->columns,
+                                product->depth,
+                                product->batch,
+                                product->a,
+                                ek_transposed(product->b),
+                                product->c,
+                                product->lower ? KG_C_LOWER : 0,
+                                product->alpha,
+                                product->beta};
+    const bool on_matrix_units = ek_general_units_lead(stream->profile, general.element) &&
+                                 ek_general_units_proven(stream, general.element);
+    /* Real runs may have other sizes than a rehearsal. */
+    if (stream->rehearsing) {
+        const ek_general any = {general.element, 1, 1, 1, 1};
+        for (ek_tile_size size = 0; size <= EK_THIN_TILE; size++)
+            launch_tiled(stream, &any, size, on_matrix_units);
+        return;
     }
-    const kg_profile *profile = stream->profile;
-    kg_general_spec spec = {p.f64, profile->max_group_size >= 256 ? 64 : 32};
-    if (!profile->is_cpu && spec.side == 64 && p.rows > 64 && p.columns > 64 &&
-        tiles_of(&p, 128) >= profile->compute_units)
-        spec.side = 128;
-    const size_t triangle = !p.lower ? 0 : transposed ? UINT32_MAX : 1;
-    EK_LAUNCH(stream, kg_tiled_general, &spec, tiles_of(&p, spec.side), ek_uint(p.rows),
-              ek_uint(p.columns), ek_uint(p.alpha == 0 ? 0 : p.depth), ek_uint(triangle),
-              ek_real(p.f64, p.alpha), ek_real(p.f64, p.beta), EK_MATRIX_ARGS(p.a),
-              EK_MATRIX_ARGS(p.b), EK_MATRIX_ARGS(p.c), ek_ulong(0));
+    launch_tiled(stream, &general,
+                 ek_is_thin(&general) ? EK_THIN_TILE : ek_tile_size_for(stream->profile, &general),
+                 on_matrix_units);
 }

@@ -7,9 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Desktop drivers reset a GPU whose kernel runs for 2 s. Speeds may be far below our guess. */
-static const double LAUNCH_SECONDS = 0.025;
-
 enum {
     BAND_ROWS = 16 /* blocks that run together share their operands in the cache */
 };
@@ -115,7 +112,7 @@ void ek_multiply(ek_multiplier *multiplier, const ek_product *product)
     ek_stream *stream = multiplier->stream;
     const size_t n = kg_padded(multiplier->order);
     const double launch_operations =
-        LAUNCH_SECONDS * ek_method_speed(stream->profile, product->method, product->storage);
+        EK_LAUNCH_SECONDS * ek_method_speed(stream->profile, product->method, product->storage);
     if (product->method == EK_CLBLAST)
         ek_clblast_lower_blocks(multiplier, product, launch_operations);
 

@@ -5,6 +5,9 @@
 #include "kernelgen/storage.h"
 #include "src/runtime/buffer.h"
 
+/* Desktop drivers reset a GPU whose kernel runs for 2 s. Speeds may be far below our guess. */
+#define EK_LAUNCH_SECONDS 0.025
+
 typedef enum ek_method {
     EK_CLBLAST,
     EK_TILED,

@@ -1,7 +1,7 @@
 /* Products of general matrices in seeded shapes, against plain loops. */
 #include "src/product/general.h"
 #include "src/runtime/buffer.h"
-#include "tests/support/fixture.h"
+#include "tests/support/profiles.h"
 
 typedef struct array {
     ek_matrix matrix;
@@ -90,8 +90,7 @@ static void products_are_exact_on_integers(void **state)
 static void so_they_are_in_a_small_gpus_tiles(void **state)
 {
     (void)state;
-    ekiln_context *context = context_without(0);
-    context->device.profile.is_cpu = false;
+    ekiln_context *context = small_gpu_context(32, 0);
     context->device.profile.compute_units = 8;
     multiply_seeded_shapes(context);
     ekiln_context_destroy(context);

@@ -1,0 +1,13 @@
+/* The product of a team of lanes, which both a kernel and the group-level text use. */
+#ifndef KG_TEAM_H
+#define KG_TEAM_H
+
+#include "kernelgen/source.h"
+
+/* Writes statements that leave in `sums` TILE_ROWS entries from one column of a product, for each
+ * of the TILE_COLUMNS lanes of a team. They need kg_lanes, `lane` (in the team), `first_lane`,
+ * `depth`, X(i, k) for the tile's row i, and Y(k) for the lane's column. Both must give 0 outside
+ * their matrices. */
+void kg_team_product(kg_source *source, const kg_profile *profile);
+
+#endif
