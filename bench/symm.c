@@ -1,6 +1,223 @@
-#include "bench/bench.h"
+/* symm beside CLBlast, cuBLAS and a copy of as many bytes. */
+#include "bench/symm.h"
+
+#include "src/cli/halves.h"
+
+#include <eigenkiln/symm.h>
+#ifdef WITH_CLBLAST
+#include <clblast_c.h>
+#endif
+
+enum {
+    SAMPLES = 400
+};
+
+typedef struct device_run {
+    const bench *b;
+    const symm_case *job;
+    cl_mem a, x, c; /* x is B */
+    void (*enqueue)(struct device_run *run);
+    ekiln_symm *plan;
+    ekiln_symm_report report;
+} device_run;
+
+static double get(const symm_case *job, const void *array, size_t i)
+{
+    return job->dtype == EKILN_F64   ? ((const double *)array)[i]
+           : job->dtype == EKILN_F32 ? ((const float *)array)[i]
+                                     : from_16_bits(((const uint16_t *)array)[i], job->dtype);
+}
+
+/* Uniform in [-1, 1), from a hash, so that an entry and its mirror image need no look-up. */
+static void *random_matrices(const symm_case *job, size_t columns, bool symmetric)
+{
+    void *array = new_doubles(symm_bytes(job, columns) / sizeof(double) + 1);
+    for (size_t line = 0, at = 0; line < job->batch * job->order; line++)
+        for (size_t i = line % job->order, j = 0; j < columns; j++, at++) {
+            uint64_t bits =
+                (symmetric && j > i ? (line - i + j) * columns + i : at) * 2 + symmetric;
+            for (int round = 0; round < 3; round++)
+                bits = (bits ^ bits >> 31) * 0x9e3779b97f4a7c15U;
+            const double value = (double)(int64_t)(bits >> 11) * 0x1p-52 - 1;
+            if (job->dtype == EKILN_F64)
+                ((double *)array)[at] = value;
+            else if (job->dtype == EKILN_F32)
+                ((float *)array)[at] = (float)value;
+            else
+                ((uint16_t *)array)[at] = to_16_bits(value, job->dtype);
+        }
+    return array;
+}
+
+/* Clears C, so that nothing passes on another's result. */
+static measurement checked(const symm_case *job, double ms)
+{
+    uint64_t seed = 1;
+    double error = 0;
+    double norm = 0;
+    for (int sample = 0; sample < SAMPLES; sample++) {
+        const size_t line = (size_t)(uniform(&seed) * (double)(job->batch * job->order));
+        const size_t j = (size_t)(uniform(&seed) * (double)job->columns);
+        const size_t first = line - line % job->order;
+        long double wanted = 0;
+        for (size_t k = 0; k < job->order; k++)
+            wanted += (long double)get(job, job->a, line * job->order + k) *
+                      get(job, job->b, (first + k) * job->columns + j);
+        error = hypot(error, (double)(get(job, job->c, line * job->columns + j) - wanted));
+        norm = hypot(norm, (double)wanted);
+    }
+    memset(job->c, 0, symm_bytes(job, job->columns));
+    REQUIRE(error < 2e-3 * norm);
+    return (measurement){ms, error / norm};
+}
+
+static void run_and_wait(void *user)
+{
+    device_run *run = user;
+    for (int i = 0; i < symm_repeats(run->job); i++)
+        run->enqueue(run);
+    REQUIRE(!clFinish(run->b->queue));
+}
+
+static double time_of(device_run *run, void (*enqueue)(device_run *run))
+{
+    run->enqueue = enqueue;
+    return median_ms(NULL, run_and_wait, run) / symm_repeats(run->job);
+}
+
+static measurement measure(device_run *run, void (*enqueue)(device_run *run))
+{
+    const size_t bytes = symm_bytes(run->job, run->job->columns);
+    REQUIRE(
+        !clEnqueueFillBuffer(run->b->queue, run->c, &(cl_ushort){0}, 2, 0, bytes, 0, NULL, NULL));
+    const double ms = time_of(run, enqueue);
+    REQUIRE(
+        !clEnqueueReadBuffer(run->b->queue, run->c, CL_TRUE, 0, bytes, run->job->c, 0, NULL, NULL));
+    return checked(run->job, ms);
+}
+
+static void enqueue_ours(device_run *run)
+{
+    ekiln_launch launch = EKILN_LAUNCH_INIT;
+    launch.queue = run->b->queue;
+    const ekiln_view views[] = {EKILN_VIEW_INIT(run->a), EKILN_VIEW_INIT(run->x),
+                                EKILN_VIEW_INIT(run->c)};
+    REQUIRE(
+        !ekiln_symm_run(run->plan, &launch, 1, &views[0], &views[1], 0, &views[2], &run->report));
+}
+
+static measurement measure_ours(device_run *run, ekiln_symm_variant variant)
+{
+    ekiln_symm_options options = EKILN_SYMM_OPTIONS_INIT;
+    options.rows = run->job->order;
+    options.columns = run->job->columns;
+    options.batch = run->job->batch;
+    options.dtype = run->job->dtype;
+    options.variant = variant;
+    REQUIRE(!ekiln_symm_create(run->b->context, &options, &run->plan));
+    const measurement ours = measure(run, enqueue_ours);
+    ekiln_symm_destroy(run->plan);
+    return ours;
+}
+
+#ifdef WITH_CLBLAST
+/* It has no symm for batches. */
+static void enqueue_clblast(device_run *run)
+{
+    const size_t n = run->job->order;
+    const size_t m = run->job->columns;
+    cl_command_queue queue = run->b->queue;
+    if (run->job->batch > 1)
+        REQUIRE(!CLBlastSgemmStridedBatched(
+            CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo, n, m, n, 1, run->a, 0, n,
+            n * n, run->x, 0, m, n * m, 0, run->c, 0, m, n * m, run->job->batch, &queue, NULL));
+    else if (run->job->dtype == EKILN_F64)
+        REQUIRE(!CLBlastDsymm(CLBlastLayoutRowMajor, CLBlastSideLeft, CLBlastTriangleLower, n, m, 1,
+                              run->a, 0, n, run->x, 0, m, 0, run->c, 0, m, &queue, NULL));
+    else
+        REQUIRE(!CLBlastSsymm(CLBlastLayoutRowMajor, CLBlastSideLeft, CLBlastTriangleLower, n, m, 1,
+                              run->a, 0, n, run->x, 0, m, 0, run->c, 0, m, &queue, NULL));
+}
+#endif
+
+static void print_peers(device_run *run)
+{
+    measurement peers[2] = {{NAN, NAN}, {NAN, NAN}};
+#ifdef WITH_CLBLAST
+    if (run->job->dtype != EKILN_F16 && run->job->batch <= 32768)
+        peers[0] = measure(run, enqueue_clblast);
+#endif
+#ifdef WITH_CUDA
+    if (run->b->cuda)
+        peers[1] = checked(run->job, cublas_symm(run->job));
+#endif
+    (void)run;
+    print_measurement(peers[0]);
+    print_measurement(peers[1]);
+}
+
+/* Half of one triangle, B and C, since a copy reads and writes each byte. */
+static size_t copied_bytes(const symm_case *job)
+{
+    return (symm_bytes(job, job->order + 1) / 2 + 2 * symm_bytes(job, job->columns)) / 32 * 16;
+}
+
+static void enqueue_copy(device_run *run)
+{
+    REQUIRE(!clEnqueueCopyBuffer(run->b->queue, run->a, run->c, 0, 0, copied_bytes(run->job), 0,
+                                 NULL, NULL));
+}
+
+/* With room for the copy too. */
+static cl_mem buffer_for(const bench *b, const symm_case *job, const void *data, size_t columns)
+{
+    const size_t bytes = symm_bytes(job, columns);
+    cl_mem buffer =
+        clCreateBuffer(ekiln_context_opencl(b->context), 0, bytes + copied_bytes(job), NULL, NULL);
+    REQUIRE(buffer &&
+            !clEnqueueWriteBuffer(b->queue, buffer, CL_TRUE, 0, bytes, data, 0, NULL, NULL));
+    return buffer;
+}
+
+static void print_row(const bench *b, symm_case job)
+{
+    job.a = random_matrices(&job, job.order, true);
+    job.b = random_matrices(&job, job.columns, false);
+    job.c = new_doubles(symm_bytes(&job, job.columns) / sizeof(double) + 1);
+    device_run run = {b,
+                      &job,
+                      buffer_for(b, &job, job.a, job.order),
+                      buffer_for(b, &job, job.b, job.columns),
+                      buffer_for(b, &job, job.c, job.columns),
+                      .report = EKILN_SYMM_REPORT_INIT};
+    const measurement ours = measure_ours(&run, EKILN_SYMM_AUTO);
+    printf("| %s | %zu | %zu | %zu | %s |", ekiln_dtype_name(job.dtype), job.batch, job.order,
+           job.columns, ekiln_symm_variant_name(run.report.variant));
+    print_measurement(ours);
+    print_measurement(run.report.variant == EKILN_SYMM_MATRIX_UNITS
+                          ? measure_ours(&run, EKILN_SYMM_TILED)
+                          : (measurement){NAN, NAN});
+    print_peers(&run);
+    printf(" %.3f |\n", time_of(&run, enqueue_copy));
+    clReleaseMemObject(run.a);
+    clReleaseMemObject(run.x);
+    clReleaseMemObject(run.c);
+    free(job.a);
+    free(job.b);
+    free(job.c);
+}
 
 void symm_table(const bench *b)
 {
-    (void)b;
+    const size_t n = b->device.is_gpu ? 8192 : 1024;
+    const symm_case cases[] = {
+        {EKILN_F32, n, n, 1}, {EKILN_F32, n / 8, n / 8, 1}, {EKILN_F32, n, 64, 1},
+        {EKILN_F32, n, 8, 1}, {EKILN_F32, 32, 32, 2 * n},   {EKILN_F32, 8, 8, 32 * n},
+        {EKILN_F64, n, n, 1}, {EKILN_F64, n, 8, 1},         {EKILN_F16, n, n, 1},
+    };
+    puts("\n| Type | Batch | Order | Columns | Variant | Ours | Tiled | CLBlast | cuBLAS | Copy "
+         "|\n|---|---|---|---|---|---|---|---|---|---|");
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        if (cases[i].dtype != EKILN_F64 || b->device.has_f64)
+            print_row(b, cases[i]);
 }

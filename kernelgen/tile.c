@@ -23,7 +23,7 @@ static void multiply_on_fmas(kg_source *source, unsigned run)
                             : "(real8)(at[0], at[ACROSS], at[2 * ACROSS], at[3 * ACROSS])");
     kg_code(source, CL(
         INLINE void multiply(sum *sums, local const panels *from) {
-            UNROLL_ON_GPU for (uint first = 0; first < DEPTH; first += SLICES) {
+            UNROLL for (uint first = 0; first < DEPTH; first += SLICES) {
                 local const run *left = from->left[first + own_slice()] + own_down();
                 local const run *right = from->right[first + own_slice()] + own_across();
                 const real8 y = EIGHT(right);
@@ -100,9 +100,6 @@ void kg_define_tile(kg_source *source, const kg_profile *profile, const kg_tile 
     kg_define(source, "ACROSS", across);
     kg_define(source, "ABREAST", across < 4 ? across : 4);
     kg_define(source, "RUN", run);
-    /* A CPU gains little from unrolling, and its compiler takes several times as long. */
-    kg_define_text(source, "UNROLL_ON_GPU",
-                   profile->is_cpu || profile->emulates_lanes ? "_Pragma(\"nounroll\")" : "UNROLL");
     kg_define(source, "PADDING", mma ? MOST_PADDING_BYTES / (f64 ? 8 : 4) : run);
     kg_define_text(source, "run", run == 4 ? "real4" : "real2");
     kg_define_text(source, "SUM_AT(sums, i, j)", "((real *)(sums))[8 * (i) + (j)]");

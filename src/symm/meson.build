@@ -1,2 +1,6 @@
 library_sources += files(
+  'function.c',
+  'plan.c',
+  'run.c',
+  'variants.c',
 )
