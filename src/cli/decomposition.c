@@ -67,6 +67,9 @@ static bool admits(const array *header, const void *user)
 bool load_decomposition(decomposition *d)
 {
     array *a = &d->arrays[INPUT];
+    if (d->common.engine == EKILN_ENGINE_CLBLAST || d->common.engine == EKILN_ENGINE_MATRIX_UNITS)
+        return FAIL("the %s engine is not available for this command",
+                    ekiln_engine_name((ekiln_engine)d->common.engine));
     if (!job_open_device(&d->common) || !load_array(d->paths[INPUT], &(array_gate){admits, d}, a))
         return false;
     d->dtype = job_wants_f64(&d->common, a) ? EKILN_F64 : EKILN_F32;
