@@ -192,8 +192,20 @@ ekiln_status ek_jacobi_run(ek_jacobi *jacobi, const ek_dense_job *job, const eki
     return stream->status;
 }
 
+/* The times are in ms, fitted on an H100. A CPU gains nothing from the blocks' parallel work. */
 bool ek_jacobi_is_faster(const kg_profile *profile, const ek_dense_shape *shape, size_t batch)
 {
     const ek_dense_shape tall = upright(shape);
-    return fits_registers(profile, &tall) || batch >= tall.columns / 16;
+    const bool in_registers = fits_registers(profile, &tall);
+    const double m = (double)tall.rows;
+    const double n = (double)tall.columns;
+    const double waves = (double)batch / profile->compute_units;
+    const double pairs = ceil(n / (2 * KG_JACOBI_BLOCK));
+    const double rounds = (tall.symmetric ? 11 : 14) * (2 * pairs - 1);
+    const double sweeping =
+        in_registers ? 0 : rounds * (0.016 + 4.5e-5 * (m + n)) * fmax(1, 0.66 * waves * pairs);
+    const double completing =
+        tall.u_columns > tall.columns ? 2e-7 * m * m * (m - n) * fmax(1, waves / 8) : 0;
+    const double dense = (double)batch * (0.4 + (tall.symmetric ? 0.0071 : 0.0165) * n);
+    return (in_registers || !profile->is_cpu) && sweeping + completing < dense;
 }

@@ -15,6 +15,7 @@ typedef struct ek_request {
     void *host_result;
     size_t a_leading, result_leading;
 
+    size_t first_unsettled; /* no slot before it needs the pipeline */
     ekiln_psd_report report;
     ekiln_status worst;
     char cause[4096];

@@ -60,7 +60,7 @@ static void project_all(ekiln_psd *plan, ek_request *run)
     const bool began = run->worst == EKILN_OK;
     if (began)
         stop_unless_ok(run, ek_project_together(plan, run));
-    for (size_t slot = 0; slot < run->launch.batch; slot++) {
+    for (size_t slot = run->first_unsettled; slot < run->launch.batch; slot++) {
         if (began && slot < plan->members.together && plan->host_verdicts[slot] != KG_TRY_HARDER)
             continue;
         if (stages_each && ek_spares_the_others(run->worst))

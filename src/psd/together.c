@@ -103,12 +103,15 @@ static ekiln_status read_verdicts(ekiln_psd *plan, size_t first, size_t count)
 /* Those of a class that are still to be settled, in a table of their own. */
 static ek_crowd unsettled(ekiln_psd *plan, const ek_crowd *all)
 {
-    size_t count = 0;
-    for (size_t slot = all->first; slot < all->first + all->count; slot++)
-        if (plan->host_verdicts[slot] == KG_TRY_HARDER)
-            plan->host_retries[count++] = ek_member_at(&plan->members, slot);
+    const float *verdicts = plan->host_verdicts + all->first;
+    uint32_t count = 0;
+    for (size_t i = 0; i < all->count; i++)
+        count += verdicts[i] == KG_TRY_HARDER;
     if (count == 0)
         return (ek_crowd){0};
+    for (size_t i = 0, listed = 0; i < all->count; i++)
+        if (verdicts[i] == KG_TRY_HARDER)
+            plan->host_retries[listed++] = ek_member_at(&plan->members, all->first + i);
     cl_mem table =
         ek_reserve(&plan->stream, &plan->retries, plan->members.together * sizeof(kg_member));
     ek_write(&plan->stream, table, count * sizeof(kg_member), plan->host_retries);
@@ -186,15 +189,23 @@ static void record(ekiln_psd *plan, ek_request *run, size_t count, const ekiln_p
 {
     const float *verdicts = plan->host_verdicts;
     size_t notable[] = {count, count};
-    float highest = -1;
+    float highest = KG_TRY_HARDER;
+    /* This is a good part of a call on small members, so the usual verdict takes one test. */
+    memset(plan->statuses, 0, run->launch.batch * sizeof *plan->statuses);
+    run->first_unsettled = count;
     for (size_t slot = 0; slot < count; slot++) {
-        plan->statuses[ek_index_of(&plan->members, slot)] = verdicts[slot] < 0   ? EKILN_NOT_FINITE
-                                                            : verdicts[slot] > 1 ? EKILN_MISSED
-                                                                                 : EKILN_OK;
-        if (verdicts[slot] > highest) {
-            highest = verdicts[slot];
+        const float verdict = verdicts[slot];
+        if (verdict >= 0 && verdict <= 1 && verdict <= highest)
+            continue;
+        plan->statuses[ek_index_of(&plan->members, slot)] = verdict < 0   ? EKILN_NOT_FINITE
+                                                            : verdict > 1 ? EKILN_MISSED
+                                                                          : EKILN_OK;
+        if (verdict > highest) {
+            highest = verdict;
             notable[0] = slot;
-        } else if (verdicts[slot] < KG_TRY_HARDER && notable[1] == count) {
+        } else if (verdict == KG_TRY_HARDER) {
+            run->first_unsettled = slot < run->first_unsettled ? slot : run->first_unsettled;
+        } else if (verdict < 0 && notable[1] == count) {
             notable[1] = slot;
         }
     }
