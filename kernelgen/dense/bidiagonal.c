@@ -7,109 +7,178 @@
  * the tail, and in the last place the tail's squares. */
 #include "kernelgen/dense/common.h"
 
-static void define_passes(kg_source *source)
+kg_pass_spec kg_pass_for(const kg_profile *profile, bool f64, size_t rows)
+{
+    if (profile->is_cpu)
+        return (kg_pass_spec){{f64}, 1, KG_BUNDLE, true};
+    /* The vectors of four that an item has registers for, twice over. */
+    const unsigned room = (profile->nvidia_sm ? 16 : 8) / (f64 ? 2 : 1);
+    for (unsigned held = 1; held <= room / 2; held *= 2)
+        if (4 * (size_t)held * kg_dense_group(profile) >= rows)
+            return (kg_pass_spec){{f64}, held, room / held < KG_BUNDLE ? room / held : KG_BUNDLE};
+    return (kg_pass_spec){{f64}, 1, room / 2, true};
+}
+
+/* An item holds the first HELD x 4 of its rows in registers, and reads any others twice. */
+static void define_bundles(kg_source *source)
 {
     kg_code(source, CL(
-        INLINE void multiply_down(global const real *a, uint order, uint columns, ulong leading, uint k,
-                                  uint left, real *sums) {
-            UNROLL for (uint c = 0; c < BUNDLE; c++)
-                sums[c] = 0;
-            for (uint row = (k & ~31u) + 4 * get_local_id(0); row < order; row += 4 * GROUP) {
-                const real4 tail = rows_from(load4(a + k * leading + row), row, k + 1);
-                real4 block[BUNDLE];
-                UNROLL for (uint c = 0; c < BUNDLE; c++)
-                    block[c] = load4(a + clamp(left + c, k, columns - 1) * leading + row);
-                UNROLL for (uint c = 0; c < BUNDLE; c++)
-                    sums[c] = add_dot(sums[c], block[c], tail);
+        typedef struct {
+            global real *a;
+            ulong leading;
+            uint order, columns, k;
+        } matrix;
+
+        typedef struct {
+            real4 block[WIDTH][HELD];
+            real terms[SHARE], head;
+        } bundle;
+
+        INLINE ulong item_row(const matrix *m, uint part) {
+            return (m->k & ~31u) + 4 * get_local_id(0) + 4 * GROUP * part;
+        }
+
+        /* Columns that are done, or past the last, get a weight of 0, so any will do for them. */
+        INLINE real4 entries_at(const matrix *m, ulong row, uint column) {
+            return load4(m->a + clamp(column, m->k, m->columns - 1) * m->leading + row);
+        }
+
+        INLINE void fetch(const matrix *m, global const real *twin, uint left, bool wanted, bundle *b) {
+            const uint item = get_local_id(0), helped = left + item / SHARES, mine = left + item;
+            b->head = load_if(wanted && item < WIDTH && mine > m->k && mine < m->columns, m->a + mine * m->leading + m->k);
+            UNROLL for (uint i = 0; i < SHARE; i++) {
+                const uint term = item % SHARES + i * SHARES;
+                b->terms[i] = load_if(wanted && item < WIDTH * SHARES && term < m->k % PANEL * 2 && helped > m->k && helped < m->columns,
+                                      twin + (ulong)helped * PANEL_TERMS + term);
+            }
+            UNROLL for (uint part = 0; part < HELD; part++) {
+                const ulong row = item_row(m, part);
+                UNROLL for (uint c = 0; c < WIDTH; c++)
+                    b->block[c][part] = wanted && row < m->order ? entries_at(m, row, left + c) : 0;
             }
         }
 
-        INLINE void multiply_across(global const real *a, uint order, uint columns, ulong leading, uint k,
-                                    uint left, local const real *tail, bool adds, global real *out) {
-            for (uint row = (k & ~31u) + 4 * get_local_id(0); row < order; row += 4 * GROUP) {
+        INLINE void multiply_down(const matrix *m, const bundle *b, uint left, const real4 *tail, real *sums) {
+            UNROLL for (uint c = 0; c < WIDTH; c++) {
+                sums[c] = 0;
+                UNROLL for (uint part = 0; part < HELD; part++)
+                    sums[c] = add_dot(sums[c], b->block[c][part], tail[part]);
+            }
+            for (uint row = item_row(m, HELD); REREADS && row < m->order; row += 4 * GROUP) {
+                const real4 x = entries_at(m, row, m->k);
+                UNROLL for (uint c = 0; c < WIDTH; c++)
+                    sums[c] = add_dot(sums[c], entries_at(m, row, left + c), x);
+            }
+        }
+
+        INLINE void multiply_across(const matrix *m, const bundle *b, uint left, local const real *weights,
+                                    real4 *totals, bool adds, global real *out) {
+            UNROLL for (uint c = 0; c < WIDTH; c++) {
+                UNROLL for (uint part = 0; part < HELD; part++)
+                    totals[part] += weights[c] * b->block[c][part];
+            }
+            for (uint row = item_row(m, HELD); REREADS && row < m->order; row += 4 * GROUP) {
                 real4 total = adds ? load4(out + row) : 0;
-                UNROLL for (uint c = 0; c < BUNDLE; c++)
-                    total += tail[c] * load4(a + clamp(left + c, k, columns - 1) * leading + row);
+                UNROLL for (uint c = 0; c < WIDTH; c++)
+                    total += weights[c] * entries_at(m, row, left + c);
                 store4(total, out + row);
             }
         }
     ));
 }
 
-/* Reflects column k. A group takes a bundle of columns at a time: it finds their entries of row k,
- * then multiplies them by those while they are still in the cache, into its own row of `parts`.
+/* Reflects column k. A group takes a bundle of columns at a time, and fetches the next meanwhile.
+ * It finds their entries of row k, and then multiplies them by those, into its own row of `parts`.
  *
  * PoCL 3.1 miscompiles this kernel if any path avoids its barriers. So an idle launch runs through
  * it and touches nothing, and there is always a first round. */
 void kg_bidiagonal_pass(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_dense_begin(source, "bidiagonal_pass", kg_dense_wide_group(profile), spec);
-    kg_define_text(source, "SHARES", "(PANEL_TERMS / BUNDLE)");
-    define_passes(source);
+    const kg_pass_spec *pass = spec;
+    kg_dense_begin(source, "bidiagonal_pass", kg_dense_group(profile), &pass->dense);
+    kg_define(source, "HELD", pass->held);
+    kg_define(source, "REREADS", pass->rereads);
+    kg_define(source, "WIDTH", pass->width);
+    /* This many items share the terms of each column, SHARE to each. */
+    kg_define(source, "SHARES", KG_DENSE_LEAST_GROUP / KG_BUNDLE);
+    kg_define_text(source, "SHARE", "(PANEL_TERMS / SHARES)");
+    define_bundles(source);
     kg_code(source, CL(
         KERNEL void bidiagonal_pass(uint order, uint columns, global real *a, ulong leading, uint k,
                                     global const real *panel, global real *twin, global real *parts,
                                     global real *dot_parts, uint column_groups, global reflector *reflectors) {
-            local real space[SUM_SPACE(BUNDLE)], dots[GROUP], head_terms[PANEL_TERMS];
-            local real tile[BUNDLE][PANEL_TERMS + SHARES], tail[BUNDLE];
-            local real2 shares[PANEL_TERMS];
+            local real space[SUM_SPACE(WIDTH)], dots[GROUP], head_terms[PANEL_TERMS];
+            local real tile[WIDTH][PANEL_TERMS + SHARES], weights[WIDTH];
+            local real2 shares[WIDTH * SHARES];
+            const matrix m = {a, leading, order, columns, k};
             const uint item = get_local_id(0), group = get_group_id(0), groups = get_num_groups(0);
-            const uint terms = k % PANEL * 2, first = (k + 1) / BUNDLE + group;
-            const uint rounds = ((columns + BUNDLE - 1) / BUNDLE + groups - 1 - first) / groups;
+            const uint terms = k % PANEL * 2, first = (k + 1) / WIDTH + group;
+            const uint rounds = max(((columns + WIDTH - 1) / WIDTH + groups - 1 - first) / groups, 1u);
+            /* Every other step runs backwards, and so begins with what is still in the cache. */
+            const uint stride = (k % 2 ? -groups : groups) * WIDTH;
+            uint left = (first + k % 2 * (rounds - 1) * groups) * WIDTH, round = 0;
+            parts += group * leading;
+
             const real head = load_if(order, a + k * leading + k), head_term = load_if(item < terms, panel + item * leading + k);
+            real4 tail[HELD], totals[HELD];
+            UNROLL for (uint part = 0; part < HELD; part++)
+                tail[part] = item_row(&m, part) < order ? entries_at(&m, item_row(&m, part), k) : 0;
+            bundle next;
+            fetch(&m, twin, left, true, &next);
             sum_parts(dot_parts, column_groups, dots);
+            UNROLL for (uint part = 0; part < HELD; part++) {
+                tail[part] = rows_from(tail[part], item_row(&m, part), k + 1);
+                totals[part] = 0;
+            }
             if (item < PANEL_TERMS)
                 head_terms[item] = head_term;
             const reflector r = reflector_for(head, dots[PANEL_TERMS - 1]);
             if (group == 0 && item == 0 && order)
                 keep(r, reflectors, k);
             barrier(CLK_LOCAL_MEM_FENCE);
-
+    ));
+    kg_code(source, CL(
             real dot = 0;
-            uint round = 0;
             do {
-                /* Every other step runs backwards, and so begins with what is still in the cache. */
-                const uint left = (first + (k % 2 && rounds ? rounds - 1 - round : round) * groups) * BUNDLE;
-                const uint helped = left + item / SHARES, mine = left + item;
-                const bool owns = item < BUNDLE && mine > k && mine < columns;
-                real entry = load_if(owns, a + mine * leading + k), loaded[BUNDLE], sums[BUNDLE];
-                UNROLL for (uint i = 0; i < BUNDLE; i++) {
-                    const uint term = item % SHARES + i * SHARES;
-                    loaded[i] = load_if(item < PANEL_TERMS && term < terms && helped > k && helped < columns,
-                                        twin + (ulong)helped * PANEL_TERMS + term);
-                }
-                multiply_down(a, order, columns, leading, k, left, sums);
-                if (item < PANEL_TERMS) {
+                const bundle now = next;
+                if (item < WIDTH * SHARES) {
                     real2 share = 0;
-                    UNROLL for (uint i = 0; i < BUNDLE; i++) {
+                    UNROLL for (uint i = 0; i < SHARE; i++) {
                         const uint term = item % SHARES + i * SHARES;
-                        tile[item / SHARES][term] = loaded[i];
-                        share += loaded[i] * (real2)(head_terms[term], dots[term]);
+                        tile[item / SHARES][term] = now.terms[i];
+                        share += now.terms[i] * (real2)(head_terms[term], dots[term]);
                     }
                     shares[item] = share;
                 }
-                sum_each(sums, BUNDLE, space);
-    ));
-    kg_code(source, CL(
-                if (item < BUNDLE) {
+                fetch(&m, twin, left + stride, round + 1 < rounds, &next);
+                real sums[WIDTH];
+                multiply_down(&m, &now, left, tail, sums);
+                sum_each(sums, WIDTH, space);
+                if (item < WIDTH) {
+                    const uint mine = left + item;
+                    const bool owns = mine > k && mine < columns;
                     real2 pending = 0;
                     UNROLL for (uint i = 0; i < SHARES; i++)
                         pending += shares[item * SHARES + i];
-                    entry -= pending.x;
+                    const real entry = now.head - pending.x;
                     const real y = owns ? r.tau * (entry + r.scale * (space[item] - pending.y)) : 0;
                     tile[item][terms] = y;
-                    tile[item][PANEL_TERMS - 1] = tail[item] = mine > k + 1 ? entry - y : 0;
+                    tile[item][PANEL_TERMS - 1] = weights[item] = mine > k + 1 ? entry - y : 0;
                     if (owns)
                         vstore2((real2)(y, entry - y), 0, twin + (ulong)mine * PANEL_TERMS + terms);
                 }
                 barrier(CLK_LOCAL_MEM_FENCE);
-                multiply_across(a, order, columns, leading, k, left, tail, round > 0, parts + group * leading);
+                multiply_across(&m, &now, left, weights, totals, round > 0, parts);
                 if (item < PANEL_TERMS) {
-                    UNROLL for (uint c = 0; c < BUNDLE; c++)
-                        dot += tile[c][item] * tail[c];
+                    UNROLL for (uint c = 0; c < WIDTH; c++)
+                        dot += tile[c][item] * weights[c];
                 }
                 barrier(CLK_LOCAL_MEM_FENCE);
+                left += stride;
             } while (++round < rounds);
+            UNROLL for (uint part = 0; part < HELD; part++)
+                if (item_row(&m, part) < order)
+                    store4(totals[part], parts + item_row(&m, part));
             if (item < PANEL_TERMS && order)
                 dot_parts[((order + PANEL_ROWS - 1) / PANEL_ROWS + group) * PANEL_TERMS + item] = dot;
         }
@@ -120,7 +189,7 @@ void kg_bidiagonal_pass(kg_source *source, const kg_profile *profile, const void
  * Leaves u and v in the matrix. With a head of 0 it only sums the first column's squares. */
 void kg_bidiagonal_column(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_dense_begin(source, "bidiagonal_column", kg_dense_wide_group(profile), spec);
+    kg_dense_begin(source, "bidiagonal_column", kg_dense_group(profile), spec);
     kg_define_text(source, "SLICES", "(GROUP / PANEL_ROWS)");
     kg_code(source, CL(
         KERNEL void bidiagonal_column(uint order, uint columns, global real *a, ulong leading, uint head,

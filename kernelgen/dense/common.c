@@ -7,12 +7,6 @@ unsigned kg_dense_group(const kg_profile *profile)
     return profile->is_cpu ? KG_DENSE_LEAST_GROUP : kg_group_size(profile, 256);
 }
 
-unsigned kg_dense_wide_group(const kg_profile *profile)
-{
-    const bool roomy = !profile->is_cpu && profile->local_bytes >= 48 * 1024;
-    return roomy ? kg_group_size(profile, 512) : kg_dense_group(profile);
-}
-
 static void define_reflectors(kg_source *source, bool f64)
 {
     /* The matrix is scaled to about 1, so a shorter tail is far below rounding, and a longer one

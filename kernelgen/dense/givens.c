@@ -7,22 +7,20 @@
 void kg_rotate(kg_source *source, const kg_profile *profile, const void *spec)
 {
     (void)profile;
-    kg_dense_begin(source, "rotate_rows", KG_ROTATED_ROWS, spec);
-    kg_define(source, "LARGEST_LEAF", KG_LARGEST_LEAF);
+    kg_dense_begin(source, "rotate_rows", KG_LARGEST_LEAF, spec);
     kg_code(source, CL(
         KERNEL void rotate_rows(uint order, uint leaf, uint opens, global const real4 *list,
                                 global real *vectors, ulong offset, ulong leading) {
-            local real rows[LARGEST_LEAF][GROUP];
+            local real rows[GROUP][GROUP];
             if (order == 0)
                 return;
-            const uint item = get_local_id(0), shares = (leaf + GROUP - 1) / GROUP;
-            const uint block = get_group_id(0) / shares, place = get_group_id(0) % shares * GROUP + item;
+            const uint item = get_local_id(0), block = get_group_id(0);
             const uint begin = list[block].x, end = list[block].y;
-            if (place >= leaf || block * leaf + place >= order || (begin == end && !opens))
+            if (item >= leaf || block * leaf + item >= order || (begin == end && !opens))
                 return;
-            vectors += offset + block * leaf + place;
+            vectors += offset + block * leaf + item;
             UNROLL4 for (uint c = 0; c < leaf; c++)
-                rows[c][item] = opens ? c == place : vectors[c * leading];
+                rows[c][item] = opens ? c == item : vectors[c * leading];
             UNROLL4 for (uint at = begin; at < end; at++) {
                 const real4 rotation = list[at];
                 const uint i = rotation.z, j = rotation.w;

@@ -80,39 +80,40 @@ void kg_qr_step(kg_source *source, const kg_profile *profile, const void *spec)
 void kg_block_solve(kg_source *source, const kg_profile *profile, const void *spec)
 {
     kg_dense_begin(source, "block_solve", kg_reflector_block(profile), spec);
-    kg_define(source, "COLUMNS", KG_SOLVED_COLUMNS);
     kg_code(source, CL(
         KERNEL void block_solve(uint order, uint columns, uint transposed, global const real *gram,
                                 global const reflector *reflectors, uint first_reflector, global real *w) {
             local real ahead[BUNDLE][GROUP];
-            local real4 solved[GROUP];
+            local real8 solved[2];
             if (order == 0)
                 return;
-            const uint item = get_local_id(0), left = get_group_id(0) * COLUMNS;
+            const uint item = get_local_id(0), left = get_group_id(0) * BUNDLE;
             const bool inside = item < order;
             const uint mine = transposed ? item : order - 1 - item;
             const real tau = inside ? reflectors[first_reflector + mine].tau : 0;
+            const int on = transposed ? order : -order;
+            gram += (transposed ? 0 : (order - 1) * order) + mine;
             w += (ulong)left * order + mine;
-            real entries[COLUMNS];
-            UNROLL for (uint c = 0; c < COLUMNS; c++)
+            real entries[BUNDLE], fetched[BUNDLE];
+            UNROLL for (int c = 0; c < BUNDLE; c++) {
                 entries[c] = load_if(inside && left + c < columns, w + c * order);
-            real4 rest = vload4(0, entries);
-            for (uint step = 0; step < order; step++) {
+                fetched[c] = load_if(inside && c < item, gram + c * on);
+            }
+            real8 rest = vload8(0, entries);
+            for (int step = 0; step < order; step++) {
                 if (step % BUNDLE == 0) {
-                    real loaded[BUNDLE];
-                    UNROLL for (uint i = 0; i < BUNDLE; i++)
-                        loaded[i] = load_if(inside && step + i < item,
-                                            gram + (transposed ? step + i : order - 1 - step - i) * order + mine);
-                    UNROLL for (uint i = 0; i < BUNDLE; i++)
-                        ahead[i][item] = loaded[i];
+                    UNROLL for (int i = 0; i < BUNDLE; i++) {
+                        ahead[i][item] = fetched[i];
+                        fetched[i] = load_if(inside && step + BUNDLE + i < item, gram + (step + BUNDLE + i) * on);
+                    }
                 }
                 if (item == step)
-                    solved[step] = tau * rest;
+                    solved[step % 2] = tau * rest;
                 barrier(CLK_LOCAL_MEM_FENCE);
-                rest -= ahead[step % BUNDLE][item] * solved[step];
+                rest -= ahead[step % BUNDLE][item] * solved[step % 2];
             }
-            vstore4(tau * rest, 0, entries);
-            UNROLL for (uint c = 0; c < COLUMNS; c++)
+            vstore8(tau * rest, 0, entries);
+            UNROLL for (uint c = 0; c < BUNDLE; c++)
                 if (inside && left + c < columns)
                     w[c * order] = entries[c];
             END_TOGETHER;

@@ -9,16 +9,24 @@ typedef struct kg_dense_spec {
     unsigned f64;
 } kg_dense_spec;
 
+/* For kg_bidiagonal_pass: an item holds 4 * held rows of `width` columns in registers. */
+typedef struct kg_pass_spec {
+    kg_dense_spec dense;
+    unsigned held, width;
+    unsigned rereads; /* there may be more rows than that */
+} kg_pass_spec;
+
+kg_pass_spec kg_pass_for(const kg_profile *profile, bool f64, size_t rows);
+
 enum {
     KG_DENSE_LEAST_GROUP = 64,
     KG_TILE_SIDE = 32,             /* of kg_copy_part's groups */
+    KG_SYMMETRIC_TILE = 64,        /* of kg_symmetric_product's groups */
     KG_PANEL = 32,                 /* columns reduced between two updates of the rest */
     KG_PANEL_TERMS = 2 * KG_PANEL, /* the rank of that update */
     KG_PANEL_ROWS = 32,            /* for each group of a column kernel */
     KG_BUNDLE = 8,                 /* columns that a group takes at once */
-    KG_SOLVED_COLUMNS = 4,         /* for each group of kg_block_solve */
-    KG_LARGEST_LEAF = 64,
-    KG_ROTATED_ROWS = 32 /* for each group of kg_rotate */
+    KG_LARGEST_LEAF = 32           /* past this, merging beats rotations */
 };
 
 /* What is kept of a reflector I - tau v v', where v is 1 and then scale times its column's tail. */
@@ -30,12 +38,9 @@ enum {
     KG_REFLECTOR_TERMS
 };
 
-/* Group sizes: of most kernels, and of those that take whole columns. */
+/* Group sizes: of most kernels, and of kg_tridiagonal_step. */
 unsigned kg_dense_group(const kg_profile *profile);
-unsigned kg_dense_wide_group(const kg_profile *profile);
-
-/* The side of kg_symmetric_product's tiles. */
-unsigned kg_symmetric_tile(const kg_profile *profile, bool f64);
+unsigned kg_step_group(const kg_profile *profile, bool f64);
 
 /* The most reflectors that kg_block_solve takes. */
 unsigned kg_reflector_block(const kg_profile *profile);

@@ -3,10 +3,10 @@
  * wait for the norm of x. Then A -= v w' + w v'. */
 #include "kernelgen/dense/common.h"
 
-unsigned kg_symmetric_tile(const kg_profile *profile, bool f64)
+unsigned kg_step_group(const kg_profile *profile, bool f64)
 {
-    return kg_dense_group(profile) >= 256 && profile->local_bytes >= (f64 ? 48 : 32) * 1024 ? 128
-                                                                                            : 64;
+    /* Past 1024 rows of doubles, writing the matrix costs more than a second launch. */
+    return profile->is_cpu || f64 ? kg_dense_group(profile) : kg_group_size(profile, 512);
 }
 
 /* w = tau (A v - along v), from the head's entries of A and of A x, and from x' A x. */
@@ -58,11 +58,12 @@ static void define_tile_product(kg_source *source)
  * a number from each group: the panel's `terms` columns times x, x' x, then the tiles' x' A x. */
 void kg_symmetric_product(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    const unsigned tile = kg_symmetric_tile(profile, ((const kg_dense_spec *)spec)->f64);
-    kg_dense_begin(source, "symmetric_product", tile * tile / 64, spec);
-    kg_define(source, "TILE", tile);
-    kg_define(source, "SIDE", tile / 8);
-    kg_define(source, "PITCH", tile + 1);
+    (void)profile;
+    const unsigned side = KG_SYMMETRIC_TILE / 8; /* each item takes 8 x 8 entries */
+    kg_dense_begin(source, "symmetric_product", side * side, spec);
+    kg_define(source, "TILE", KG_SYMMETRIC_TILE);
+    kg_define(source, "SIDE", side);
+    kg_define(source, "PITCH", KG_SYMMETRIC_TILE + 1);
     define_tile_product(source);
     kg_code(source, CL(
         KERNEL void symmetric_product(uint order, global const real *a, ulong leading, uint head, uint terms,
@@ -111,7 +112,7 @@ void kg_symmetric_product(kg_source *source, const kg_profile *profile, const vo
  * that the matrix is a - panel twin'. Leaves v in its column, and brings column h up to date. */
 void kg_tridiagonal_column(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_dense_begin(source, "tridiagonal_column", kg_dense_wide_group(profile), spec);
+    kg_dense_begin(source, "tridiagonal_column", kg_dense_group(profile), spec);
     kg_define_text(source, "SLICES", "(GROUP / PANEL_ROWS)");
     define_update(source);
     kg_code(source, CL(
@@ -204,7 +205,8 @@ void kg_tridiagonal_column(kg_source *source, const kg_profile *profile, const v
  * pairs of x and A x, used by turns. A step that `opens` only makes the first pair. */
 void kg_tridiagonal_step(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_dense_begin(source, "tridiagonal_step", kg_dense_wide_group(profile), spec);
+    const bool f64 = ((const kg_dense_spec *)spec)->f64;
+    kg_dense_begin(source, "tridiagonal_step", kg_step_group(profile, f64), spec);
     define_update(source);
     /* Without contraction the update keeps the matrix exactly symmetric. */
     kg_print(source, "#pragma OPENCL FP_CONTRACT OFF\n");

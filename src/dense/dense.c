@@ -13,8 +13,8 @@ static ek_layout lay_out(const kg_profile *profile, const ek_dense_shape *shape)
     const bool wide = shape->rows < shape->columns;
     const size_t rows = ek_most(shape->rows, shape->columns);
     const size_t n = ek_least(shape->rows, shape->columns);
-    /* QR's launch for each column only pays once passes over the matrix are long. */
-    const bool qr_first = rows >= 2 * n && (rows > 2048 || profile->is_cpu);
+    /* QR takes a launch for each column too, which only pays once a pass must read them twice. */
+    const bool qr_first = rows >= 2 * n && kg_pass_for(profile, shape->f64, rows).rereads;
     ek_layout layout = {profile, {shape->f64},       shape->symmetric, wide, qr_first, rows,
                         n,       qr_first ? n : rows};
     layout.vectors[wide || shape->symmetric ? EK_RIGHT : EK_LEFT] = shape->u_columns;

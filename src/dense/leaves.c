@@ -43,10 +43,10 @@ static void apply(recorder *r, ek_side side)
     const ek_matrix vectors = ek_leaf_vectors(solver, side);
     ek_write_reals(solver->stream, solver->spaces[EK_TABLES].memory, solver->layout.spec.f64,
                    list->count * ENTRY, list->entries);
-    EK_LAUNCH(solver->stream, kg_rotate, &solver->layout.spec,
-              tree->leaves * ek_pieces(tree->leaf, KG_ROTATED_ROWS), ek_uint(solver->layout.order),
-              ek_uint(tree->leaf), ek_uint(!list->opened), ek_space_arg(solver, EK_TABLES),
-              ek_mem(vectors.memory), ek_ulong(vectors.offset), ek_ulong(vectors.across));
+    EK_LAUNCH(solver->stream, kg_rotate, &solver->layout.spec, tree->leaves,
+              ek_uint(solver->layout.order), ek_uint(tree->leaf), ek_uint(!list->opened),
+              ek_space_arg(solver, EK_TABLES), ek_mem(vectors.memory), ek_ulong(vectors.offset),
+              ek_ulong(vectors.across));
     list->opened = true;
     empty(list, tree);
 }

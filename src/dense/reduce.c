@@ -8,7 +8,7 @@ static const double REDUCTION_START = 0.02, REDUCTION_END = 0.75;
 /* The first head that is left to kg_tridiagonal_step. */
 static size_t blocked_columns(const ek_layout *layout)
 {
-    const size_t reach = 4 * (size_t)kg_dense_wide_group(layout->profile);
+    const size_t reach = 4 * (size_t)kg_step_group(layout->profile, layout->spec.f64);
     return layout->order > reach ? ek_pieces(layout->order - reach, KG_PANEL) * KG_PANEL : 0;
 }
 
@@ -33,7 +33,7 @@ void ek_reduction_needs(ek_layout *layout)
         ek_need(layout, EK_SMALL, n, KG_PANEL_TERMS);
     }
     if (layout->symmetric) {
-        const size_t across = ek_pieces(n, kg_symmetric_tile(layout->profile, layout->spec.f64));
+        const size_t across = ek_pieces(n, KG_SYMMETRIC_TILE);
         ek_need(layout, EK_LARGE, leading, ek_most(across + 1, 4));
         ek_need(layout, EK_TABLES, across * (across + 1) / 2 + KG_PANEL_TERMS, 1);
         return;
@@ -82,17 +82,17 @@ static size_t column_groups(const ek_layout *layout, size_t head)
 }
 
 /* That hold a column from `first` on. There is always one, for what else its kernel does. */
-static size_t bundles_from(const ek_layout *layout, size_t first)
+static size_t bundles_from(const ek_layout *layout, size_t first, size_t width)
 {
-    return ek_most(ek_pieces(layout->order, KG_BUNDLE) - first / KG_BUNDLE, 1);
+    return ek_most(ek_pieces(layout->order, width) - first / width, 1);
 }
 
-static void blocked_step(ek_dense *solver, size_t head, size_t tile)
+static void blocked_step(ek_dense *solver, size_t head)
 {
     const ek_layout *layout = &solver->layout;
     const size_t n = layout->order;
     const size_t terms = (head - 1) % KG_PANEL * 2;
-    const size_t across = ek_pieces(n, tile) - head / tile;
+    const size_t across = ek_pieces(n, KG_SYMMETRIC_TILE) - head / KG_SYMMETRIC_TILE;
     const size_t tiles = across * (across + 1) / 2;
     const ek_arg work = ek_space_arg(solver, EK_WORK);
     const ek_arg panel = ek_space_arg(solver, EK_MEDIUM);
@@ -111,11 +111,10 @@ ekiln_status ek_tridiagonalise(ek_dense *solver)
     const ek_layout *layout = &solver->layout;
     const size_t n = layout->order;
     const size_t blocked = blocked_columns(layout);
-    const size_t tile = kg_symmetric_tile(layout->profile, layout->spec.f64);
     for (size_t first = 0; first < blocked; first += KG_PANEL) {
         EK_TRY(report(solver, "tridiagonalise", first, false));
         for (size_t head = first + 1; head <= first + KG_PANEL; head++)
-            blocked_step(solver, head, tile);
+            blocked_step(solver, head);
         subtract_panel(solver, first + KG_PANEL);
     }
 
@@ -127,11 +126,32 @@ ekiln_status ek_tridiagonalise(ek_dense *solver)
         if (head % KG_PANEL == 0)
             EK_TRY(report(solver, "tridiagonalise", head, false));
         EK_LAUNCH(solver->stream, kg_tridiagonal_step, &layout->spec,
-                  bundles_from(layout, head + 1), ek_uint(n), ek_space_arg(solver, EK_WORK),
-                  ek_ulong(ek_leading(n)), ek_uint(head), ek_uint(head == blocked),
-                  ek_space_arg(solver, EK_LARGE), ek_space_arg(solver, EK_REFLECTORS));
+                  bundles_from(layout, head + 1, KG_BUNDLE), ek_uint(n),
+                  ek_space_arg(solver, EK_WORK), ek_ulong(ek_leading(n)), ek_uint(head),
+                  ek_uint(head == blocked), ek_space_arg(solver, EK_LARGE),
+                  ek_space_arg(solver, EK_REFLECTORS));
     }
     return solver->stream->status;
+}
+
+/* The two kernels take turns, and each adds up what the other's groups left. */
+static void bidiagonal_half(ek_dense *solver, ek_call call, size_t k, size_t earlier_groups)
+{
+    const ek_layout *layout = &solver->layout;
+    const ek_arg args[] = {ek_uint(layout->work_rows),
+                           ek_uint(layout->order),
+                           ek_space_arg(solver, EK_WORK),
+                           ek_ulong(ek_leading(layout->work_rows)),
+                           ek_uint(k),
+                           ek_space_arg(solver, EK_MEDIUM),
+                           ek_space_arg(solver, EK_SMALL),
+                           ek_space_arg(solver, EK_LARGE),
+                           ek_space_arg(solver, EK_TABLES),
+                           ek_uint(earlier_groups),
+                           ek_space_arg(solver, EK_REFLECTORS)};
+    call.args = args;
+    call.arg_count = sizeof args / sizeof *args;
+    ek_launch(solver->stream, &call);
 }
 
 ekiln_status ek_bidiagonalise(ek_dense *solver)
@@ -139,39 +159,27 @@ ekiln_status ek_bidiagonalise(ek_dense *solver)
     const ek_layout *layout = &solver->layout;
     const size_t n = layout->order;
     const size_t most_groups = most_pass_groups(layout);
-    ek_arg args[] = {ek_uint(layout->work_rows),
-                     ek_uint(n),
-                     ek_space_arg(solver, EK_WORK),
-                     ek_ulong(ek_leading(layout->work_rows)),
-                     ek_uint(0),
-                     ek_space_arg(solver, EK_MEDIUM),
-                     ek_space_arg(solver, EK_SMALL),
-                     ek_space_arg(solver, EK_LARGE),
-                     ek_space_arg(solver, EK_TABLES),
-                     ek_uint(0),
-                     ek_space_arg(solver, EK_REFLECTORS)};
-    /* The two kernels differ only in these arguments, and take turns. */
-    ek_arg *const step = &args[4];
-    ek_arg *const earlier_groups = &args[9];
-    ek_call call = {NULL, &layout->spec, sizeof layout->spec, 0, args, sizeof args / sizeof *args};
-    for (size_t k = 0; k <= n; k++) {
-        *step = ek_uint(k);
-        *earlier_groups = ek_uint(call.groups);
-        call.generator = kg_bidiagonal_column;
-        call.groups = column_groups(layout, k);
-        ek_launch(solver->stream, &call);
-        if (k == n)
-            break;
+    size_t groups = 0;
+    for (size_t k = 0; k < n; k++) {
+        bidiagonal_half(solver,
+                        (ek_call){kg_bidiagonal_column, &layout->spec, sizeof layout->spec,
+                                  column_groups(layout, k)},
+                        k, groups);
         if (k % KG_PANEL == 0) {
             EK_TRY(report(solver, "bidiagonalise", k, false));
             if (k > 0)
                 subtract_panel(solver, k);
         }
-        *earlier_groups = ek_uint(call.groups);
-        call.generator = kg_bidiagonal_pass;
-        call.groups = ek_least(most_groups, bundles_from(layout, k + 1));
-        ek_launch(solver->stream, &call);
+        const kg_pass_spec pass = kg_pass_for(layout->profile, layout->spec.f64,
+                                              layout->work_rows - k / KG_PANEL * KG_PANEL);
+        groups = ek_least(most_groups, bundles_from(layout, k + 1, pass.width));
+        bidiagonal_half(solver, (ek_call){kg_bidiagonal_pass, &pass, sizeof pass, groups}, k,
+                        column_groups(layout, k));
     }
+    bidiagonal_half(solver,
+                    (ek_call){kg_bidiagonal_column, &layout->spec, sizeof layout->spec,
+                              column_groups(layout, n)},
+                    n, groups);
     return solver->stream->status;
 }
 

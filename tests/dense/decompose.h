@@ -6,6 +6,10 @@
 #include "src/dense/dense.h"
 #include "tests/support/fixture.h"
 
+enum {
+    QR_ROWS = 8200 /* enough for QR to come first on every device */
+};
+
 typedef struct decomposition {
     ekiln_context *context;
     ek_dense_shape shape;

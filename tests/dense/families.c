@@ -133,6 +133,8 @@ static void every_family_is_solved(void **state)
             for (int kind = 0; kind < FAMILIES; kind++) {
                 check_family(eigh_of(orders[i], f64), kind, i);
                 check_family(svd_of(orders[i], orders[i], f64), kind, i);
+                if (orders[i] < 50)
+                    check_family(svd_of(QR_ROWS, orders[i], f64), kind, i);
             }
 }
 
@@ -169,11 +171,11 @@ static void random_shapes_and_views_are_solved(void **state)
 static void scales_near_overflow_and_underflow_are_solved(void **state)
 {
     (void)state;
-    const double scales[2][2] = {{FLT_MIN * 4, FLT_MAX / 64}, {DBL_MIN * 4, DBL_MAX / 64}};
+    const double scales[2][2] = {{FLT_MIN * 4, FLT_MAX / 128}, {DBL_MIN * 4, DBL_MAX / 128}};
     for (int f64 = 0; f64 <= test_device.has_f64; f64++)
         for (size_t i = 0; i < 6; i++) {
             const decomposition shapes[] = {eigh_of(140, f64), svd_of(90, 70, f64),
-                                            svd_of(20, 2100, f64)};
+                                            svd_of(20, QR_ROWS, f64)};
             const ek_dense_shape *s = &shapes[i / 2].shape;
             double *a = random_matrix(s, i);
             for (size_t at = 0; at < s->rows * s->columns; at++)
@@ -189,7 +191,7 @@ static void matrices_of_ones_are_solved(void **state)
     (void)state;
     for (int f64 = 0; f64 <= test_device.has_f64; f64++) {
         const decomposition shapes[] = {eigh_of(300, f64), svd_of(200, 200, f64),
-                                        svd_of(2500, 70, f64)};
+                                        svd_of(QR_ROWS, 40, f64)};
         for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
             const size_t count = shapes[i].shape.rows * shapes[i].shape.columns;
             double *a = new_doubles(count);

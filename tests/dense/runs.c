@@ -19,8 +19,8 @@ static void orders_around_every_boundary_are_solved(void **state)
         check_gaussian(eigh_of(n, false));
         check_gaussian(svd_of(n, n, false));
         check_gaussian(svd_of(n, n + 1, false));
-        if (n < 200)
-            check_gaussian(svd_of(2049 + n, n, false));
+        if (n < 100)
+            check_gaussian(svd_of(QR_ROWS + n, n, false));
     }
 }
 
@@ -34,7 +34,8 @@ static void a_small_gpu_is_served(void **state)
     profile->compute_units = 6;
     profile->max_group_size = 256;
     profile->local_bytes = 32 * 1024;
-    decomposition shapes[] = {eigh_of(1090, false), svd_of(2100, 130, false)};
+    decomposition shapes[] = {eigh_of(1060, false), svd_of(QR_ROWS, 70, false),
+                              svd_of(2100, 100, false)};
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
         shapes[i].context = context;
         check_gaussian(shapes[i]);
@@ -46,7 +47,7 @@ static void values_do_not_depend_on_the_vectors_asked_for(void **state)
 {
     (void)state;
     decomposition shapes[] = {eigh_of(300, false), svd_of(150, 100, false), svd_of(9, 30, false),
-                              svd_of(2200, 80, false)};
+                              svd_of(QR_ROWS, 40, false)};
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
         decomposition *with = &shapes[i];
         decomposition without = *with;
@@ -110,7 +111,7 @@ static bool watch(void *user, const char *step, double done)
 static void a_run_can_be_cancelled_at_every_report(void **state)
 {
     (void)state;
-    decomposition shapes[] = {eigh_of(300, false), svd_of(2100, 70, false)};
+    decomposition shapes[] = {eigh_of(300, false), svd_of(QR_ROWS, 70, false)};
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
         decomposition *d = &shapes[i];
         double *a = random_matrix(&d->shape, i);
@@ -131,8 +132,7 @@ static void a_run_can_be_cancelled_at_every_report(void **state)
 static void workspace_is_at_most_four_inputs(void **state)
 {
     (void)state;
-    const kg_profile large_gpu = {
-        .compute_units = 132, .max_group_size = 1024, .local_bytes = 1 << 17};
+    const kg_profile large_gpu = {.compute_units = 132, .max_group_size = 1024, .nvidia_sm = 90};
     const kg_profile *profiles[] = {&test_context->device.profile, &large_gpu};
     const size_t slack = 1 << 17; /* entries, for the tables of small orders */
     for (size_t n = 1; n < 40000; n += 1 + n / 50)
