@@ -51,21 +51,21 @@ static void finish_from_registers(kg_source *source)
             UNROLL_ON_GPU for (uint top = 0; top < SUMS; top += 4) {
                 result_run runs[32 / RUN];
                 global stored *lines[4];
-                uint ends[4];
+                int ends[4];
                 UNROLL for (uint i = 0; i < 4; i++) {
                     lines[i] = in->c + own_row(top + i) * in->c_down + own_column(0) * across;
-                    ends[i] = is_inside(in, own_row(top + i), own_column(0)) ? in->y.count - in->y.first - own_column(0) : 0;
+                    ends[i] = in->x.first + own_row(top + i) < in->x.count ? in->y.count - in->y.first - own_column(0) : 0;
                 }
                 UNROLL_ON_GPU for (uint i = 0; i < 32; i += RUN) {
-                    const uint column = i % 8 * ACROSS;
-                    UNROLL for (uint e = 0; e < RUN; e++)
+                    const int column = i % 8 * ACROSS;
+                    UNROLL for (int e = 0; e < RUN; e++)
                         runs[i / RUN].parts[e] = !in_runs && in->beta != 0 && column + e < ends[i / 8] ? lines[i / 8][(column + e) * across] : 0;
                     if (in_runs && in->beta != 0)
                         runs[i / RUN].whole = ((global result_run *)(lines[i / 8] + column))->whole;
                 }
                 UNROLL_ON_GPU for (uint i = 0; i < 32; i += RUN) {
-                    const uint column = i % 8 * ACROSS;
-                    UNROLL for (uint e = 0; e < RUN; e++) {
+                    const int column = i % 8 * ACROSS;
+                    UNROLL for (int e = 0; e < RUN; e++) {
                         runs[i / RUN].parts[e] = blend(in, SUM_AT(sums, top, i + e), runs[i / RUN].parts[e]);
                         if (!in_runs && column + e < ends[i / 8])
                             lines[i / 8][(column + e) * across] = runs[i / RUN].parts[e];
@@ -154,10 +154,8 @@ void kg_tiled_general(kg_source *source, const kg_profile *profile, const void *
         finish_from_registers(source);
     kg_code(source, CL(
         KERNEL void tiled_general(GENERAL_PARAMETERS) {
-            local union {
-                panels buffers[BUFFERS];
-                run scratch[SCRATCH / RUN];
-            } shared;
+            local run shared[(SCRATCH * sizeof(real) > BUFFERS * sizeof(panels) ? SCRATCH * sizeof(real) : BUFFERS * sizeof(panels)) / sizeof(run)]
+                __attribute__((aligned(32)));
             if (rows == 0)
                 return;
             const uint tile = first_tile + get_group_id(0), cut = (form & QUARTERS) != 0;
@@ -167,8 +165,8 @@ void kg_tiled_general(kg_source *source, const kg_profile *profile, const void *
                 return;
             const operands in = OPERANDS;
             sum sums[SUMS];
-            accumulate(sums, shared.buffers, &in, depth);
-            finish(&in, sums, shared.scratch);
+            accumulate(sums, (local panels *)shared, &in, depth);
+            finish(&in, sums, shared);
         }
     ));
 }
