@@ -29,7 +29,7 @@ static bool next_word(FILE *file, size_t *line, char word[MAX_WORD + 1])
 
 static bool read_orders(FILE *file, const char *path, size_t **orders, size_t *count)
 {
-    char word[MAX_WORD + 1];
+    char word[MAX_WORD + 1] = "";
     for (size_t line = 1, room = 0; next_word(file, &line, word);) {
         const char *text = word + (strncmp(word, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
         if (!*text)

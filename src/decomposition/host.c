@@ -45,26 +45,26 @@ static ekiln_status solve(ek_decomposition *plan, const ekiln_launch *launch,
     return status;
 }
 
-ekiln_status ek_decomposition_run_host(ek_decomposition *plan, const ekiln_launch *their_launch,
-                                       const void *const theirs[EK_ARRAYS],
+ekiln_status ek_decomposition_run_host(ek_decomposition *plan, const ekiln_launch *launch,
+                                       const void *const arrays[EK_ARRAYS],
                                        const size_t leading[EK_ARRAYS])
 {
-    ekiln_launch launch;
-    ek_host_array arrays[EK_ARRAYS];
+    ekiln_launch own;
+    ek_host_array checked[EK_ARRAYS];
     EK_TRY(ek_check_present(plan, "plan"));
-    EK_TRY(ek_launch_read(their_launch, plan->options.batch, &launch));
+    EK_TRY(ek_launch_read(launch, plan->options.batch, &own));
     for (size_t i = 0; i < EK_ARRAYS; i++) {
-        const ek_shape shape = ek_array_shape(plan, i, launch.batch);
-        EK_TRY(ek_host_array_read(&plan->stream, theirs[i], leading[i], ek_array_name(plan, i),
-                                  &shape, &arrays[i]));
+        const ek_shape shape = ek_array_shape(plan, i, own.batch);
+        EK_TRY(ek_host_array_read(&plan->stream, arrays[i], leading[i], ek_array_name(plan, i),
+                                  &shape, &checked[i]));
     }
     if (plan->options.shape.symmetric)
-        arrays[EK_A].part = ek_part_of(plan->options.triangle, plan->options.layout);
-    EK_TRY(ek_stream_begin(&plan->stream, &launch));
-    int *exponents = arrays[EK_A].narrowed ? calloc(launch.batch + 1, sizeof *exponents) : NULL;
-    const ekiln_status status = arrays[EK_A].narrowed && !exponents
+        checked[EK_A].part = ek_part_of(plan->options.triangle, plan->options.layout);
+    EK_TRY(ek_stream_begin(&plan->stream, &own));
+    int *exponents = checked[EK_A].narrowed ? calloc(own.batch + 1, sizeof *exponents) : NULL;
+    const ekiln_status status = checked[EK_A].narrowed && !exponents
                                     ? EK_FAIL_HOST_MEMORY()
-                                    : solve(plan, &launch, arrays, exponents);
+                                    : solve(plan, &own, checked, exponents);
     free(exponents);
-    return ek_stream_end(&plan->stream, &launch, status);
+    return ek_stream_end(&plan->stream, &own, status);
 }

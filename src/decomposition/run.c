@@ -39,25 +39,25 @@ static void copy_statuses(ek_decomposition *plan, size_t batch, const ekiln_view
                  &(ek_shape){batch, 1, 1, sizeof(cl_int)});
 }
 
-ekiln_status ek_decomposition_run(ek_decomposition *plan, const ekiln_launch *their_launch,
-                                  const ekiln_view *const theirs[EK_ARRAYS],
-                                  const ekiln_view *their_statuses)
+ekiln_status ek_decomposition_run(ek_decomposition *plan, const ekiln_launch *launch,
+                                  const ekiln_view *const views[EK_ARRAYS],
+                                  const ekiln_view *statuses)
 {
-    ekiln_launch launch;
-    ekiln_view views[EK_ARRAYS + 1] = {0};
-    const ekiln_view *statuses = &views[EK_ARRAYS];
+    ekiln_launch own;
+    ekiln_view checked[EK_ARRAYS + 1] = {0};
+
     EK_TRY(ek_check_present(plan, "plan"));
-    EK_TRY(ek_launch_read(their_launch, plan->options.batch, &launch));
+    EK_TRY(ek_launch_read(launch, plan->options.batch, &own));
     EK_TRY(ek_check_buffer_type(plan->stream.context, plan->options.dtype));
-    EK_TRY(read_views(plan, launch.batch, theirs, their_statuses, views));
-    EK_TRY(ek_stream_begin(&plan->stream, &launch));
-    if (!plan->dense && !ek_launch_must_wait(&launch))
-        return ek_stream_leave(&plan->stream, &launch,
-                               ek_enqueue_batch(plan, &launch, views, statuses));
-    const ekiln_status status = ek_solve_batch(plan, &launch, views);
-    if (statuses->buffer)
-        copy_statuses(plan, launch.batch, statuses);
-    return ek_stream_end(&plan->stream, &launch, status);
+    EK_TRY(read_views(plan, own.batch, views, statuses, checked));
+    EK_TRY(ek_stream_begin(&plan->stream, &own));
+    if (!plan->dense && !ek_launch_must_wait(&own))
+        return ek_stream_leave(&plan->stream, &own,
+                               ek_enqueue_batch(plan, &own, checked, &checked[EK_ARRAYS]));
+    const ekiln_status status = ek_solve_batch(plan, &own, checked);
+    if (checked[EK_ARRAYS].buffer)
+        copy_statuses(plan, own.batch, &checked[EK_ARRAYS]);
+    return ek_stream_end(&plan->stream, &own, status);
 }
 
 ekiln_status ek_decomposition_prepare(ek_decomposition *plan)

@@ -242,7 +242,7 @@ ekiln_status ek_project_together(ekiln_psd *plan, ek_request *run)
     }
     EK_TRY(ek_progress(plan, &(ek_problem){.launch = &run->launch}, "exact", 0));
 
-    ek_crowd crowds[EK_MAX_CLASSES];
+    ek_crowd crowds[EK_MAX_CLASSES] = {0};
     size_t small = 0;
     for (size_t i = 0; i < members->class_count; i++) {
         const ek_class *class = &members->classes[i];

@@ -1,7 +1,10 @@
 /* Inputs that break other libraries, by both methods and in both types. */
 #include "tests/support/factors.h"
 
-#define EACH_WAY(way) for (int way = 0; way < 4; way++)
+/* Each method in each type. */
+enum {
+    WAYS = 4
+};
 #define DTYPE(way) ((way) % 2 ? EKILN_F64 : EKILN_F32)
 #define METHOD(way) ((way) / 2 + 1)
 
@@ -45,60 +48,60 @@ static void small_matrices_have_their_singular_values(void **state)
          {tiny, tiny, tiny * (1 + 0x1p-51), -tiny, tiny * 0x1p-52, tiny * 0x1p-52},
          {sqrt(2) * tiny, sqrt(2) * tiny}},
     };
-    EACH_WAY(way)
-    for (size_t i = 0; i < 2 * sizeof cases / sizeof *cases; i++) {
-        ekiln_svd_options options =
-            svd_options(cases[i / 2].rows, cases[i / 2].columns, 1, DTYPE(way), METHOD(way));
-        options.u = options.vt = i % 2 ? EKILN_FACTOR_FULL : EKILN_FACTOR_THIN;
-        double a[16];
-        memcpy(a, cases[i / 2].a, sizeof a);
-        factors f = run_svd(test_context, &options, a);
-        assert_factors(&f, a, 0);
-        assert_values(&f, 0, cases[i / 2].values);
-        free_factors(&f);
-    }
+    for (int way = 0; way < WAYS; way++)
+        for (size_t i = 0; i < 2 * sizeof cases / sizeof *cases; i++) {
+            ekiln_svd_options options =
+                svd_options(cases[i / 2].rows, cases[i / 2].columns, 1, DTYPE(way), METHOD(way));
+            options.u = options.vt = i % 2 ? EKILN_FACTOR_FULL : EKILN_FACTOR_THIN;
+            double a[16];
+            memcpy(a, cases[i / 2].a, sizeof a);
+            factors f = run_svd(test_context, &options, a);
+            assert_factors(&f, a, 0);
+            assert_values(&f, 0, cases[i / 2].values);
+            free_factors(&f);
+        }
 }
 
 static void a_bad_matrix_spares_its_neighbours(void **state)
 {
     (void)state;
-    EACH_WAY(way)
-    for (int symmetric = 0; symmetric < 2; symmetric++) {
-        double a[8][9] = {0};
-        for (size_t i = 0; i < 7; i++)
-            fill_second_difference(a[i], 3);
-        a[1][3] = NAN;
-        a[3][8] = INFINITY;
-        a[5][6] = -INFINITY;
-        const ekiln_svd_options svd = svd_options(3, 3, 8, DTYPE(way), METHOD(way));
-        const ekiln_eigh_options eigh = eigh_options(3, 8, DTYPE(way), METHOD(way));
-        factors f =
-            symmetric ? run_eigh(test_context, &eigh, NULL, *a) : run_svd(test_context, &svd, *a);
-        assert_refused(f.status, EKILN_NOT_FINITE, "matrix 1 has a NaN");
-        for (size_t i = 0; i < 8; i++)
-            if (i % 2 && i < 7)
-                assert_true(f.statuses[i] == EKILN_NOT_FINITE && isnan(f.values[3 * i + 2]));
-            else
-                assert_factors(&f, *a, i);
-        free_factors(&f);
-    }
+    for (int way = 0; way < WAYS; way++)
+        for (int symmetric = 0; symmetric < 2; symmetric++) {
+            double a[8][9] = {0};
+            for (size_t i = 0; i < 7; i++)
+                fill_second_difference(a[i], 3);
+            a[1][3] = NAN;
+            a[3][8] = INFINITY;
+            a[5][6] = -INFINITY;
+            const ekiln_svd_options svd = svd_options(3, 3, 8, DTYPE(way), METHOD(way));
+            const ekiln_eigh_options eigh = eigh_options(3, 8, DTYPE(way), METHOD(way));
+            factors f = symmetric ? run_eigh(test_context, &eigh, NULL, *a)
+                                  : run_svd(test_context, &svd, *a);
+            assert_refused(f.status, EKILN_NOT_FINITE, "matrix 1 has a NaN");
+            for (size_t i = 0; i < 8; i++)
+                if (i % 2 && i < 7)
+                    assert_true(f.statuses[i] == EKILN_NOT_FINITE && isnan(f.values[3 * i + 2]));
+                else
+                    assert_factors(&f, *a, i);
+            free_factors(&f);
+        }
 }
 
 static void the_factors_do_not_change_the_values(void **state)
 {
     (void)state;
     const double root = sqrt(285.0 * 285 - 4 * 324);
-    EACH_WAY(way)
-    for (int wanted = 0; wanted < 4; wanted++) {
-        double a[] = {1, 2, 3, 4, 5, 6, 7, 8, 9};
-        ekiln_svd_options options = svd_options(3, 3, 1, DTYPE(way), METHOD(way));
-        options.u = (ekiln_factor)(wanted % 2);
-        options.vt = (ekiln_factor)(wanted / 2);
-        factors f = run_svd(test_context, &options, a);
-        assert_factors(&f, a, 0);
-        assert_values(&f, 0, (double[]){sqrt((285 + root) / 2), sqrt(648 / (285 + root)), 0});
-        free_factors(&f);
-    }
+    for (int way = 0; way < WAYS; way++)
+        for (int wanted = 0; wanted < 4; wanted++) {
+            double a[] = {1, 2, 3, 4, 5, 6, 7, 8, 9};
+            ekiln_svd_options options = svd_options(3, 3, 1, DTYPE(way), METHOD(way));
+            options.u = (ekiln_factor)(wanted % 2);
+            options.vt = (ekiln_factor)(wanted / 2);
+            factors f = run_svd(test_context, &options, a);
+            assert_factors(&f, a, 0);
+            assert_values(&f, 0, (double[]){sqrt((285 + root) / 2), sqrt(648 / (285 + root)), 0});
+            free_factors(&f);
+        }
 }
 
 static void a_very_tall_matrix_needs_little_memory(void **state)
@@ -108,8 +111,7 @@ static void a_very_tall_matrix_needs_little_memory(void **state)
     double *a = new_doubles(4 * rows);
     for (size_t i = 0; i < rows; i++)
         a[4 * i + i % 4] = 1;
-    EACH_WAY(way)
-    {
+    for (int way = 0; way < WAYS; way++) {
         ekiln_svd_options options = svd_options(rows, 4, 1, DTYPE(way), METHOD(way));
         /* Two copies for the host arrays, and the rest for the method. */
         options.memory_limit =
@@ -130,38 +132,40 @@ static void every_size_of_batch_is_right(void **state)
     double *a = new_doubles((size_t)9 * 4096);
     for (size_t i = 0; i < (size_t)9 * 4096; i++)
         a[i] = floor((double)i / 9) * R[i % 9];
-    EACH_WAY(way)
-    for (size_t i = 0; i < (way < 2 ? 4 : 2); i++) {
-        const ekiln_svd_options options = svd_options(3, 3, batches[i], DTYPE(way), METHOD(way));
-        factors f = run_svd(test_context, &options, a);
-        for (size_t b = 0; b < batches[i]; b++) {
-            assert_factors(&f, a, b);
-            assert_values(&f, b, (double[]){21.0 * (double)b, 0, 0});
+    for (int way = 0; way < WAYS; way++)
+        for (size_t i = 0; i < (way < 2 ? 4 : 2); i++) {
+            const ekiln_svd_options options =
+                svd_options(3, 3, batches[i], DTYPE(way), METHOD(way));
+            factors f = run_svd(test_context, &options, a);
+            for (size_t b = 0; b < batches[i]; b++) {
+                assert_factors(&f, a, b);
+                assert_values(&f, b, (double[]){21.0 * (double)b, 0, 0});
+            }
+            free_factors(&f);
         }
-        free_factors(&f);
-    }
     free(a);
 }
 
 static void only_the_named_triangle_is_read(void **state)
 {
     (void)state;
-    EACH_WAY(way)
-    for (int i = 0; i < 4; i++) {
-        ekiln_eigh_options options = eigh_options(2, 4, DTYPE(way), METHOD(way));
-        options.triangle = (ekiln_triangle)(i % 2);
-        options.layout = (ekiln_layout)(i / 2);
-        double a[] = {2, 50, 1, 2, 5, 2, 2, 2, 2, 2, 2, 5, 2, i % 2 ? 1 : NAN, i % 2 ? NAN : 1, 2};
-        factors f = run_eigh(test_context, &options, NULL, a);
-        assert_values(&f, 0, i % 2 ? (double[]){-48, 52} : (double[]){1, 3});
-        assert_values(&f, 3, (double[]){1, 3});
-        a[1] = a[2] = i % 2 ? 50 : 1;
-        for (size_t k = 0; k < 3; k++)
-            assert_factors(&f, a, k);
-        assert_values(&f, 1, (double[]){1, 6});
-        assert_values(&f, 2, (double[]){1, 6});
-        free_factors(&f);
-    }
+    for (int way = 0; way < WAYS; way++)
+        for (int i = 0; i < 4; i++) {
+            ekiln_eigh_options options = eigh_options(2, 4, DTYPE(way), METHOD(way));
+            options.triangle = (ekiln_triangle)(i % 2);
+            options.layout = (ekiln_layout)(i / 2);
+            double a[] = {2, 50, 1, 2, 5, 2, 2, 2, 2, 2, 2, 5, 2, i % 2 ? 1 : NAN, i % 2 ? NAN : 1,
+                          2};
+            factors f = run_eigh(test_context, &options, NULL, a);
+            assert_values(&f, 0, i % 2 ? (double[]){-48, 52} : (double[]){1, 3});
+            assert_values(&f, 3, (double[]){1, 3});
+            a[1] = a[2] = i % 2 ? 50 : 1;
+            for (size_t k = 0; k < 3; k++)
+                assert_factors(&f, a, k);
+            assert_values(&f, 1, (double[]){1, 6});
+            assert_values(&f, 2, (double[]){1, 6});
+            free_factors(&f);
+        }
 }
 
 static void a_large_matrix_of_rank_one_converges(void **state)
@@ -187,8 +191,7 @@ static void a_large_matrix_of_rank_one_converges(void **state)
 static void each_matrix_of_a_batch_gets_its_own(void **state)
 {
     (void)state;
-    EACH_WAY(way)
-    {
+    for (int way = 0; way < WAYS; way++) {
         double a[3][9] = {[1] = {1, 0, 0, 0, 1, 0, 0, 0, 1}};
         fill_second_difference(a[0], 3);
         fill_second_difference(a[2], 3);
@@ -207,8 +210,7 @@ static void a_plan_gives_the_same_bits_each_time(void **state)
 {
     (void)state;
     const size_t n = 40;
-    EACH_WAY(way)
-    {
+    for (int way = 0; way < WAYS; way++) {
         const size_t batch = way == 0 ? 512 : 8;
         const ekiln_eigh_options options = eigh_options(n, batch, DTYPE(way), METHOD(way));
         double *a = new_doubles(batch * n * n);
@@ -237,18 +239,18 @@ static void empty_problems_succeed(void **state)
 {
     (void)state;
     const size_t shapes[][3] = {{0, 0, 1}, {3, 3, 0}, {0, 3, 2}, {3, 0, 2}};
-    EACH_WAY(way)
-    for (size_t i = 0; i < 4; i++) {
-        ekiln_svd_options options =
-            svd_options(shapes[i][0], shapes[i][1], shapes[i][2], DTYPE(way), METHOD(way));
-        options.u = options.vt = EKILN_FACTOR_FULL;
-        double none = 0;
-        factors f = run_svd(test_context, &options, &none);
-        assert_ok(f.status);
-        for (size_t k = 0; k < options.batch; k++)
-            assert_factors(&f, &none, k);
-        free_factors(&f);
-    }
+    for (int way = 0; way < WAYS; way++)
+        for (size_t i = 0; i < 4; i++) {
+            ekiln_svd_options options =
+                svd_options(shapes[i][0], shapes[i][1], shapes[i][2], DTYPE(way), METHOD(way));
+            options.u = options.vt = EKILN_FACTOR_FULL;
+            double none = 0;
+            factors f = run_svd(test_context, &options, &none);
+            assert_ok(f.status);
+            for (size_t k = 0; k < options.batch; k++)
+                assert_factors(&f, &none, k);
+            free_factors(&f);
+        }
 }
 
 int main(void)

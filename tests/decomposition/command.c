@@ -69,9 +69,7 @@ static void cones_come_in_either_packing(void **state)
     /* [[0, 2], [2, 0]], then a matrix whose entry (2, 0) or (1, 1) is the third, then [[-4]]. */
     const double r = sqrt(2);
     put_array("in.npy", 1, (size_t[]){10}, (double[]){0, 2 * r, 0, 0, 0, 2 * r, 0, 0, 0, -4});
-    const char *lists[] = {"2 3 1",
-                           "\xef\xbb\xbf"
-                           "2\r\n3\r\n\r\n1\r\n",
+    const char *lists[] = {"2 3 1", "\357\273\2772\r\n3\r\n\r\n1\r\n",
                            "2.000000000000000000e+00\n3.0\t1 0"};
     for (size_t i = 0; i < 3; i++) {
         put_text("cones.txt", lists[i]);
