@@ -10,9 +10,14 @@ void kg_epilogue(kg_source *source, const kg_profile *profile, kg_storage storag
                    CL(
         uint order, uint n, global const stored *a, global const stored *b, global const stored *d,
         global stored *c, real alpha, real beta, real gamma, global const uint *jobs,
-        uint first_job, uint end_job
+        uint job_count, uint first_job, uint end_job
     ));
-    kg_define_text(source, "EPILOGUE", "{order, n, d, c, alpha, beta, gamma}");
+    kg_print(source,
+             "#define MEMBER(j) ((size_t)((j) / job_count) * n * n * %u / sizeof(stored))\n",
+             (unsigned)kg_storage_bytes(storage, 1));
+    kg_define_text(source, "JOB(j)", "jobs[(j) % job_count]");
+    kg_define_text(source, "EPILOGUE(j)",
+                   "{order, n, d + MEMBER(j), c + MEMBER(j), alpha, beta, gamma}");
     kg_code(source, CL(
         typedef struct {
             uint order, n;

@@ -133,13 +133,14 @@ void kg_mma_product(kg_source *source, const kg_profile *profile, const void *sp
             } shared;
             if (order == 0)
                 return;
-            const operands in = {a, b, n, jobs[first_job + get_group_id(0)]};
+            const uint number = first_job + get_group_id(0);
+            const operands in = {a + MEMBER(number), b + MEMBER(number), n, JOB(number)};
             sum sums[SUMS];
             accumulate(sums, shared.buffers, &in, order);
 
             const uint own = get_local_id(0) % LANES;
             local real *piece = shared.pieces[get_local_id(0) / LANES];
-            const epilogue e = EPILOGUE;
+            const epilogue e = EPILOGUE(number);
             UNROLL for (uint top = 0; top < 64; top += 16) {
                 UNROLL for (uint i = top / MMA_ROWS; i < (top + 16) / MMA_ROWS; i++)
                     UNROLL for (uint j = 0; j < ACROSS; j++)

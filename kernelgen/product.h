@@ -2,7 +2,9 @@
  * of the others. They compute the lower blocks and mirror them, so that C is exactly symmetric.
  *
  * All take the same arguments, with a list of jobs. A job is a block of C, packed as
- * row << 16 | column << 1 | wide, counted in KG_BLOCKs. A wide job covers the next column too. */
+ * row << 16 | column << 1 | wide, counted in KG_BLOCKs. A wide job covers the next column too.
+ * Job numbers past the end of the list go on to the next matrices of a batch, which lie end to end.
+ */
 #ifndef KG_PRODUCT_H
 #define KG_PRODUCT_H
 

@@ -24,8 +24,12 @@ static void begin(kg_source *source, const kg_profile *profile, kg_storage stora
     kg_epilogue(source, profile, storage);
     kg_epilogue_from_registers(source);
     kg_code(source, CL(
-        INLINE uint2 tile_corner(global const uint *jobs) {
-            const uint job = jobs[get_group_id(0) / (CUTS * CUTS)], part = get_group_id(0) % (CUTS * CUTS);
+        INLINE uint own_job(uint first_job) {
+            return first_job + get_group_id(0) / (CUTS * CUTS);
+        }
+
+        INLINE uint2 tile_corner(uint job) {
+            const uint part = get_group_id(0) % (CUTS * CUTS);
             return (uint2)(job_row(job) + part / CUTS * SIDE, job_col(job) + part % CUTS * SIDE);
         }
     ));
@@ -97,10 +101,11 @@ void kg_tiled_product(kg_source *source, const kg_profile *profile, const void *
             local panels buffers[BUFFERS];
             if (order == 0)
                 return;
-            const operands in = {a, b, n, tile_corner(jobs + first_job)};
+            const uint j = own_job(first_job);
+            const operands in = {a + MEMBER(j), b + MEMBER(j), n, tile_corner(JOB(j))};
             sum sums[SUMS];
             accumulate(sums, buffers, &in, order);
-            const epilogue e = EPILOGUE;
+            const epilogue e = EPILOGUE(j);
             finish_block(&e, in.corner.x + 8 * own_down(), in.corner.y + 8 * own_across(), sums);
         }
     ));
@@ -115,14 +120,15 @@ void kg_finish_product(kg_source *source, const kg_profile *profile, const void 
         KERNEL void finish_product(PRODUCT_PARAMETERS) {
             if (order == 0)
                 return;
-            const uint2 corner = tile_corner(jobs + first_job);
+            const uint j = own_job(first_job);
+            const epilogue e = EPILOGUE(j);
+            const uint2 corner = tile_corner(JOB(j));
             const uint row = corner.x + get_local_id(0) / ACROSS * 8, col = corner.y + get_local_id(0) % ACROSS * 8;
             if (col > row)
                 return;
             real8 sums[8];
             UNROLL for (uint i = 0; i < 8; i++)
-                sums[i] = load8(c, n, row + i, col);
-            const epilogue e = EPILOGUE;
+                sums[i] = load8(e.c, n, row + i, col);
             finish_block(&e, row, col, sums);
         }
     ));

@@ -149,12 +149,13 @@ void kg_wgmma_product(kg_source *source, const kg_profile *profile, const void *
 
             const uint own_first = first_job + get_group_id(0), groups = get_num_groups(0);
             if (item < 256) {
-                const epilogue e = EPILOGUE;
-                for (uint j = own_first; j < end_job; j += groups)
-                    multiply_job(&r, &e, steps, jobs[j], (local float *)pieces[item / 32]);
+                for (uint j = own_first; j < end_job; j += groups) {
+                    const epilogue e = EPILOGUE(j);
+                    multiply_job(&r, &e, steps, JOB(j), (local float *)pieces[item / 32]);
+                }
             } else if (item == 256) {
                 for (uint j = own_first; j < end_job; j += groups)
-                    load_job(&r, a, b, n, steps, jobs[j]);
+                    load_job(&r, a + MEMBER(j), b + MEMBER(j), n, steps, JOB(j));
             }
         }
     ));

@@ -175,6 +175,21 @@ static void batches_meet_the_tolerance(void **state)
     }
 }
 
+static void split_halves_serve_a_batch(void **state)
+{
+    (void)state;
+    trial t = new_trial(130, EKILN_F32, 1e-4);
+    t.options.precision = EKILN_PRECISION_SPLIT;
+    t.tolerance.atol = 1e-4;
+    list l = new_list(t, NULL, KINDS, 0);
+    run_in_place(&l, NULL);
+    assert_int_equal(judge_each(&l), 0);
+    assert_int_equal(l.t.report.precision, EKILN_PRECISION_SPLIT);
+    /* None needed the pipeline, which sketches. */
+    assert_true(l.t.report.sketch_ms == 0);
+    free_list(&l);
+}
+
 static void cones_of_every_class_meet_the_tolerance(void **state)
 {
     (void)state;
@@ -307,6 +322,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(batches_meet_the_tolerance),
+        cmocka_unit_test(split_halves_serve_a_batch),
         cmocka_unit_test(cones_of_every_class_meet_the_tolerance),
         cmocka_unit_test(a_floor_holds_for_each_member),
         cmocka_unit_test(a_small_gpu_without_f64_takes_host_doubles),

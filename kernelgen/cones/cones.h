@@ -4,6 +4,7 @@
 #define KG_CONES_H
 
 #include "kernelgen/jacobi/jacobi.h"
+#include "kernelgen/storage.h"
 
 #include <stdint.h>
 
@@ -53,8 +54,11 @@ enum {
 };
 kg_generator kg_survey, kg_gather, kg_inspect, kg_deliver;
 
-/* Adds a number to each copy's diagonal, with a group for each. */
-kg_generator kg_shift_diagonals;
+/* Between dense copies of floats and a product's split storage, with a group for each strip. */
+typedef struct kg_restack_spec {
+    kg_storage storage;
+} kg_restack_spec;
+kg_generator kg_restack;
 
 /* Copies a cone to one triangle of a matrix, or back, with a group for each line. */
 kg_generator kg_repack;

@@ -147,14 +147,24 @@ void kg_deliver(kg_source *source, const kg_profile *profile, const void *spec)
     ));
 }
 
-void kg_shift_diagonals(kg_source *source, const kg_profile *profile, const void *spec)
+void kg_restack(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_begin(source, "shift_diagonals", kg_group_size(profile, profile->is_cpu ? 1 : 256));
-    kg_type(source, "real", ((const kg_members_spec *)spec)->f64);
+    const kg_storage storage = ((const kg_restack_spec *)spec)->storage;
+    kg_begin(source, "restack", kg_group_size(profile, profile->is_cpu ? 16 : 256));
+    kg_real(source, false);
+    kg_storage_access(source, profile, storage);
+    kg_define(source, "STRIP", KG_STRIP);
     kg_code(source, CL(
-        KERNEL void shift_diagonals(uint order, global real *copies, real shift) {
-            for (uint i = get_local_id(0); i < order; i += GROUP)
-                copies[(get_group_id(0) * order + i) * order + i] += shift;
+        /* The copies are one tall matrix. */
+        KERNEL void restack(uint order, global real8 *dense, global stored *packed, uint packs, real scale) {
+            for (uint i = get_local_id(0); i < STRIP * order / 8; i += GROUP) {
+                const uint row = get_group_id(0) * STRIP + i / (order / 8), col = i % (order / 8) * 8;
+                global real8 *eight = dense + ((ulong)row * order + col) / 8;
+                if (packs)
+                    store8(packed, order, row, col, scale * *eight);
+                else
+                    *eight = scale * load8(packed, order, row, col);
+            }
         }
     ));
 }

@@ -82,6 +82,13 @@ static const ek_job_list *jobs_for(ek_multiplier *multiplier, const ek_product *
     return list;
 }
 
+void ek_multiplier_resize(ek_multiplier *multiplier, size_t order)
+{
+    if (kg_padded(order) != kg_padded(multiplier->order))
+        multiplier->narrow_jobs.count = multiplier->mixed_jobs.count = 0;
+    multiplier->order = order;
+}
+
 static size_t groups_for(const ek_multiplier *multiplier, ek_method method, size_t jobs)
 {
     switch (method) {
@@ -122,13 +129,14 @@ void ek_multiply(ek_multiplier *multiplier, const ek_product *product)
         round * (size_t)ceil(launch_operations / (2.0 * KG_BLOCK * KG_BLOCK * (double)(n * round)));
     const kg_product_spec spec = {product->storage};
     const bool f64 = product->storage == KG_DOUBLE;
-    for (size_t first = 0; first < jobs->count; first += per_launch) {
-        const size_t count = jobs->count - first < per_launch ? jobs->count - first : per_launch;
+    const size_t total = jobs->count * (product->batch ? product->batch : 1);
+    for (size_t first = 0; first < total; first += per_launch) {
+        const size_t count = total - first < per_launch ? total - first : per_launch;
         EK_LAUNCH(stream, ek_method_generator(product->method), &spec,
                   groups_for(multiplier, product->method, count), ek_uint(multiplier->order),
                   ek_uint(n), ek_mem(product->a), ek_mem(product->b), ek_mem(product->d),
                   ek_mem(product->c), ek_real(f64, product->alpha), ek_real(f64, product->beta),
-                  ek_real(f64, product->gamma), ek_mem(jobs->buffer.memory), ek_uint(first),
-                  ek_uint(first + count));
+                  ek_real(f64, product->gamma), ek_mem(jobs->buffer.memory), ek_uint(jobs->count),
+                  ek_uint(first), ek_uint(first + count));
     }
 }

@@ -27,6 +27,7 @@ typedef struct ek_product {
     kg_storage storage;
     cl_mem a, b, d, c;
     double alpha, beta, gamma;
+    size_t batch; /* matrices that lie end to end in each buffer; 0 means 1. Not for CLBlast. */
 } ek_product;
 
 typedef struct ek_job_list {
@@ -42,6 +43,8 @@ typedef struct ek_multiplier {
     ek_job_list narrow_jobs, mixed_jobs;
     ek_buffer scratch;
 } ek_multiplier;
+
+void ek_multiplier_resize(ek_multiplier *multiplier, size_t order);
 
 void ek_multiply(ek_multiplier *multiplier, const ek_product *product);
 

@@ -45,3 +45,14 @@ void ek_combine(ek_stream *stream, ek_vectors in, cl_mem weights, double keep, e
               ek_mem(weights), ek_real(out.f64, keep), ek_mem(out.memory), ek_uint(out.first),
               ek_uint(out.count));
 }
+
+void ek_copy_vectors(ek_stream *stream, ek_vectors from, ek_vectors to)
+{
+    const size_t each = ek_vectors_bytes(to.order, to.f64, 1);
+    if (ek_stream_is_live(stream))
+        ek_stream_check(stream,
+                        clEnqueueCopyBuffer(stream->queue, from.memory, to.memory,
+                                            from.first * each, to.first * each, to.count * each, 0,
+                                            NULL, NULL),
+                        "copy vectors");
+}

@@ -24,6 +24,9 @@ static inline ek_vectors ek_slice(ek_vectors set, size_t first, size_t count)
     return set;
 }
 
+/* As many as `to` holds. */
+void ek_copy_vectors(ek_stream *stream, ek_vectors from, ek_vectors to);
+
 /* Entries of +size and -size at random. */
 void ek_fill_probes(ek_stream *stream, ek_vectors set, uint64_t seed, double size);
 

@@ -1,5 +1,6 @@
 #include "src/psd/batched_filter.h"
 
+#include "src/product/engine.h"
 #include "src/product/general.h"
 #include "src/psd/design.h"
 
@@ -13,12 +14,7 @@ static const double SINGLE_LIMIT = 2e-6;
 
 unsigned ek_filter_efforts(const ekiln_psd *plan)
 {
-    return plan->stream.profile->has_f64 ? 3 : 2;
-}
-
-static size_t padded(size_t order)
-{
-    return (order + KG_STRIP - 1) / KG_STRIP * KG_STRIP;
+    return plan->stream.profile->has_f64 && plan->options.precision == EKILN_PRECISION_AUTO ? 3 : 2;
 }
 
 size_t ek_filter_matrix_bytes(const ekiln_psd *plan)
@@ -27,7 +23,7 @@ size_t ek_filter_matrix_bytes(const ekiln_psd *plan)
     double most = 0;
     for (size_t i = 0; i < plan->members.class_count; i++) {
         const ek_class *class = &plan->members.classes[i];
-        const double one = pow((double)padded(class->order), 2) * sizeof(double);
+        const double one = pow((double)kg_padded(class->order), 2) * sizeof(double);
         if (class->route == EK_BY_FILTER)
             most = fmax(most, fmax(one, fmin(allowed, (double)class->count * one /
                                                           (ek_plan_holds_f64(plan) ? 1 : 2))));
@@ -35,10 +31,10 @@ size_t ek_filter_matrix_bytes(const ekiln_psd *plan)
     return (size_t)most;
 }
 
-/* A strip is at least KG_STRIP x KG_STRIP floats. */
+/* A strip is at least a block wide. */
 static size_t terms_bytes(const ekiln_psd *plan, size_t terms)
 {
-    return ek_filter_matrix_bytes(plan) / sizeof(float[KG_STRIP][KG_STRIP]) * terms *
+    return ek_filter_matrix_bytes(plan) / sizeof(float[KG_STRIP][KG_BLOCK]) * terms *
            sizeof(double);
 }
 
@@ -47,8 +43,29 @@ size_t ek_filter_other_bytes(const ekiln_psd *plan)
     return terms_bytes(plan, KG_SURVEY_TERMS + KG_STRIP_TERMS);
 }
 
-static ek_design design_for(const ekiln_psd *plan, const ekiln_psd_tolerance *tolerance,
-                            size_t order, unsigned effort)
+/* CLBlast takes no batches. */
+static ek_method method_for(ekiln_psd *plan, kg_storage storage)
+{
+    const ek_method best =
+        ek_method_proven(&plan->stream, plan->options.engine, EK_MIDDLE_ORDER, storage);
+    return best == EK_CLBLAST ? EK_TILED : best;
+}
+
+static kg_storage storage_for(ekiln_psd *plan, bool f64)
+{
+    if (plan->options.precision != EKILN_PRECISION_AUTO)
+        return (kg_storage)(plan->options.precision - EKILN_PRECISION_HALF);
+    const ek_method expected =
+        ek_method_expected(plan->stream.context, plan->options.engine, EK_MIDDLE_ORDER, KG_SPLIT);
+    return f64 ? KG_DOUBLE
+           : ek_uses_matrix_units(expected) && ek_uses_matrix_units(method_for(plan, KG_SPLIT))
+               ? KG_SPLIT
+               : KG_SINGLE;
+}
+
+/* Designing takes as long as several stages, so a class keeps its last filter. */
+static const ek_design *design_for(ekiln_psd *plan, const ekiln_psd_tolerance *tolerance,
+                                   ek_class *class, unsigned effort)
 {
     /* Half of a Gaussian matrix is positive. An atol in the caller's units tells nothing yet. */
     const double atol = tolerance->atol == EKILN_DEFAULT_ATOL ? ek_plan_default_atol(plan) : 0;
@@ -56,97 +73,121 @@ static ek_design design_for(const ekiln_psd *plan, const ekiln_psd_tolerance *to
                              ? SINGLE_LIMIT
                              : fmax(tolerance->rtol * sqrt(0.5), atol);
     const bool f64 = plan->stream.profile->has_f64 && (effort == 2 || bound < SINGLE_LIMIT);
-    ek_node spread = {.spread = fmin(1, 1.6 / sqrt((double)order)), .count = (double)order};
+    const double target = fmin(bound, 0.01) / (double[]){2, 30, 3000}[effort];
+    const kg_storage storage = storage_for(plan, f64);
+    if (class->design.depth > 0 && class->design.storage == storage && class->target == target)
+        return &class->design;
+
+    const double order = (double)class->order;
+    ek_node spread = {.spread = fmin(1, 1.6 / sqrt(order)), .count = order};
     ek_density density;
-    ek_density_fill(&density, &(ek_spectrum){.nodes = &spread, .node_count = 1}, order, 1, 1);
-    for (size_t bin = 0; bin < EK_BINS && effort > 0; bin++)
-        density.hidden[bin] = fmin((double)order, exp2(2.0 * (double)bin / EK_BINS_PER_OCTAVE));
-    return ek_design_filter(&density, f64 ? KG_DOUBLE : KG_SINGLE,
-                            fmin(bound, 0.01) / (double[]){4, 30, 3000}[effort], 0);
+    ek_density_fill(&density, &(ek_spectrum){.nodes = &spread, .node_count = 1}, class->order, 1,
+                    1);
+    /* Some matrix of a crowd will have an eigenvalue just where it does most harm. */
+    for (size_t bin = 0; bin < EK_BINS; bin++)
+        density.hidden[bin] =
+            effort == 0 ? 1 : fmin(order, exp2(2.0 * (double)bin / EK_BINS_PER_OCTAVE));
+    class->target = target;
+    class->design = ek_design_filter(&density, storage, target, 0);
+    return &class->design;
 }
 
-typedef struct copies {
-    ek_stream *stream;
-    bool f64;
-    size_t order, count;
-} copies;
-
-static ek_matrix stack_in(const copies *c, cl_mem memory)
+/* Returns the sign of `x`. It and the three spare matrices hold `scale` times their entries. */
+static cl_mem run_stages(ekiln_psd *plan, const ek_design *design, size_t count, cl_mem x,
+                         const ek_matrix spare[3], double scale)
 {
-    return (ek_matrix){memory, 0, c->order, 1, c->order * c->order};
+    const ek_method method = method_for(plan, design->storage);
+    for (unsigned i = 0; i < design->depth; i++) {
+        const ek_stage *stage = &design->stages[i];
+        cl_mem square = spare[i % 2].memory;
+        cl_mem factor = spare[2].memory;
+        const ek_product products[] = {
+            {method, design->storage, x, x, x, square, 1 / scale, 0, 0, count},
+            {method, design->storage, square, square, square, factor, stage->quintic / scale,
+             stage->cubic, 0, count},
+            {method, design->storage, factor, x, x, square, 1 / scale, stage->linear, 0, count}};
+        for (size_t k = 0; k < 3; k++)
+            ek_multiply(&plan->multiplier, &products[k]);
+        x = square;
+    }
+    return x;
 }
 
-/* out = weight * a * b + shift * I */
-static void multiply(const copies *c, double weight, ek_matrix a, ek_matrix b, double shift,
-                     ek_matrix out)
+/* Returns the dense sign of m[0], which is in m[1] or m[2]. */
+static ek_matrix find_signs(ekiln_psd *plan, const ek_design *design, size_t count,
+                            const ek_matrix m[EK_PSD_MATRICES])
 {
-    const size_t n = c->order;
-    ek_multiply_general(c->stream, &(ek_gemm){c->f64, n, n, n, c->count, a, b, out, weight});
-    if (shift != 0)
-        EK_LAUNCH(c->stream, kg_shift_diagonals, &(kg_members_spec){.f64 = c->f64}, c->count,
-                  ek_uint(n), ek_mem(out.memory), ek_real(c->f64, shift));
+    const size_t last = 2 - design->depth % 2;
+    if (design->storage != KG_SPLIT) {
+        run_stages(plan, design, count, m[0].memory, m + 1, 1);
+        return m[last];
+    }
+    const kg_restack_spec spec = {KG_SPLIT};
+    const size_t n = m->down;
+    const double scale = ek_scale_for(design->stages->linear);
+    EK_LAUNCH(&plan->stream, kg_restack, &spec, count * n / KG_STRIP, ek_uint(n),
+              ek_mem(m[0].memory), ek_mem(m[2].memory), ek_uint(true), ek_real(false, scale));
+    cl_mem sign = run_stages(plan, design, count, m[2].memory, m + 1, scale);
+    EK_LAUNCH(&plan->stream, kg_restack, &spec, count * n / KG_STRIP, ek_uint(n),
+              ek_mem(m[3 - last].memory), ek_mem(sign), ek_uint(false), ek_real(false, 1 / scale));
+    return m[3 - last];
 }
 
 static void filter_part(ekiln_psd *plan, const ek_request *run, const ek_crowd *crowd,
                         const ek_design *design)
 {
     ek_stream *stream = &plan->stream;
-    const copies c = {stream, design->storage == KG_DOUBLE, padded(crowd->order), crowd->count};
-    const size_t strips = c.count * c.order / KG_STRIP;
-    const kg_members_spec spec = ek_members_spec(plan, c.f64);
+    const bool f64 = design->storage == KG_DOUBLE;
+    const size_t n = kg_padded(crowd->order);
+    const size_t strips = crowd->count * n / KG_STRIP;
+    const kg_members_spec spec = ek_members_spec(plan, f64);
     const kg_members_spec widest = ek_members_spec(plan, spec.element_f64);
     ek_matrix m[EK_PSD_MATRICES];
     for (size_t i = 0; i < EK_PSD_MATRICES; i++)
-        m[i] = stack_in(&c, ek_reserve(stream, &plan->matrices[i], ek_filter_matrix_bytes(plan)));
+        m[i] = (ek_matrix){ek_reserve(stream, &plan->matrices[i], ek_filter_matrix_bytes(plan)), 0,
+                           n, 1, n * n};
     const ek_arg surveys =
         ek_mem(ek_reserve(stream, &plan->surveys, terms_bytes(plan, KG_SURVEY_TERMS)));
     const ek_arg sums =
         ek_mem(ek_reserve(stream, &plan->strips, terms_bytes(plan, KG_STRIP_TERMS)));
-    EK_LAUNCH_ON_CROWD(plan, run, crowd, kg_survey, &widest, c.count, surveys);
-    EK_LAUNCH_ON_CROWD(plan, run, crowd, kg_gather, &spec, strips, ek_uint(c.order), surveys,
+    EK_LAUNCH_ON_CROWD(plan, run, crowd, kg_survey, &widest, crowd->count, surveys);
+    EK_LAUNCH_ON_CROWD(plan, run, crowd, kg_gather, &spec, strips, ek_uint(n), surveys,
                        ek_mem(m[0].memory));
+    const ek_matrix x = find_signs(plan, design, crowd->count, m);
 
-    /* Completing the square leaves each product with no other matrix to add. */
-    ek_matrix x = m[0];
-    for (unsigned i = 0; i < design->depth; i++) {
-        const ek_stage *stage = &design->stages[i];
-        const double shift = stage->cubic / stage->quintic / 2;
-        const ek_matrix square = m[1 + i % 2];
-        multiply(&c, 1, ek_transposed(x), x, shift, square);
-        multiply(&c, stage->quintic, ek_transposed(square), square,
-                 stage->linear - stage->quintic * shift * shift, m[3]);
-        multiply(&c, 1, x, m[3], 0, square);
-        x = square;
-    }
-    const ek_matrix again = m[1 + design->depth % 2];
-    multiply(&c, 1, ek_transposed(x), m[0], 0, m[3]);
-    multiply(&c, 1, x, m[3], 0, again);
-
-    EK_LAUNCH(stream, kg_inspect, &(kg_members_spec){.f64 = c.f64}, strips, ek_uint(c.order),
+    /* The filter's products assume that their factors commute. These two do not, and so can test
+     * it. */
+    const ek_matrix again = m[x.memory == m[1].memory ? 2 : 1];
+    ek_multiply_general(
+        stream, &(ek_gemm){f64, n, n, crowd->order, crowd->count, ek_transposed(x), m[0], m[3], 1});
+    ek_multiply_general(stream, &(ek_gemm){f64, n, n, crowd->order, crowd->count, ek_transposed(x),
+                                           m[3], again, 1});
+    EK_LAUNCH(stream, kg_inspect, &(kg_members_spec){.f64 = f64}, strips, ek_uint(n),
               ek_mem(m[0].memory), ek_mem(x.memory), ek_mem(m[3].memory), ek_mem(again.memory),
               sums);
-    const double excess = (double)c.order * (design->stages[design->depth - 1].ripple +
-                                             ek_rung_noise(design->storage, design->depth));
-    EK_LAUNCH_ON_CROWD(plan, run, crowd, kg_deliver, &spec, strips, ek_uint(c.order), surveys, sums,
+    const double excess = (double)crowd->order * (design->stages[design->depth - 1].ripple +
+                                                  ek_rung_noise(design->storage, design->depth));
+    EK_LAUNCH_ON_CROWD(plan, run, crowd, kg_deliver, &spec, strips, ek_uint(n), surveys, sums,
                        ek_mem(m[3].memory),
                        ek_real(false, ek_design_can_prove(design) ? 0.5 - excess : -1));
 }
 
-void ek_filter_crowd(ekiln_psd *plan, const ek_request *run, const ek_crowd *all, unsigned effort,
-                     ekiln_psd_report *method)
+void ek_filter_crowd(ekiln_psd *plan, const ek_request *run, ek_class *class, const ek_crowd *all,
+                     unsigned effort, ekiln_psd_report *method)
 {
-    const ek_design design = design_for(plan, &run->tolerance, all->order, effort);
-    const size_t n = padded(all->order);
+    const ek_design *design = design_for(plan, &run->tolerance, class, effort);
+    const size_t n = kg_padded(all->order);
     const size_t room =
-        ek_filter_matrix_bytes(plan) / (n * n * ek_real_bytes(design.storage == KG_DOUBLE));
+        ek_filter_matrix_bytes(plan) / (n * n * ek_real_bytes(design->storage == KG_DOUBLE));
+    ek_multiplier_resize(&plan->multiplier, all->order);
     for (size_t done = 0; done < all->count; done += room)
         filter_part(plan, run,
                     &(ek_crowd){all->order, all->table, all->first + done,
                                 all->count - done < room ? all->count - done : room},
-                    &design);
-    method->precision = ek_precision_of(design.storage);
-    method->engine = EKILN_ENGINE_TILED;
-    method->stages = design.depth;
-    method->products += (3 * design.depth + 2) * (uint32_t)all->count;
+                    design);
+    method->precision = ek_precision_of(design->storage);
+    method->engine = ek_method_engine(method_for(plan, design->storage));
+    method->stages = design->depth;
+    method->products += (3 * design->depth + 2) * (uint32_t)all->count;
     method->attempts++;
 }

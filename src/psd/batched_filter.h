@@ -9,8 +9,8 @@
 unsigned ek_filter_efforts(const ekiln_psd *plan);
 
 /* Only enqueues. Describes the filter in `method`, and adds to its products and attempts. */
-void ek_filter_crowd(ekiln_psd *plan, const ek_request *run, const ek_crowd *all, unsigned effort,
-                     ekiln_psd_report *method);
+void ek_filter_crowd(ekiln_psd *plan, const ek_request *run, ek_class *class, const ek_crowd *all,
+                     unsigned effort, ekiln_psd_report *method);
 
 /* What it reserves in each of the plan's matrices, and beside them. */
 size_t ek_filter_matrix_bytes(const ekiln_psd *plan);

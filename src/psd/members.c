@@ -8,10 +8,10 @@
 /* Sets of vectors are indexed with 32 bits. No device holds four matrices of this order. */
 static const size_t MAX_ORDER = (size_t)1 << 18;
 
-/* Each small class is a program, and each class a launch or a series of them. Padding a cone to its
- * class at most triples the work, except for the cheapest. */
+/* Each small class is a program, and each class a launch or a series of them. The filter works in
+ * blocks of 128 anyway. */
 static const size_t CLASS_ORDERS[] = {
-    4, 8, 12, 16, 24, 32, 48, EK_SMALL_ORDER, 96, 128, 192, 256, 384, EK_MIDDLE_ORDER};
+    4, 8, 12, 16, 24, 32, 48, EK_SMALL_ORDER, 128, 256, 384, EK_MIDDLE_ORDER};
 
 const char *ek_member_noun(const ek_members *members)
 {
@@ -28,14 +28,16 @@ bool ek_jacobi_projects(const kg_profile *profile, size_t order, bool f64)
 static ek_route route_for(const kg_profile *profile, const ekiln_psd_options *options, size_t order,
                           bool several)
 {
-    const bool is_free = options->precision == EKILN_PRECISION_AUTO;
-    if (order > 0 && (is_free || options->precision == EKILN_PRECISION_EXACT) &&
+    const bool is_exact = options->precision == EKILN_PRECISION_EXACT;
+    if (order > 0 && (is_exact || options->precision == EKILN_PRECISION_AUTO) &&
         ek_jacobi_projects(profile, order, options->dtype == EKILN_F64 && profile->has_f64))
         return EK_BY_JACOBI;
-    const bool may_tile =
+    const bool has_batches =
         options->engine == EKILN_ENGINE_AUTO || options->engine == EKILN_ENGINE_TILED;
-    return order > 0 && several && is_free && may_tile && order <= EK_MIDDLE_ORDER ? EK_BY_FILTER
-                                                                                   : EK_ONE_BY_ONE;
+    return order > 0 && several && !is_exact && options->precision != EKILN_PRECISION_HALF &&
+                   has_batches && order <= EK_MIDDLE_ORDER
+               ? EK_BY_FILTER
+               : EK_ONE_BY_ONE;
 }
 
 size_t ek_class_order(size_t order)

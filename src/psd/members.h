@@ -4,6 +4,7 @@
 #define EK_MEMBERS_H
 
 #include "kernelgen/cones/cones.h"
+#include "src/psd/design.h"
 #include "src/runtime/buffer.h"
 
 #include <eigenkiln/psd.h>
@@ -25,6 +26,8 @@ typedef struct ek_class {
     size_t order;         /* the largest that it takes */
     size_t first, count;  /* slots */
     unsigned warm_effort; /* where its filter starts */
+    ek_design design;     /* its last filter, for this target */
+    double target;
 } ek_class;
 
 typedef struct ek_members {

@@ -117,7 +117,5 @@ double ek_plan_default_atol(const ekiln_psd *plan)
 void ek_plan_focus(ekiln_psd *plan, size_t order)
 {
     plan->order = order;
-    if (kg_padded(order) != kg_padded(plan->multiplier.order))
-        plan->multiplier.narrow_jobs.count = plan->multiplier.mixed_jobs.count = 0;
-    plan->multiplier.order = order;
+    ek_multiplier_resize(&plan->multiplier, order);
 }

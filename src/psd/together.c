@@ -145,7 +145,7 @@ static ekiln_status finish_by_filter(ekiln_psd *plan, const ek_request *run, con
             class->warm_effort = effort;
         EK_TRY(ek_progress(plan, &(ek_problem){.launch = &run->launch, .slot = all->first},
                            "filter", 0));
-        ek_filter_crowd(plan, run, &rest, effort, method);
+        ek_filter_crowd(plan, run, class, &rest, effort, method);
         EK_TRY(read_verdicts(plan, all->first, all->count));
         rest = unsettled(plan, all);
     }

@@ -27,17 +27,6 @@ void ek_warm_keep(ek_warm *warm, const ek_design *design, double error, const ek
     memcpy(warm->hidden, density->hidden, sizeof warm->hidden);
 }
 
-void ek_copy_vectors(ek_stream *stream, ek_vectors from, ek_vectors to)
-{
-    const size_t each = ek_vectors_bytes(to.order, to.f64, 1);
-    if (ek_stream_is_live(stream))
-        ek_stream_check(stream,
-                        clEnqueueCopyBuffer(stream->queue, from.memory, to.memory,
-                                            from.first * each, to.first * each, to.count * each, 0,
-                                            NULL, NULL),
-                        "copy vectors");
-}
-
 void ek_warm_keep_vectors(ek_stream *stream, ek_warm *warm, ek_vectors vectors)
 {
     warm->vectors.count = 0;

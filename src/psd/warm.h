@@ -18,7 +18,6 @@ typedef struct ek_warm {
  */
 void ek_warm_resume(const ek_warm *warm, ek_density *density, ek_demand *demand);
 
-void ek_copy_vectors(ek_stream *stream, ek_vectors from, ek_vectors to);
 void ek_warm_keep(ek_warm *warm, const ek_design *design, double error, const ek_density *density);
 void ek_warm_keep_vectors(ek_stream *stream, ek_warm *warm, ek_vectors vectors);
 
