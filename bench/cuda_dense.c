@@ -5,7 +5,8 @@
 #include <cuda_runtime_api.h>
 #include <cusolverDn.h>
 
-/* A routine that takes longer than this is timed once. Shorter ones have warmed the library up. */
+/* Above order 2048, a routine that takes longer than this is timed once. Smaller orders have warmed
+ * it up. */
 static const double SLOW_MS = 400;
 
 typedef struct solve {
@@ -133,6 +134,10 @@ double cusolver_decompose(cusolver_routine routine, const dense_problem *problem
     s.host_work = new_doubles(s.host_work_bytes / sizeof(double));
 
     const double ms = time_routine(&s);
+    int info = 0;
+    REQUIRE(!cudaMemcpy(&info, s.info, sizeof info, cudaMemcpyDeviceToHost));
+    if (info)
+        fprintf(stderr, "cuSOLVER gave info = %d for %d x %d\n", info, s.m, s.n);
     *factors = (dense_factors){
         fetch(&s, s.values, s.n, 1), fetch(&s, routine == SYEVD ? s.a : s.u, s.m, s.n),
         routine == SYEVD ? NULL : fetch(&s, s.v, s.n, s.n), routine == GESVD};

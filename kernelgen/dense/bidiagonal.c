@@ -3,8 +3,8 @@
  * its y to these, and then x and the right reflector v.
  *
  * Products take the tails of column k and row k before those are normalised. So each kernel can
- * leave the other its dot products, as a row of PANEL_TERMS for each group: the terms so far times
- * the tail, and in the last place the tail's squares. */
+ * leave the other its dot products, in `sums`, as a row of PANEL_TERMS for each group: the terms so
+ * far times the tail, and in the last place the tail's squares. */
 #include "kernelgen/dense/common.h"
 
 kg_pass_spec kg_pass_for(const kg_profile *profile, bool f64, size_t rows)
@@ -102,11 +102,11 @@ void kg_bidiagonal_pass(kg_source *source, const kg_profile *profile, const void
     /* This many items share the terms of each column, SHARE to each. */
     kg_define(source, "SHARES", KG_DENSE_LEAST_GROUP / KG_BUNDLE);
     kg_define_text(source, "SHARE", "(PANEL_TERMS / SHARES)");
+    kg_reduction_arrays(source);
     define_bundles(source);
     kg_code(source, CL(
-        KERNEL void bidiagonal_pass(uint order, uint columns, global real *a, ulong leading, uint k,
-                                    global const real *panel, global real *twin, global real *parts,
-                                    global real *dot_parts, uint column_groups, global reflector *reflectors) {
+        KERNEL void bidiagonal_pass(uint order, REDUCTION_PARAMETERS, uint columns, uint k, uint column_groups) {
+            FIND_ARRAYS;
             local real space[SUM_SPACE(WIDTH)], dots[GROUP], head_terms[PANEL_TERMS];
             local real tile[WIDTH][PANEL_TERMS + SHARES], weights[WIDTH];
             local real2 shares[WIDTH * SHARES];
@@ -117,7 +117,7 @@ void kg_bidiagonal_pass(kg_source *source, const kg_profile *profile, const void
             /* Every other step runs backwards, and so begins with what is still in the cache. */
             const uint stride = (k % 2 ? -groups : groups) * WIDTH;
             uint left = (first + k % 2 * (rounds - 1) * groups) * WIDTH, round = 0;
-            parts += group * leading;
+            global real *const out = parts + group * leading;
 
             const real head = load_if(order, a + k * leading + k), head_term = load_if(item < terms, panel + item * leading + k);
             real4 tail[HELD], totals[HELD];
@@ -125,7 +125,7 @@ void kg_bidiagonal_pass(kg_source *source, const kg_profile *profile, const void
                 tail[part] = item_row(&m, part) < order ? entries_at(&m, item_row(&m, part), k) : 0;
             bundle next;
             fetch(&m, twin, left, true, &next);
-            sum_parts(dot_parts, column_groups, dots);
+            sum_parts(sums, column_groups, dots);
             UNROLL for (uint part = 0; part < HELD; part++) {
                 tail[part] = rows_from(tail[part], item_row(&m, part), k + 1);
                 totals[part] = 0;
@@ -151,9 +151,9 @@ void kg_bidiagonal_pass(kg_source *source, const kg_profile *profile, const void
                     shares[item] = share;
                 }
                 fetch(&m, twin, left + stride, round + 1 < rounds, &next);
-                real sums[WIDTH];
-                multiply_down(&m, &now, left, tail, sums);
-                sum_each(sums, WIDTH, space);
+                real products[WIDTH];
+                multiply_down(&m, &now, left, tail, products);
+                sum_each(products, WIDTH, space);
                 if (item < WIDTH) {
                     const uint mine = left + item;
                     const bool owns = mine > k && mine < columns;
@@ -168,7 +168,7 @@ void kg_bidiagonal_pass(kg_source *source, const kg_profile *profile, const void
                         vstore2((real2)(y, entry - y), 0, twin + (ulong)mine * PANEL_TERMS + terms);
                 }
                 barrier(CLK_LOCAL_MEM_FENCE);
-                multiply_across(&m, &now, left, weights, totals, round > 0, parts);
+                multiply_across(&m, &now, left, weights, totals, round > 0, out);
                 if (item < PANEL_TERMS) {
                     UNROLL for (uint c = 0; c < WIDTH; c++)
                         dot += tile[c][item] * weights[c];
@@ -178,9 +178,9 @@ void kg_bidiagonal_pass(kg_source *source, const kg_profile *profile, const void
             } while (++round < rounds);
             UNROLL for (uint part = 0; part < HELD; part++)
                 if (item_row(&m, part) < order)
-                    store4(totals[part], parts + item_row(&m, part));
+                    store4(totals[part], out + item_row(&m, part));
             if (item < PANEL_TERMS && order)
-                dot_parts[((order + PANEL_ROWS - 1) / PANEL_ROWS + group) * PANEL_TERMS + item] = dot;
+                sums[((order + PANEL_ROWS - 1) / PANEL_ROWS + group) * PANEL_TERMS + item] = dot;
         }
     ));
 }
@@ -191,10 +191,10 @@ void kg_bidiagonal_column(kg_source *source, const kg_profile *profile, const vo
 {
     kg_dense_begin(source, "bidiagonal_column", kg_dense_group(profile), spec);
     kg_define_text(source, "SLICES", "(GROUP / PANEL_ROWS)");
+    kg_reduction_arrays(source);
     kg_code(source, CL(
-        KERNEL void bidiagonal_column(uint order, uint columns, global real *a, ulong leading, uint head,
-                                      global real *panel, global real *twin, global const real *parts,
-                                      global real *dot_parts, uint pass_groups, global reflector *reflectors) {
+        KERNEL void bidiagonal_column(uint order, REDUCTION_PARAMETERS, uint columns, uint head, uint pass_groups) {
+            FIND_ARRAYS;
             local real dots[GROUP], tile[PANEL_TERMS][PANEL_ROWS + 1], tail[PANEL_ROWS];
             local real2 shares[GROUP];
             if (order == 0)
@@ -224,7 +224,7 @@ void kg_bidiagonal_column(kg_source *source, const kg_profile *profile, const vo
                 UNROLL for (uint i = 0; i < 9; i++)
                     share.y += loaded[i];
             }
-            sum_parts(dot_parts + (order + PANEL_ROWS - 1) / PANEL_ROWS * PANEL_TERMS, pass_groups, dots);
+            sum_parts(sums + (order + PANEL_ROWS - 1) / PANEL_ROWS * PANEL_TERMS, pass_groups, dots);
             UNROLL for (uint i = 0; i < PANEL_TERMS / SLICES; i++) {
                 tile[slice + i * SLICES][place] = mine[i];
                 share -= mine[i] * (real2)(heads[i], dots[slice + i * SLICES]);
@@ -258,7 +258,7 @@ void kg_bidiagonal_column(kg_source *source, const kg_profile *profile, const vo
                 real dot = 0;
                 UNROLL for (uint i = 0; i < PANEL_ROWS; i++)
                     dot += tile[item][i] * tail[i];
-                dot_parts[get_group_id(0) * PANEL_TERMS + item] = dot;
+                sums[get_group_id(0) * PANEL_TERMS + item] = dot;
             }
             END_TOGETHER;
         }

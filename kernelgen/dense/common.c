@@ -124,3 +124,18 @@ void kg_dense_begin(kg_source *source, const char *name, unsigned group_size, co
     define_reflectors(source, f64);
     define_sums(source);
 }
+
+void kg_reduction_arrays(kg_source *source)
+{
+    kg_define_text(source, "REDUCTION_PARAMETERS",
+                   CL(
+        global real *work, ulong a_at, ulong leading, global real *panel, ulong twin_at, ulong parts_at, ulong sums_at
+    ));
+    kg_define_text(
+        source, "FIND_ARRAYS",
+        CL(
+        global reflector *const reflectors = (global reflector *)work;
+        global real *const a = work + a_at, *const twin = panel + twin_at;
+        global real *const parts = panel + parts_at, *const sums = panel + sums_at
+    ));
+}

@@ -17,4 +17,9 @@
  * Every item must call the last two, which leave their totals at the start of `space`. */
 void kg_dense_begin(kg_source *source, const char *name, unsigned group_size, const void *spec);
 
+/* Defines REDUCTION_PARAMETERS, and FIND_ARRAYS to turn them into `reflectors`, `a`, `panel`,
+ * `twin`, `parts` and `sums`. These share two buffers because each buffer adds to the cost of a
+ * launch. */
+void kg_reduction_arrays(kg_source *source);
+
 #endif

@@ -64,10 +64,11 @@ void kg_symmetric_product(kg_source *source, const kg_profile *profile, const vo
     kg_define(source, "TILE", KG_SYMMETRIC_TILE);
     kg_define(source, "SIDE", side);
     kg_define(source, "PITCH", KG_SYMMETRIC_TILE + 1);
+    kg_reduction_arrays(source);
     define_tile_product(source);
     kg_code(source, CL(
-        KERNEL void symmetric_product(uint order, global const real *a, ulong leading, uint head, uint terms,
-                                      global const real *panel, global real *parts, global real *sums) {
+        KERNEL void symmetric_product(uint order, REDUCTION_PARAMETERS, uint head, uint terms) {
+            FIND_ARRAYS;
             local real space[SUM_SPACE(1)], edges[2][SIDE * PITCH];
             if (order == 0)
                 return;
@@ -114,12 +115,11 @@ void kg_tridiagonal_column(kg_source *source, const kg_profile *profile, const v
 {
     kg_dense_begin(source, "tridiagonal_column", kg_dense_group(profile), spec);
     kg_define_text(source, "SLICES", "(GROUP / PANEL_ROWS)");
+    kg_reduction_arrays(source);
     define_update(source);
     kg_code(source, CL(
-        KERNEL void tridiagonal_column(uint order, global real *a, ulong leading, uint head, uint terms,
-                                       global real *panel, global real *twin, global const real *parts,
-                                       uint part_count, global const real *sums, uint tiles,
-                                       global reflector *reflectors) {
+        KERNEL void tridiagonal_column(uint order, REDUCTION_PARAMETERS, uint head, uint terms, uint part_count, uint tiles) {
+            FIND_ARRAYS;
             local real space[SUM_SPACE(3)], entries[GROUP], products[GROUP];
             if (order == 0)
                 return;
@@ -201,26 +201,27 @@ void kg_tridiagonal_column(kg_source *source, const kg_profile *profile, const v
 }
 
 /* A whole step in one launch, for both triangles of up to 4 GROUP rows. Every group works out v and
- * w for itself, updates its own columns, and multiplies them by the next tail. `carried` holds two
+ * w for itself, updates its own columns, and multiplies them by the next tail. `parts` holds two
  * pairs of x and A x, used by turns. A step that `opens` only makes the first pair. */
 void kg_tridiagonal_step(kg_source *source, const kg_profile *profile, const void *spec)
 {
     const bool f64 = ((const kg_dense_spec *)spec)->f64;
     kg_dense_begin(source, "tridiagonal_step", kg_step_group(profile, f64), spec);
+    kg_reduction_arrays(source);
     define_update(source);
     /* Without contraction the update keeps the matrix exactly symmetric. */
     kg_print(source, "#pragma OPENCL FP_CONTRACT OFF\n");
     kg_code(source, CL(
-        KERNEL void tridiagonal_step(uint order, global real *a, ulong leading, uint head, uint opens,
-                                     global real *carried, global reflector *reflectors) {
+        KERNEL void tridiagonal_step(uint order, REDUCTION_PARAMETERS, uint head, uint opens) {
+            FIND_ARRAYS;
             local real space[SUM_SPACE(BUNDLE)], forms[SUM_SPACE(2)], across[3][BUNDLE];
             if (order == 0)
                 return;
             const uint item = get_local_id(0), row = (head & ~31u) + 4 * item;
             const uint left = ((head + 1) / BUNDLE + get_group_id(0)) * BUNDLE;
             const bool inside = row < order && row + 3 >= head;
-            global const real *old = carried + head % 2 * 2 * leading, *column = a + head * leading;
-            global real *fresh = carried + (head + 1) % 2 * 2 * leading;
+            global const real *old = parts + head % 2 * 2 * leading, *column = a + head * leading;
+            global real *fresh = parts + (head + 1) % 2 * 2 * leading;
 
             const real4 x = inside && !opens ? rows_from(load4(old + row), row, head + 1) : 0;
             real4 y = inside && !opens ? load4(old + leading + row) : 0;
@@ -236,10 +237,10 @@ void kg_tridiagonal_step(kg_source *source, const kg_profile *profile, const voi
                 across[kind][item % BUNDLE] = beside;
             y = (real4)(y.x, row + 1 < order ? y.y : 0, row + 2 < order ? y.z : 0, row + 3 < order ? y.w : 0);
             y = rows_from(y, row, head + 1);
-            real sums[BUNDLE];
-            sums[0] = add_dot(0, x, x);
-            sums[1] = add_dot(0, x, y);
-            sum_each(sums, 2, forms);
+            real dots[BUNDLE];
+            dots[0] = add_dot(0, x, x);
+            dots[1] = add_dot(0, x, y);
+            sum_each(dots, 2, forms);
 
             const reflector r = reflector_for(first, forms[0]);
             const real along = part_along(r, corner, head_y, forms[1]);
@@ -252,7 +253,7 @@ void kg_tridiagonal_step(kg_source *source, const kg_profile *profile, const voi
                 block[c] -= v * w_c + w * v_c;
                 if (inside && left + c > head && left + c < order)
                     store4(block[c], a + (left + c) * leading + row);
-                sums[c] = add_dot(0, block[c], tail);
+                dots[c] = add_dot(0, block[c], tail);
             }
             if (get_group_id(0) == 0 && inside) {
                 store4(next, fresh + row);
@@ -263,7 +264,7 @@ void kg_tridiagonal_step(kg_source *source, const kg_profile *profile, const voi
                 keep(r, reflectors, head - 1);
             if (get_global_id(0) == 0 && (!opens || head == 0))
                 reflectors[head].diagonal = corner - 2 * head_w;
-            sum_each(sums, BUNDLE, space);
+            sum_each(dots, BUNDLE, space);
             if (item < BUNDLE && mine < order)
                 fresh[leading + mine] = space[item];
             END_TOGETHER;

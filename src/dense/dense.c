@@ -101,7 +101,7 @@ static ekiln_status reduce(ek_dense *solver)
         EK_TRY(ek_factor_qr(solver));
     EK_TRY(layout->symmetric ? ek_tridiagonalise(solver) : ek_bidiagonalise(solver));
     const size_t before_off = layout->symmetric ? 0 : n;
-    EK_TRY(ek_read_reals(solver->stream, solver->spaces[EK_REFLECTORS].memory, layout->spec.f64,
+    EK_TRY(ek_read_reals(solver->stream, solver->spaces[EK_WORK].memory, layout->spec.f64,
                          (before_off + n) * KG_REFLECTOR_TERMS, solver->numbers));
     for (size_t i = 0; i < n; i++) {
         const double *reflector = solver->numbers + i * KG_REFLECTOR_TERMS;
@@ -132,7 +132,7 @@ static void write_right_vectors(ek_dense *solver, ek_matrix v)
 {
     const ek_layout *layout = &solver->layout;
     const size_t n = layout->order;
-    const ek_matrix work = ek_columns_in(solver, EK_WORK, ek_leading(layout->work_rows));
+    const ek_matrix work = ek_work_matrix(solver);
     const ek_reflectors q = {ek_corner(layout->symmetric ? work : ek_transposed(work), 1, 0), n - 1,
                              n - 1, layout->symmetric ? 0 : n};
     ek_tree_write_vectors(solver, EK_RIGHT, v);
@@ -148,8 +148,7 @@ static void write_left_vectors(ek_dense *solver, ek_matrix u)
     if (rows > n)
         ek_dense_copy(solver, &(ek_copy){u, u, rows, columns, .added_rows = rows, .fills = true});
     ek_tree_write_vectors(solver, EK_LEFT, u);
-    ek_reflectors q = {ek_columns_in(solver, EK_WORK, ek_leading(layout->work_rows)),
-                       layout->work_rows, n, 0};
+    ek_reflectors q = {ek_work_matrix(solver), layout->work_rows, n, 0};
     if (layout->qr_first) {
         ek_reflect_back(solver, &q, u, n, n);
         q = (ek_reflectors){ek_columns_in(solver, EK_TALL, ek_leading(rows)), rows, n, 2 * n};

@@ -1,4 +1,5 @@
 #include "src/dense/solver.h"
+#include "src/runtime/view.h"
 
 #include <math.h>
 #include <string.h>
@@ -23,7 +24,8 @@ static size_t search_groups(const ek_layout *layout)
 void ek_load_needs(ek_layout *layout)
 {
     ek_need(layout, EK_TABLES, search_groups(layout), sizeof(finding) / sizeof(float));
-    ek_need(layout, EK_WORK, ek_leading(layout->work_rows), layout->order);
+    ek_need(layout, EK_WORK,
+            ek_saturated(ek_leading(layout->work_rows), layout->order, ek_work_offset(layout)), 1);
     if (layout->qr_first)
         ek_need(layout, EK_TALL, ek_leading(layout->rows), layout->order);
 }
@@ -77,16 +79,16 @@ ekiln_status ek_load(ek_dense *solver, int *exponent)
     *exponent = largest > 0 ? ilogb(largest) : 0;
     const size_t leading = ek_leading(layout->rows);
     const ek_matrix a = solver->job->a;
-    ek_dense_copy(solver,
-                  &(ek_copy){
-                      .from = layout->transposed ? ek_transposed(a) : a,
-                      .to = ek_columns_in(solver, layout->qr_first ? EK_TALL : EK_WORK, leading),
-                      .rows = leading,
-                      .columns = layout->order,
-                      .added_rows = leading - layout->rows,
-                      .part = layout->symmetric ? EK_LOWER : EK_WHOLE,
-                      .fills = true,
-                      .exponent = -*exponent,
-                  });
+    ek_dense_copy(solver, &(ek_copy){
+                              .from = layout->transposed ? ek_transposed(a) : a,
+                              .to = layout->qr_first ? ek_columns_in(solver, EK_TALL, leading)
+                                                     : ek_work_matrix(solver),
+                              .rows = leading,
+                              .columns = layout->order,
+                              .added_rows = leading - layout->rows,
+                              .part = layout->symmetric ? EK_LOWER : EK_WHOLE,
+                              .fills = true,
+                              .exponent = -*exponent,
+                          });
     return solver->stream->status;
 }

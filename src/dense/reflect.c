@@ -87,8 +87,8 @@ static void reflect(ek_dense *solver, const ek_reflectors *q, bool transposed, e
     project(solver, v, q->count, c, columns, filled, EK_LARGE);
     EK_LAUNCH(solver->stream, kg_block_solve, &solver->layout.spec, ek_pieces(columns, KG_BUNDLE),
               ek_uint(q->count), ek_uint(columns), ek_uint(transposed),
-              ek_space_arg(solver, EK_SMALL), ek_space_arg(solver, EK_REFLECTORS),
-              ek_uint(q->first), ek_space_arg(solver, EK_LARGE));
+              ek_space_arg(solver, EK_SMALL), ek_space_arg(solver, EK_WORK), ek_uint(q->first),
+              ek_space_arg(solver, EK_LARGE));
     ek_dense_multiply(solver, (ek_gemm){.rows = q->rows,
                                         .columns = columns,
                                         .depth = q->count,

@@ -8,11 +8,10 @@
 #include "src/runtime/buffer.h"
 
 typedef enum ek_space {
-    EK_TALL,       /* the input, if QR comes first */
-    EK_WORK,       /* the matrix that is reduced */
-    EK_REFLECTORS, /* left, right, then QR's */
-    EK_LEAVES,     /* their right, then their left vectors */
-    EK_LARGE,      /* each step has its own use for these three */
+    EK_TALL,   /* the input, if QR comes first */
+    EK_WORK,   /* the left, right and QR reflectors' terms, then the matrix that is reduced */
+    EK_LEAVES, /* their right, then their left vectors */
+    EK_LARGE,  /* each step has its own use for these three */
     EK_MEDIUM,
     EK_SMALL,
     EK_TABLES, /* what the host sends */
@@ -32,7 +31,8 @@ typedef struct ek_layout {
     bool symmetric, transposed, qr_first;
     size_t rows, order;
     size_t work_rows;
-    size_t vectors[EK_SIDES]; /* how many are wanted */
+    size_t twin_at, parts_at, sums_at; /* after a reduction's panel */
+    size_t vectors[EK_SIDES];          /* how many are wanted */
     size_t reals[EK_SPACES];
 } ek_layout;
 
@@ -48,6 +48,12 @@ struct ek_dense {
 static inline size_t ek_pieces(size_t count, size_t piece)
 {
     return (count + piece - 1) / piece;
+}
+
+/* Rounds a number of reals up to whole cache lines. */
+static inline size_t ek_whole_lines(size_t reals)
+{
+    return ek_pieces(reals, 32) * 32;
 }
 
 static inline size_t ek_least(size_t a, size_t b)
@@ -77,6 +83,10 @@ static inline ek_matrix ek_columns_in(const ek_dense *solver, ek_space space, si
 {
     return (ek_matrix){solver->spaces[space].memory, 0, 1, leading, 0};
 }
+
+/* Where the reduced matrix starts in EK_WORK. */
+size_t ek_work_offset(const ek_layout *layout);
+ek_matrix ek_work_matrix(const ek_dense *solver);
 
 typedef enum ek_part {
     EK_WHOLE,
@@ -110,13 +120,13 @@ void ek_load_needs(ek_layout *layout);
  */
 ekiln_status ek_load(ek_dense *solver, int *exponent);
 
-/* ---- reduce.c: each leaves its reflectors in the matrix and in EK_REFLECTORS ---- */
+/* ---- reduce.c: each leaves its reflectors in the matrix, and their terms in EK_WORK ---- */
 
 void ek_reduction_needs(ek_layout *layout);
 ekiln_status ek_tridiagonalise(ek_dense *solver);
 ekiln_status ek_bidiagonalise(ek_dense *solver);
 
-/* Factors EK_TALL, and puts R in EK_WORK. */
+/* Factors EK_TALL, and makes R the work matrix. */
 ekiln_status ek_factor_qr(ek_dense *solver);
 
 /* ---- reflect.c ---- */
@@ -125,7 +135,7 @@ ekiln_status ek_factor_qr(ek_dense *solver);
 typedef struct ek_reflectors {
     ek_matrix tails;
     size_t rows, count;
-    size_t first; /* in EK_REFLECTORS */
+    size_t first; /* of their terms in EK_WORK */
 } ek_reflectors;
 
 void ek_reflection_needs(ek_layout *layout, size_t rows, size_t count, size_t columns);

@@ -11,13 +11,25 @@ size_t ek_leading(size_t rows)
     if (rows < 256)
         return ek_pieces(rows, 4) * 4;
     /* Columns start on cache lines, but not all in one set. */
-    const size_t lines = ek_pieces(rows, 32);
-    return (lines + (lines % 16 == 0)) * 32;
+    const size_t leading = ek_whole_lines(rows);
+    return leading % 512 ? leading : ek_whole_lines(leading + 1);
 }
 
 void ek_need(ek_layout *layout, ek_space space, size_t rows, size_t columns)
 {
     layout->reals[space] = ek_most(layout->reals[space], ek_saturated(rows, columns, 0));
+}
+
+size_t ek_work_offset(const ek_layout *layout)
+{
+    return ek_whole_lines(layout->order * (layout->symmetric ? 1 : 3) * KG_REFLECTOR_TERMS);
+}
+
+ek_matrix ek_work_matrix(const ek_dense *solver)
+{
+    ek_matrix work = ek_columns_in(solver, EK_WORK, ek_leading(solver->layout.work_rows));
+    work.offset = ek_work_offset(&solver->layout);
+    return work;
 }
 
 void ek_dense_copy(ek_dense *solver, const ek_copy *copy)
