@@ -19,10 +19,23 @@ clblast = dependency('clblast', required: get_option('clblast'))
 public_headers = include_directories('include')
 all_headers = include_directories('.', 'include')
 
+# A subproject gives its parent the library, and the command if the parent asks for it.
+standalone = not meson.is_subproject()
+
 subdir('kernelgen')
 subdir('src')
 subdir('src/cli')
-command = executable('eigenkiln', command_sources, dependencies: array_files, install: true)
+command = executable('eigenkiln', command_sources, dependencies: array_files,
+  build_by_default: standalone,
+  install: standalone,
+)
+meson.override_find_program('eigenkiln', command)
+if not standalone
+  subdir_done()
+endif
+
+install_man('man/eigenkiln.1')
+subdir('cmake')
 subdir('examples')
 subdir('tools')
 

@@ -14,6 +14,7 @@ libeigenkiln = library('eigenkiln', kernelgen_sources, library_sources,
   dependencies: library_dependencies,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
+  soversion: 0, # releases only add to the interface, so this stays
   install: true,
 )
 install_subdir('../include/eigenkiln', install_dir: get_option('includedir'))
@@ -31,7 +32,10 @@ meson.override_dependency('eigenkiln', eigenkiln)
 
 # The same code with its hidden symbols in reach, for tests and tools.
 internals = declare_dependency(
-  link_with: static_library('internals', objects: libeigenkiln.extract_all_objects(recursive: true)),
+  link_with: static_library('internals',
+    objects: libeigenkiln.extract_all_objects(recursive: true),
+    build_by_default: false,
+  ),
   include_directories: all_headers,
   dependencies: library_dependencies,
 )

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.16)
+project(consumer C CXX)
+
+find_package(eigenkiln 999 QUIET)
+if(eigenkiln_FOUND)
+  message(FATAL_ERROR "An older release passed for a newer one")
+endif()
+find_package(eigenkiln 0.1 REQUIRED)
+
+foreach(language c cpp)
+  add_executable(${language}-shared app.${language})
+  target_link_libraries(${language}-shared PRIVATE eigenkiln::eigenkiln)
+  add_executable(${language}-static app.${language})
+  target_link_libraries(${language}-static PRIVATE eigenkiln::static)
+endforeach()
