@@ -3,6 +3,6 @@ executable('bench',
   'batched.c', 'cones.c', 'dense.c', 'hadamard.c', 'host.c', 'lapack.c', 'main.c',
   'products.c', 'projection.c', 'symm.c',
   cuda.found() ? ['cuda.c', 'cuda_batched.c', 'cuda_dense.c', 'cuda_symm.c'] : [],
-  c_args: cuda.found() ? '-DWITH_CUDA' : [],
+  c_args: [cuda.found() ? '-DWITH_CUDA' : [], clblast.found() ? '-DWITH_CLBLAST' : []],
   dependencies: [internals, array_files, matrices, cuda],
 )

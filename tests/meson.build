@@ -14,6 +14,7 @@ tests = {
   'cache': [internals],
   'psd_cases': [internals],
   'psd_cones': [internals],
+  'psd_exact': [eigenkiln],
   'psd_views': [eigenkiln],
   'psd_plans': [eigenkiln, threads],
   'psd_sweep': [eigenkiln],

@@ -9,8 +9,3 @@ library_sources += files(
   'vectors.c',
   clblast.found() ? 'clblast.c' : 'no_clblast.c',
 )
-
-# For the benchmark, which calls CLBlast's symm itself.
-if clblast.found()
-  add_project_arguments('-DWITH_CLBLAST', language: 'c')
-endif
