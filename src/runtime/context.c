@@ -18,7 +18,10 @@ static ekiln_status device_of(cl_context opencl, cl_device_id wanted, cl_device_
 {
     cl_device_id ids[EK_MAX_DEVICES];
     size_t bytes = 0;
-    if (clGetContextInfo(opencl, CL_CONTEXT_DEVICES, sizeof ids, ids, &bytes))
+    const cl_int code = clGetContextInfo(opencl, CL_CONTEXT_DEVICES, sizeof ids, ids, &bytes);
+    if (ek_is_shortage(code))
+        return ek_opencl_status(code, "inspect opencl_context");
+    if (code != CL_SUCCESS)
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "opencl_context is not an OpenCL context");
     for (size_t i = 0; i < bytes / sizeof(cl_device_id); i++) {
         *id = ids[i];

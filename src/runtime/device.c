@@ -39,50 +39,69 @@ static ekiln_status list_devices(device_list *list)
     return EKILN_OK;
 }
 
-/* A property that the driver does not have reads as 0. */
-static cl_uint small_property(cl_device_id id, cl_device_info name)
+typedef struct query {
+    cl_device_id id;
+    cl_int shortage;
+} query;
+
+static void note_shortage(query *q, cl_int code)
+{
+    if (ek_is_shortage(code))
+        q->shortage = code;
+}
+
+/* A property that the driver does not have stays as it is. */
+static void read_property(query *q, cl_device_info name, size_t size, void *value)
+{
+    note_shortage(q, clGetDeviceInfo(q->id, name, size, value, NULL));
+}
+
+static cl_uint small_property(query *q, cl_device_info name)
 {
     cl_uint value = 0;
-    clGetDeviceInfo(id, name, sizeof value, &value, NULL);
+    read_property(q, name, sizeof value, &value);
     return value;
 }
 
-static cl_ulong large_property(cl_device_id id, cl_device_info name)
+static cl_ulong large_property(query *q, cl_device_info name)
 {
     cl_ulong value = 0;
-    clGetDeviceInfo(id, name, sizeof value, &value, NULL);
+    read_property(q, name, sizeof value, &value);
     return value;
 }
 
-static unsigned nvidia_sm(cl_device_id id)
+static unsigned nvidia_sm(query *q)
 {
-    if (small_property(id, CL_DEVICE_VENDOR_ID) != NVIDIA_VENDOR_ID)
+    if (small_property(q, CL_DEVICE_VENDOR_ID) != NVIDIA_VENDOR_ID)
         return 0;
-    return 10 * small_property(id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
-           small_property(id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+    return 10 * small_property(q, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+           small_property(q, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
 }
 
 ekiln_status ek_device_read(cl_device_id id, uint64_t avoided_features, ek_device *device)
 {
     cl_platform_id platform = NULL;
-    if (clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL))
+    query *q = &(query){id};
+    read_property(q, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform);
+    EK_TRY(ek_opencl_status(q->shortage, "describe the device"));
+    if (!platform)
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "opencl_device is not an OpenCL device");
     size_t max_group_size = 1;
-    clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(size_t), &max_group_size, NULL);
+    read_property(q, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(size_t), &max_group_size);
 
-    const cl_device_type type = large_property(id, CL_DEVICE_TYPE);
-    const unsigned sm = avoided_features & EKILN_FEATURE_MATRIX_UNITS ? 0 : nvidia_sm(id);
+    const cl_device_type type = large_property(q, CL_DEVICE_TYPE);
+    const unsigned sm = avoided_features & EKILN_FEATURE_MATRIX_UNITS ? 0 : nvidia_sm(q);
     device->profile = (kg_profile){
         .is_cpu = type & CL_DEVICE_TYPE_CPU,
-        .has_f64 = large_property(id, CL_DEVICE_DOUBLE_FP_CONFIG) &&
+        .has_f64 = large_property(q, CL_DEVICE_DOUBLE_FP_CONFIG) &&
                    !(avoided_features & EKILN_FEATURE_F64),
-        .compute_units = small_property(id, CL_DEVICE_MAX_COMPUTE_UNITS),
+        .compute_units = small_property(q, CL_DEVICE_MAX_COMPUTE_UNITS),
         .max_group_size = (unsigned)max_group_size,
         .local_bytes =
-            sm == 90 ? HOPPER_LOCAL_BYTES : (unsigned)large_property(id, CL_DEVICE_LOCAL_MEM_SIZE),
+            sm == 90 ? HOPPER_LOCAL_BYTES : (unsigned)large_property(q, CL_DEVICE_LOCAL_MEM_SIZE),
         .nvidia_sm = sm,
         .has_wgmma = sm == 90 && !(avoided_features & EKILN_FEATURE_WARPGROUP_UNITS),
-        .lanes = nvidia_sm(id) >= 30 && !(avoided_features & EKILN_FEATURE_SHUFFLES) ? 32 : 0,
+        .lanes = nvidia_sm(q) >= 30 && !(avoided_features & EKILN_FEATURE_SHUFFLES) ? 32 : 0,
     };
 
     ekiln_device_info *info = &device->info;
@@ -93,24 +112,26 @@ ekiln_status ek_device_read(cl_device_id id, uint64_t avoided_features, ek_devic
         .has_f64 = device->profile.has_f64,
         .has_matrix_units = sm >= 80,
         .compute_units = device->profile.compute_units,
-        .memory_bytes = large_property(id, CL_DEVICE_GLOBAL_MEM_SIZE),
-        .largest_buffer_bytes = large_property(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+        .memory_bytes = large_property(q, CL_DEVICE_GLOBAL_MEM_SIZE),
+        .largest_buffer_bytes = large_property(q, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
     };
-    clGetDeviceInfo(id, CL_DEVICE_NAME, sizeof info->name - 1, info->name, NULL);
-    clGetDeviceInfo(id, CL_DRIVER_VERSION, sizeof info->driver - 1, info->driver, NULL);
+    read_property(q, CL_DEVICE_NAME, sizeof info->name - 1, info->name);
+    read_property(q, CL_DRIVER_VERSION, sizeof info->driver - 1, info->driver);
     memset(device->versions, 0, sizeof device->versions);
-    clGetDeviceInfo(id, CL_DEVICE_VERSION, sizeof *device->versions - 1, device->versions[0], NULL);
-    clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof *device->versions - 1,
-                      device->versions[1], NULL);
-    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info->platform - 1, info->platform, NULL);
-    return EKILN_OK;
+    read_property(q, CL_DEVICE_VERSION, sizeof *device->versions - 1, device->versions[0]);
+    note_shortage(q, clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof *device->versions - 1,
+                                       device->versions[1], NULL));
+    note_shortage(q, clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info->platform - 1,
+                                       info->platform, NULL));
+    return ek_opencl_status(q->shortage, "describe the device");
 }
 
 /* A GPU with its own memory beats one that shares the host's, which beats any CPU. Compute units
  * only break ties, because vendors count them differently. */
 static uint64_t merit(const ekiln_device_info *info)
 {
-    const bool discrete = info->is_gpu && !small_property(info->id, CL_DEVICE_HOST_UNIFIED_MEMORY);
+    const bool discrete =
+        info->is_gpu && !small_property(&(query){info->id}, CL_DEVICE_HOST_UNIFIED_MEMORY);
     return ((uint64_t)info->is_gpu + discrete) << 32 | info->compute_units;
 }
 

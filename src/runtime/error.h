@@ -25,4 +25,10 @@ void ek_explain(const char *format, ...) KG_PRINTF(1, 2);
 /* The status for an OpenCL error code. `action` completes "could not ...". */
 ekiln_status ek_opencl_status(cl_int code, const char *action);
 
+/* Any call may fail so, whatever its arguments. */
+static inline bool ek_is_shortage(cl_int code)
+{
+    return code == CL_OUT_OF_HOST_MEMORY || code == CL_OUT_OF_RESOURCES;
+}
+
 #endif

@@ -41,9 +41,15 @@ static ekiln_status inspect_queue(const ek_stream *stream, cl_command_queue queu
     cl_context context = NULL;
     cl_device_id device = NULL;
     cl_command_queue_properties properties = 0;
-    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
-    clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
-    clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    cl_int code =
+        clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+    if (code == CL_SUCCESS)
+        code =
+            clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    if (ek_is_shortage(code))
+        return ek_opencl_status(code, "inspect the queue");
     if (context != stream->context->opencl || device != stream->context->device.info.id)
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "the queue is not on the plan's context and device");
     *in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
@@ -69,15 +75,17 @@ static void follow_marker(ek_stream *stream, const ekiln_launch *launch)
 /* Two runs on different queues must not use the workspace at once. */
 static void follow_last_run(ek_stream *stream)
 {
-    cl_command_queue last = stream->queue;
-    if (stream->unfinished)
-        clGetEventInfo(stream->unfinished, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &last,
-                       NULL);
+    if (!stream->unfinished)
+        return;
+    cl_command_queue last = NULL;
+    clGetEventInfo(stream->unfinished, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &last,
+                   NULL);
     if (last != stream->queue)
         ek_stream_check(stream,
                         clEnqueueBarrierWithWaitList(stream->queue, 1, &stream->unfinished, NULL),
                         "wait for the plan's last run");
-    forget_unfinished(stream);
+    if (stream->status == EKILN_OK)
+        forget_unfinished(stream);
 }
 
 ekiln_status ek_stream_begin(ek_stream *stream, const ekiln_launch *launch)
@@ -98,7 +106,7 @@ ekiln_status ek_stream_begin(ek_stream *stream, const ekiln_launch *launch)
                         clEnqueueBarrierWithWaitList(stream->queue, (cl_uint)launch->wait_count,
                                                      launch->wait_list, NULL),
                         "wait for the launch's events");
-    return stream->status;
+    return stream->status == EKILN_OK ? EKILN_OK : ek_stream_end(stream, launch, stream->status);
 }
 
 ekiln_status ek_stream_end(ek_stream *stream, const ekiln_launch *launch, ekiln_status outcome)
@@ -133,10 +141,13 @@ ekiln_status ek_stream_leave(ek_stream *stream, const ekiln_launch *launch, ekil
         ek_stream_check(stream,
                         clEnqueueMarkerWithWaitList(launch->queue, 1, &stream->unfinished, NULL),
                         "mark the end of the run");
-    if (launch->event && stream->status == EKILN_OK) {
-        clRetainEvent(stream->unfinished);
+    if (launch->event && stream->status == EKILN_OK)
+        ek_stream_check(stream, clRetainEvent(stream->unfinished), "make the launch's event");
+    /* The caller gets no event, so nothing may be left running. */
+    if (stream->status != EKILN_OK)
+        return ek_stream_end(stream, launch, stream->status);
+    if (launch->event)
         *launch->event = stream->unfinished;
-    }
     stream->queue = stream->own_queue;
     return stream->status;
 }

@@ -31,9 +31,14 @@ static ekiln_status check_buffer(const ekiln_context *context, const ekiln_view 
     size_t bytes = 0;
     if (!view->buffer)
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "the buffer of `%s` is NULL", name);
-    clGetMemObjectInfo(view->buffer, CL_MEM_CONTEXT, sizeof(cl_context), &owner, NULL);
-    clGetMemObjectInfo(view->buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
-    clGetMemObjectInfo(view->buffer, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
+    cl_int code =
+        clGetMemObjectInfo(view->buffer, CL_MEM_CONTEXT, sizeof(cl_context), &owner, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetMemObjectInfo(view->buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetMemObjectInfo(view->buffer, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
+    if (ek_is_shortage(code))
+        return ek_opencl_status(code, "inspect a buffer");
     if (owner != context->opencl)
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "the buffer of `%s` is not in the plan's context",
                        name);
@@ -85,22 +90,25 @@ typedef struct extent {
     size_t line, matrix, batch; /* the spans */
 } extent;
 
-static extent extent_of(const ek_region *region)
+static ekiln_status read_extent(const ek_region *region, extent *found)
 {
     const ekiln_view *view = region->view;
     const size_t bytes = region->shape->element_bytes;
     cl_mem parent = NULL;
     size_t origin = 0;
-    clGetMemObjectInfo(view->buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent, NULL);
-    clGetMemObjectInfo(view->buffer, CL_MEM_OFFSET, sizeof origin, &origin, NULL);
+    cl_int code = clGetMemObjectInfo(view->buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem),
+                                     &parent, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetMemObjectInfo(view->buffer, CL_MEM_OFFSET, sizeof origin, &origin, NULL);
     /* A step that is never taken is a multiple of any period. */
-    return (extent){parent ? parent : view->buffer,
-                    origin + view->offset * bytes,
-                    region->shape->lines > 1 ? view->leading * bytes : 0,
-                    region->shape->batch > 1 ? view->stride * bytes : 0,
-                    region->shape->length * bytes,
-                    matrix_span(view, region->shape) * bytes,
-                    batch_span(view, region->shape) * bytes};
+    *found = (extent){parent ? parent : view->buffer,
+                      origin + view->offset * bytes,
+                      region->shape->lines > 1 ? view->leading * bytes : 0,
+                      region->shape->batch > 1 ? view->stride * bytes : 0,
+                      region->shape->length * bytes,
+                      matrix_span(view, region->shape) * bytes,
+                      batch_span(view, region->shape) * bytes};
+    return ek_opencl_status(code, "inspect a buffer");
 }
 
 /* Whether two runs, `distance` apart and each repeated with this period, never meet. */
@@ -128,8 +136,9 @@ static ekiln_status check_overlap(const ek_region *one, const ek_region *other, 
 {
     if (ek_shape_is_empty(one->shape) || ek_shape_is_empty(other->shape))
         return EKILN_OK;
-    const extent a = extent_of(one);
-    const extent b = extent_of(other);
+    extent a, b;
+    EK_TRY(read_extent(one, &a));
+    EK_TRY(read_extent(other, &b));
     if ((may_be_same && memcmp(&a, &b, sizeof a) == 0) ||
         (a.start < b.start ? are_apart(&a, &b) : are_apart(&b, &a)))
         return EKILN_OK;
