@@ -285,37 +285,54 @@ static void a_list_must_match_its_vector(void **state)
 static void a_warm_start_skips_the_attempts_that_failed(void **state)
 {
     (void)state;
+    /* Two steps of Lanczos cannot see the four small eigenvalues. */
     const size_t n = 200;
     double values[200];
     for (size_t i = 0; i < n; i++)
-        values[i] = i < 2 ? 300 : i < 100 ? 1 : (i % 2 ? 1 : -1) * 2e-4;
-    trial t = new_trial(n, EKILN_F64, 1e-6);
+        values[i] = (i % 2 ? 1 : -1) * (i < 4 ? 1e-5 : 1);
+    trial t = new_trial(n, EKILN_F64, 1e-9);
     t.options.warm_start = true;
+    t.options.sketch_steps = 2;
+    t.options.precision = EKILN_PRECISION_DOUBLE;
     ekiln_psd *plan = plan_for(&t);
     double *a = matrix_with_spectrum(n, values, 1);
     double *cold = run_trial(&t, plan, a);
-    const ekiln_psd_report first = t.report;
-    assert_in_range(first.attempts, 2, 16);
+    assert_in_range(t.report.attempts, 2, 16);
     free(run_trial(&t, plan, a));
     assert_ok(t.status);
     assert_int_equal(t.report.attempts, 1);
-    assert_int_equal(t.report.deflated, first.deflated);
 
     ekiln_psd_reset(plan);
     double *again = run_trial(&t, plan, a);
     assert_memory_equal(again, cold, n * n * sizeof *cold);
-
-    /* A warm state from another matrix is only a poor guess. */
-    double *other = gaussian_matrix(n, 2);
-    plant_outliers(other, n, 3, 1e3, 3);
-    double *result = run_trial(&t, plan, other);
-    double *truth = reference_projection(other, n, 0);
-    judge_trial(&t, other, result, truth);
-    assert_at_most(t.error, t.bound);
     ekiln_psd_destroy(plan);
-    double *owned[] = {a, cold, again, other, result, truth};
-    for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
-        free(owned[i]);
+    free(a);
+    free(cold);
+    free(again);
+}
+
+static void stale_deflation_vectors_are_only_a_poor_guess(void **state)
+{
+    (void)state;
+    const size_t n = 200;
+    trial t = new_trial(n, EKILN_F64, 1e-7);
+    t.options.warm_start = true;
+    t.options.precision = EKILN_PRECISION_SINGLE;
+    ekiln_psd *plan = plan_for(&t);
+    /* The same outliers twice, then more and others. */
+    for (size_t run = 0; run < 3; run++) {
+        double *a = gaussian_matrix(n, run);
+        plant_outliers(a, n, run < 2 ? 2 : 5, 1e3, run / 2);
+        double *result = run_trial(&t, plan, a);
+        double *truth = reference_projection(a, n, 0);
+        judge_trial(&t, a, result, truth);
+        assert_at_most(t.error, t.bound);
+        assert_int_equal(t.report.deflated, run < 2 ? 2 : 5);
+        free(a);
+        free(result);
+        free(truth);
+    }
+    ekiln_psd_destroy(plan);
 }
 
 int main(void)
@@ -330,6 +347,7 @@ int main(void)
         cmocka_unit_test(many_small_cones_take_few_programs),
         cmocka_unit_test(a_list_must_match_its_vector),
         cmocka_unit_test(a_warm_start_skips_the_attempts_that_failed),
+        cmocka_unit_test(stale_deflation_vectors_are_only_a_poor_guess),
     };
     return RUN_ON_DEVICE(tests);
 }

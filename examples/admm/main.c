@@ -10,11 +10,11 @@
 #include <time.h>
 
 enum {
-    MAX_ITERATIONS = 50000,
+    MAX_ITERATIONS = 100000,
     CHECK_EVERY = 20
 };
 
-static const double GOAL = 2e-4;
+static const double GOAL = 3e-4;
 static const double STEP = 1.6;
 
 /* Minimise c.x with A x = b and x in the cones. Its dual has A' y + s = c, with s in the cones. */

@@ -90,8 +90,12 @@ kg_team_geometry kg_team_geometry_for(const kg_profile *profile, const kg_jacobi
         return grouped(profile, spec, alone);
     for (unsigned slices = 1; slices * alone.pairs <= MOST_ITEMS; slices++) {
         const kg_team_geometry g = sliced(spec, false, slices);
-        if (register_bytes(&g, spec) <= registers)
-            return grouped(profile, spec, g);
+        const kg_team_geometry placed = grouped(profile, spec, g);
+        /* Groups with mailboxes get fewer registers, and doubles need more of them for the angles.
+         */
+        if (register_bytes(&g, spec) <=
+            (placed.mailboxes && spec->f64 ? registers * 3 / 4 : registers))
+            return placed;
     }
     return none;
 }
