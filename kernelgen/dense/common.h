@@ -6,13 +6,13 @@
 
 /* Begins a kernel with `real`, the sizes of kernels.h without their prefix, and:
  *
- *     load_if(wanted, address)          0 if not wanted
- *     rows_from(x, row, least)          the four rows from `row` on, with 0 for those before
- * `least` reflector_for(head, squares)      from a column's head and the sum of squares of its tail
+ *     load_if(wanted, address)        0 if not wanted
+ *     rows_from(x, row, least)        four rows from `row` on, with 0 for those before `least`
+ *     reflector_for(head, squares)    from a column's head and the sum of squares of its tail
  *     keep(reflector, reflectors, k)
- *     END_TOGETHER                      between branches of items and of whole groups, or the end
- *     sum_each(values, count, space)    totals over the group, in SUM_SPACE(count) local reals
- *     sum_parts(parts, count, space)    totals of `count` rows of PANEL_TERMS, in GROUP local reals
+ *     END_TOGETHER                    a barrier before the end, or before the group branches
+ *     sum_each(values, count, space)  totals over the group, in SUM_SPACE(count) local reals
+ *     sum_parts(parts, count, space)  totals of `count` rows of PANEL_TERMS, in GROUP local reals
  *
  * Every item must call the last two, which leave their totals at the start of `space`. */
 void kg_dense_begin(kg_source *source, const char *name, unsigned group_size, const void *spec);

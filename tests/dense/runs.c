@@ -1,4 +1,5 @@
 /* What a run of the dense solver promises, apart from accuracy. */
+#include "src/dense/chase.h"
 #include "tests/dense/decompose.h"
 
 #include <float.h>
@@ -95,6 +96,31 @@ static void values_that_overflow_are_refused(void **state)
     }
 }
 
+static void ignore_rotation(void *user, bool left, ek_rotation rotation)
+{
+    (void)user, (void)left, (void)rotation;
+}
+
+static void leaves_converge_on_clusters_as_tight_as_rounding(void **state)
+{
+    (void)state;
+    uint64_t seed = 1;
+    for (size_t i = 0; i < 40000; i++) {
+        double diagonal[12];
+        double off[12];
+        const size_t n = 2 + i / 2 % 11;
+        const double centre = 1 + uniform(&seed);
+        const double spread = DBL_EPSILON * pow(2, 12 * uniform(&seed) - 2);
+        const double coupling = DBL_EPSILON * pow(2, 12 * uniform(&seed) - 2);
+        for (size_t j = 0; j < n; j++) {
+            diagonal[j] = centre + spread * gaussian(&seed);
+            off[j] = coupling * gaussian(&seed);
+        }
+        const ek_chase chase = {n, diagonal, off, DBL_EPSILON, false, ignore_rotation};
+        assert_true(i % 2 ? ek_chase_tridiagonal(&chase) : ek_chase_bidiagonal(&chase));
+    }
+}
+
 typedef struct watcher {
     size_t calls, allowed;
     double done;
@@ -166,6 +192,7 @@ int main(void)
         cmocka_unit_test(values_do_not_depend_on_the_vectors_asked_for),
         cmocka_unit_test(what_is_not_finite_is_refused_and_named),
         cmocka_unit_test(values_that_overflow_are_refused),
+        cmocka_unit_test(leaves_converge_on_clusters_as_tight_as_rounding),
         cmocka_unit_test(a_run_can_be_cancelled_at_every_report),
         cmocka_unit_test(workspace_is_at_most_four_inputs),
         cmocka_unit_test(sides_past_the_limits_are_refused),
