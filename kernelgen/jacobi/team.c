@@ -143,17 +143,13 @@ static void write_pass_by_mail(kg_source *source)
 {
     kg_code(source, CL(
         INLINE void pass_on(team *t, column *y) {
-            const uint own = get_local_id(0), from = own - t->place + (t->place + RING - 1) % RING;
-            if (t->exists) {
-                EACH (i, HEIGHT / 4)
-                    t->mail[i * MAILBOXES + own] = (real4)(y[0][4 * i], y[0][4 * i + 1], y[0][4 * i + 2], y[0][4 * i + 3]);
-            }
+            const uint own = get_local_id(0), from = min(own - t->place + (t->place + RING - 1) % RING, GROUP - 1u);
+            EACH (i, HEIGHT / 4)
+                t->mail[i * MAILBOXES + own] = (real4)(y[0][4 * i], y[0][4 * i + 1], y[0][4 * i + 2], y[0][4 * i + 3]);
             barrier(CLK_LOCAL_MEM_FENCE);
-            if (t->exists) {
-                EACH (i, HEIGHT / 4) {
-                    const real4 four = t->mail[i * MAILBOXES + from];
-                    y[0][4 * i] = four.x, y[0][4 * i + 1] = four.y, y[0][4 * i + 2] = four.z, y[0][4 * i + 3] = four.w;
-                }
+            EACH (i, HEIGHT / 4) {
+                const real4 four = t->mail[i * MAILBOXES + from];
+                y[0][4 * i] = four.x, y[0][4 * i + 1] = four.y, y[0][4 * i + 2] = four.z, y[0][4 * i + 3] = four.w;
             }
             /* With slices, their next sum has a barrier. */
             if (SLICES == 1)
