@@ -1,0 +1,249 @@
+#include "tests/embedding/operations.h"
+
+#include <eigenkiln/eigh.h>
+#include <eigenkiln/hadamard.h>
+#include <eigenkiln/psd.h>
+#include <eigenkiln/svd.h>
+#include <eigenkiln/symm.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct family {
+    ekiln_status (*create)(const operation *op, ekiln_context *context, void **plan);
+    ekiln_status (*prepare)(const operation *op, void *plan);
+    ekiln_status (*run)(void *plan, const ekiln_launch *launch, const ekiln_view *views);
+    ekiln_status (*run_host)(void *plan, arrays *data);
+    void (*destroy)(void *plan);
+} family;
+
+/* ---- Projections ---- */
+
+/* It keeps the filters short. */
+static const ekiln_psd_tolerance LOOSE = {sizeof LOOSE, 0.05, EKILN_DEFAULT_ATOL};
+
+static ekiln_status psd_create(const operation *op, ekiln_context *context, void **plan)
+{
+    ekiln_psd_options options = EKILN_PSD_OPTIONS_INIT;
+    options.order = op->order;
+    options.batch = op->batch;
+    options.precision = op->method;
+    if (op->order > 0)
+        return ekiln_psd_create(context, &options, (ekiln_psd **)plan);
+    const ekiln_cones cones = {sizeof cones, (const size_t[]){8, 1, 7}, 3, 36 + 1 + 28};
+    return ekiln_psd_create_cones(context, &options, &cones, (ekiln_psd **)plan);
+}
+
+static ekiln_status psd_prepare(const operation *op, void *plan)
+{
+    /* The rungs above would add many kernels. */
+    return ekiln_psd_prepare(plan, op->method ? op->method : EKILN_PRECISION_HALF);
+}
+
+static ekiln_status psd_run(void *plan, const ekiln_launch *launch, const ekiln_view *views)
+{
+    return ekiln_psd_run(plan, launch, &views[0], &views[1], &LOOSE, NULL);
+}
+
+static ekiln_status psd_run_host(void *plan, arrays *data)
+{
+    return ekiln_psd_run_host(plan, NULL, data->at[0], EKILN_DENSE, data->at[1], EKILN_DENSE,
+                              &LOOSE, NULL);
+}
+
+static void psd_destroy(void *plan)
+{
+    ekiln_psd_destroy(plan);
+}
+
+/* ---- Singular values ---- */
+
+static ekiln_status svd_create(const operation *op, ekiln_context *context, void **plan)
+{
+    ekiln_svd_options options = EKILN_SVD_OPTIONS_INIT;
+    options.rows = options.columns = op->order;
+    options.batch = op->batch;
+    options.method = op->method;
+    return ekiln_svd_create(context, &options, (ekiln_svd **)plan);
+}
+
+static ekiln_status svd_prepare(const operation *op, void *plan)
+{
+    (void)op;
+    return ekiln_svd_prepare(plan);
+}
+
+static ekiln_status svd_run(void *plan, const ekiln_launch *launch, const ekiln_view *views)
+{
+    return ekiln_svd_run(plan, launch, &views[0], &views[1], &views[2], &views[3], NULL);
+}
+
+static ekiln_status svd_run_host(void *plan, arrays *data)
+{
+    return ekiln_svd_run_host(plan, NULL, data->at[0], EKILN_DENSE, data->at[1], data->at[2],
+                              EKILN_DENSE, data->at[3], EKILN_DENSE);
+}
+
+static void svd_destroy(void *plan)
+{
+    ekiln_svd_destroy(plan);
+}
+
+/* ---- Eigenvalues ---- */
+
+static ekiln_status eigh_create(const operation *op, ekiln_context *context, void **plan)
+{
+    ekiln_eigh_options options = EKILN_EIGH_OPTIONS_INIT;
+    options.order = op->order;
+    options.batch = op->batch;
+    options.method = op->method;
+    return ekiln_eigh_create(context, &options, (ekiln_eigh **)plan);
+}
+
+static ekiln_status eigh_prepare(const operation *op, void *plan)
+{
+    (void)op;
+    return ekiln_eigh_prepare(plan);
+}
+
+static ekiln_status eigh_run(void *plan, const ekiln_launch *launch, const ekiln_view *views)
+{
+    return ekiln_eigh_run(plan, launch, &views[0], &views[1], &views[2], NULL);
+}
+
+static ekiln_status eigh_run_host(void *plan, arrays *data)
+{
+    return ekiln_eigh_run_host(plan, NULL, data->at[0], EKILN_DENSE, data->at[1], data->at[2],
+                               EKILN_DENSE);
+}
+
+static void eigh_destroy(void *plan)
+{
+    ekiln_eigh_destroy(plan);
+}
+
+/* ---- Hadamard transforms ---- */
+
+static ekiln_status hadamard_create(const operation *op, ekiln_context *context, void **plan)
+{
+    ekiln_hadamard_options options = EKILN_HADAMARD_OPTIONS_INIT;
+    options.length = op->order;
+    options.batch = op->batch;
+    return ekiln_hadamard_create(context, &options, (ekiln_hadamard **)plan);
+}
+
+static ekiln_status hadamard_prepare(const operation *op, void *plan)
+{
+    (void)op;
+    return ekiln_hadamard_prepare(plan);
+}
+
+static ekiln_status hadamard_run(void *plan, const ekiln_launch *launch, const ekiln_view *views)
+{
+    return ekiln_hadamard_run(plan, launch, &views[0], &views[1], EKILN_DEFAULT_SCALE);
+}
+
+static ekiln_status hadamard_run_host(void *plan, arrays *data)
+{
+    return ekiln_hadamard_run_host(plan, NULL, data->at[0], EKILN_DENSE, data->at[1], EKILN_DENSE,
+                                   EKILN_DEFAULT_SCALE);
+}
+
+static void hadamard_destroy(void *plan)
+{
+    ekiln_hadamard_destroy(plan);
+}
+
+/* ---- Symmetric products, of the input's triangle with the input ---- */
+
+static ekiln_status symm_create(const operation *op, ekiln_context *context, void **plan)
+{
+    ekiln_symm_options options = EKILN_SYMM_OPTIONS_INIT;
+    options.rows = options.columns = op->order;
+    options.batch = op->batch;
+    return ekiln_symm_create(context, &options, (ekiln_symm **)plan);
+}
+
+static ekiln_status symm_prepare(const operation *op, void *plan)
+{
+    (void)op;
+    return ekiln_symm_prepare(plan);
+}
+
+static ekiln_status symm_run(void *plan, const ekiln_launch *launch, const ekiln_view *views)
+{
+    return ekiln_symm_run(plan, launch, 1, &views[0], &views[0], 0, &views[1], NULL);
+}
+
+static ekiln_status symm_run_host(void *plan, arrays *data)
+{
+    return ekiln_symm_run_host(plan, NULL, 1, data->at[0], EKILN_DENSE, data->at[0], EKILN_DENSE, 0,
+                               data->at[1], EKILN_DENSE, NULL);
+}
+
+static void symm_destroy(void *plan)
+{
+    ekiln_symm_destroy(plan);
+}
+
+/* ---- The table ---- */
+
+#define FAMILY(name)                                                                               \
+    {                                                                                              \
+        name##_create, name##_prepare, name##_run, name##_run_host, name##_destroy                 \
+    }
+
+static const family PSD = FAMILY(psd), SVD = FAMILY(svd), EIGH = FAMILY(eigh),
+                    HADAMARD = FAMILY(hadamard), SYMM = FAMILY(symm);
+
+const operation operations[] = {
+    {"hadamard", &HADAMARD, 64, 3, .only_enqueues = true},
+    {"hadamard with a large factor", &HADAMARD, 44 * 4, 3, .only_enqueues = true},
+    {"symm", &SYMM, 8, 3, .only_enqueues = true},
+    {"svd by Jacobi", &SVD, 8, 3, EKILN_SVD_JACOBI, .only_enqueues = true},
+    {"svd by bidiagonalisation", &SVD, 34, 1, EKILN_SVD_BIDIAGONAL, .launches_many = true},
+    {"eigh by Jacobi", &EIGH, 8, 3, EKILN_EIGH_JACOBI, .only_enqueues = true},
+    {"eigh by tridiagonalisation", &EIGH, 34, 1, EKILN_EIGH_TRIDIAGONAL, .launches_many = true},
+    {"psd of small matrices", &PSD, 8, 3},
+    {"psd of cones", &PSD},
+    {"psd by a filter", &PSD, 65, 1, EKILN_PRECISION_SINGLE, .launches_many = true},
+    {"psd by a shared filter", &PSD, 65, 2, .launches_many = true},
+    {"psd by the exact rung", &PSD, 65, 1, EKILN_PRECISION_EXACT, .launches_many = true},
+};
+const size_t operation_count = sizeof operations / sizeof *operations;
+
+const operation *operation_named(const char *name)
+{
+    FOR_EACH_OPERATION(op)
+    if (strcmp(op->name, name) == 0)
+        return op;
+    abort();
+}
+
+ekiln_status create_plan(const operation *op, ekiln_context *context, void **plan)
+{
+    return op->family->create(op, context, plan);
+}
+
+ekiln_status prepare_plan(const operation *op, void *plan)
+{
+    return op->family->prepare(op, plan);
+}
+
+ekiln_status run_on_buffers(const operation *op, void *plan, const ekiln_launch *launch,
+                            const cl_mem buffers[ARRAYS])
+{
+    ekiln_view views[ARRAYS];
+    for (size_t i = 0; i < ARRAYS; i++)
+        views[i] = (ekiln_view)EKILN_VIEW_INIT(buffers[i]);
+    return op->family->run(plan, launch, views);
+}
+
+ekiln_status run_on_host(const operation *op, void *plan, arrays *data)
+{
+    return op->family->run_host(plan, data);
+}
+
+void destroy_plan(const operation *op, void *plan)
+{
+    op->family->destroy(plan);
+}
