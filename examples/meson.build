@@ -4,6 +4,6 @@ foreach name : ['host_arrays', 'embedded', 'group_symm']
 endforeach
 
 # It borrows the command's file reader.
-executable('low_rank', 'low_rank.c', include_directories: all_headers, dependencies: array_files)
+low_rank = executable('low_rank', 'low_rank.c', include_directories: all_headers, dependencies: array_files)
 
 admm = executable('admm_solver', 'admm/algebra.c', 'admm/main.c', 'admm/sdpa.c', dependencies: eigenkiln)

@@ -21,6 +21,7 @@ tests = {
   'psd_real': [array_files],
   'command': [array_files],
   'admm': [eigenkiln],
+  'low_rank': [eigenkiln],
 }
 foreach operation : ['decomposition', 'dense', 'embedding', 'hadamard', 'packs', 'symm']
   subdir(operation)
@@ -28,7 +29,7 @@ endforeach
 foreach path, linked : tests
   name = path.underscorify()
   test(name, executable(name, path + '.c', dependencies: [fixture, linked]),
-    args: name.endswith('command') ? command : {'admm': admm}.get(name, []),
+    args: name.endswith('command') ? command : {'admm': admm, 'low_rank': low_rank}.get(name, []),
     env: own_cache,
     timeout: 900,
   )

@@ -61,7 +61,7 @@ static double filter_seconds(const ekiln_psd *plan, const ek_design *design, dou
 bool ek_exact_is_cheaper(const ekiln_psd *plan, const ek_design *design)
 {
     /* The exact rung takes about a launch for each row, and the time of so many tiled products. */
-    const double products = plan->stream.profile->is_cpu ? 6 : 20;
+    const double products = plan->stream.profile->is_cpu ? 6 : 9;
     const double n = (double)plan->order;
     const double speed = ek_method_speed(plan->stream.profile, EK_TILED, ek_plan_widest(plan));
     return plan->options.engine == EKILN_ENGINE_AUTO && ek_exact_is_open(plan) &&
