@@ -8,6 +8,7 @@ kernelgen_sources = files(
   'mma_thin.c',
   'nvidia.c',
   'prelude.c',
+  'profiles.c',
   'rebuild.c',
   'source.c',
   'storage.c',

@@ -40,7 +40,8 @@ typedef enum ekiln_status {
     EKILN_BUILD_FAILED = 8,
     EKILN_DEVICE_LOST = 9, /* work failed while it ran; the context may be unusable */
     EKILN_DRIVER_ERROR = 10,
-    EKILN_FILE_ERROR = 11
+    EKILN_FILE_ERROR = 11,
+    EKILN_NOT_CACHED = 12 /* a program was not built ahead, and may not be compiled now */
 } ekiln_status;
 
 /* A static string such as "out of memory". */
@@ -83,6 +84,9 @@ EKILN_API ekiln_status ekiln_device_describe(size_t index, ekiln_device_info *in
 /* One device and the programs compiled for it. Any number of threads may share a context. */
 typedef struct ekiln_context ekiln_context;
 
+/* Programs that were compiled ahead of time. pack.h opens and builds them. */
+typedef struct ekiln_pack ekiln_pack;
+
 typedef enum ekiln_log_level {
     EKILN_LOG_WARNING = 0, /* a fast path or the cache failed, which costs time */
     EKILN_LOG_INFO = 1,    /* a program is being compiled */
@@ -114,18 +118,27 @@ typedef struct ekiln_context_options {
     uint64_t avoided_features;   /* EKILN_FEATURE_ bits */
     const char *cache_directory; /* cache.h gives the default */
     uint64_t cache_limit;        /* in bytes; the least recently used programs make room */
-    bool no_cache;               /* read and write no file */
+    bool no_cache;               /* neither read nor write the cache */
+    /* Compile nothing: a program that is in no pack and not in the cache is EKILN_NOT_CACHED. This
+     * rules out CLBlast, which compiles for itself. */
+    bool require_cached;
+    ekiln_pack *const *packs; /* searched before the cache; a stale one is logged */
+    size_t pack_count;
+    /* A manifest that each new plan's job is appended to. NULL means the environment's
+     * EIGENKILN_RECORD, and an empty path means none. */
+    const char *record;
 } ekiln_context_options;
 
 #define EKILN_CONTEXT_OPTIONS_INIT                                                                 \
     {                                                                                              \
-        sizeof(ekiln_context_options), NULL, NULL, NULL, NULL, NULL, 0, NULL, 256 << 20, false     \
+        sizeof(ekiln_context_options), NULL, NULL, NULL, NULL, NULL, 0, NULL, 256 << 20, false,    \
+            false, NULL, 0, NULL                                                                   \
     }
 
 typedef struct ekiln_context_stats {
     size_t size;
     uint64_t programs_compiled; /* from source, CLBlast's own not counted */
-    uint64_t programs_loaded;   /* from the cache */
+    uint64_t programs_loaded;   /* from a pack or the cache */
     double compile_ms;          /* compiling, loading and self-testing, CLBlast included */
 } ekiln_context_stats;
 

@@ -6,7 +6,7 @@
 /* The last byte is the format's version. */
 static const unsigned char MARK[8] = {'E', 'K', 'I', 'L', 'N', 'C', 0, 1};
 
-static ek_key hash(const void *bytes, size_t size)
+ek_key ek_hash(const void *bytes, size_t size)
 {
     XXH128_canonical_t canonical;
     XXH128_canonicalFromHash(&canonical, XXH3_128bits(bytes, size));
@@ -19,15 +19,15 @@ ek_key ek_key_of(const char *const *texts)
 {
     ek_key chain[2] = {0};
     for (; *texts; texts++) {
-        chain[1] = hash(*texts, strlen(*texts));
-        chain[0] = hash(chain, sizeof chain);
+        chain[1] = ek_hash(*texts, strlen(*texts));
+        chain[0] = ek_hash(chain, sizeof chain);
     }
     return chain[0];
 }
 
 void ek_entry_header(const ek_key *key, const void *payload, size_t size, unsigned char *header)
 {
-    const ek_key checksum = hash(payload, size);
+    const ek_key checksum = ek_hash(payload, size);
     memcpy(header, MARK, sizeof MARK);
     memcpy(header + sizeof MARK, key, sizeof *key);
     memcpy(header + sizeof MARK + sizeof *key, &checksum, sizeof checksum);

@@ -13,6 +13,8 @@ enum {
     EK_ENTRY_HEADER = 40
 };
 
+ek_key ek_hash(const void *bytes, size_t size);
+
 /* Hashes the texts, up to a NULL. */
 ek_key ek_key_of(const char *const *texts);
 

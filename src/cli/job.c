@@ -3,6 +3,7 @@
 #include "halves.h"
 #include "message.h"
 
+#include <eigenkiln/pack.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,8 +16,15 @@ bool job_open_device(job *j)
     options.no_cache = j->no_cache;
     options.log = show_log;
     options.log_user = &j->verbose;
-    if (!succeeded(ekiln_context_create(&options, &j->context)) ||
-        !succeeded(ekiln_context_describe(j->context, &j->device)))
+    options.require_cached = j->require_cached;
+    options.record = j->record;
+    ekiln_pack *pack = NULL;
+    options.packs = &pack;
+    options.pack_count = j->pack != NULL;
+    const bool opened = (!j->pack || succeeded(ekiln_pack_open(j->pack, &pack))) &&
+                        succeeded(ekiln_context_create(&options, &j->context));
+    ekiln_pack_destroy(pack);
+    if (!opened || !succeeded(ekiln_context_describe(j->context, &j->device)))
         return false;
     j->queue = clCreateCommandQueue(ekiln_context_opencl(j->context), j->device.id, 0, NULL);
     if (!j->queue)

@@ -18,6 +18,9 @@ typedef struct job {
     const char *device_name;
     const char *cache_directory;
     bool no_cache;
+    const char *pack;
+    bool require_cached;
+    const char *record;
     int dtype;
     int engine;
     uint64_t repeat;
@@ -38,11 +41,14 @@ typedef struct job {
 /* clang-format off */
 #define JOB_OPTION_ROWS(j) \
     {"output", "FILE", "Where the result goes, as .npy or .mtx. Also -o.", .text = &(j)->output}, \
-    {"device", "INDEX|NAME", "Default: EIGENKILN_DEVICE, else the best GPU.", .text = &(j)->device_name}, \
+    DEVICE_ROW(&(j)->device_name), \
     {"dtype", "f16|bf16|f32|f64", "Default: the file's type; f64 for text.", .choice = &(j)->dtype}, \
     {"engine", "auto|clblast|tiled|matrix-units", "What multiplies.", .choice = &(j)->engine}, \
     CACHE_DIR_ROW(&(j)->cache_directory), \
     {"no-cache", NULL, "Compile afresh, and keep nothing.", .flag = &(j)->no_cache}, \
+    {"pack", "FILE", "Take kernels from this pack.", .text = &(j)->pack}, \
+    {"require-cached", NULL, "Fail rather than compile.", .flag = &(j)->require_cached}, \
+    {"record", "MANIFEST", "Append this job, for `eigenkiln prebuild`.", .text = &(j)->record}, \
     {"repeat", "N", "Time N runs after a warm-up.", .count = &(j)->repeat, .least = 1}, \
     {"json", NULL, "Print one JSON object in place of the summary.", .flag = &(j)->as_json}, \
     {"verbose", NULL, "Log the library's decisions.", .flag = &(j)->verbose}

@@ -17,6 +17,8 @@ static const struct {
     {"eigh", eigh_command, "find the eigenvalues and eigenvectors of a symmetric matrix"},
     {"hadamard", hadamard_command, "multiply each row by a Hadamard matrix"},
     {"symm", symm_command, "multiply a matrix by a symmetric one"},
+    {"prebuild", prebuild_command, "compile the kernels of a manifest's jobs into a pack"},
+    {"kernels", kernels_command, "print the source that is generated for a job"},
     {"devices", devices_command, "list the OpenCL devices"},
     {"cache", cache_command, "describe or clear the cache of compiled kernels"},
 };

@@ -1,13 +1,13 @@
 # Tests and the benchmark read and write arrays too.
 array_files = declare_dependency(
   link_with: static_library('array_files',
-    'array.c', 'files.c', 'json.c', 'lines.c', 'message.c', 'mtx.c', 'npy.c',
+    'array.c', 'draft.c', 'files.c', 'json.c', 'lines.c', 'message.c', 'mtx.c', 'npy.c',
     dependencies: eigenkiln,
   ),
   dependencies: eigenkiln,
 )
 
 command_sources = files(
-  'cache.c', 'cones.c', 'decomposition.c', 'devices.c', 'eigh.c', 'hadamard.c', 'job.c', 'main.c',
-  'options.c', 'psd.c', 'psd_summary.c', 'svd.c', 'symm.c', 'symmetry.c',
+  'cache.c', 'cones.c', 'decomposition.c', 'devices.c', 'eigh.c', 'hadamard.c', 'job.c', 'kernels.c',
+  'main.c', 'options.c', 'pack_files.c', 'prebuild.c', 'psd.c', 'psd_summary.c', 'svd.c', 'symm.c', 'symmetry.c',
 )

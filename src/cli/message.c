@@ -45,6 +45,17 @@ void show_log(void *user, ekiln_log_level level, const char *message)
         fputs(message, stderr);
 }
 
+bool show_bar(void *user, const char *step, double done)
+{
+    (void)user;
+    static const char full[] = "##############################";
+    const int width = sizeof full - 1;
+    if (start_progress())
+        fprintf(stderr, "[%-*.*s] %3.0f%% %.40s", width, (int)(width * done), full, 100 * done,
+                step);
+    return true;
+}
+
 bool show_progress(void *user, const char *step, double done)
 {
     (void)user;

@@ -22,6 +22,9 @@ bool succeeded(ekiln_status status);
 ekiln_log_callback show_log;
 ekiln_progress_callback show_progress;
 
+/* For long work: a bar, which what the library logs does not replace. */
+ekiln_progress_callback show_bar;
+
 void clear_progress(void);
 
 #endif

@@ -83,12 +83,16 @@ int parse_command_line(int argc, char **argv, const command_line *line)
         if (code < FIRST_ROW_CODE || !parse_value(&line->rows[code - FIRST_ROW_CODE], optarg))
             return wrong_usage(line);
     }
-    if (argc - optind != line->operand_count) {
+    if (line->operand_count == ONE_OR_MORE && argc == optind) {
+        note("expected an argument besides the options");
+        return wrong_usage(line);
+    }
+    if (line->operand_count != ONE_OR_MORE && argc - optind != line->operand_count) {
         note("expected %d argument%s besides the options, and found %d", line->operand_count,
              line->operand_count == 1 ? "" : "s", argc - optind);
         return wrong_usage(line);
     }
-    for (int i = 0; i < line->operand_count; i++)
+    for (int i = 0; i < argc - optind; i++)
         line->operands[i] = argv[optind + i];
     return PROCEED;
 }

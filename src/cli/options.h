@@ -24,15 +24,21 @@ typedef struct option_row {
             .text = (directory)                                                                    \
     }
 
+#define DEVICE_ROW(name)                                                                           \
+    {                                                                                              \
+        "device", "INDEX|NAME", "Default: EIGENKILN_DEVICE, else the best GPU.", .text = (name)    \
+    }
+
 typedef struct command_line {
     const char *usage;
     const option_row *rows; /* ends with a row that has no name */
     const char **operands;
-    int operand_count;
+    int operand_count; /* or ONE_OR_MORE: then `operands` has room for argc, and ends with NULL */
 } command_line;
 
 enum {
-    PROCEED = -1
+    PROCEED = -1,
+    ONE_OR_MORE = -1
 };
 
 /* Returns PROCEED, or the exit status once it has printed the help or a complaint. -o is --output.

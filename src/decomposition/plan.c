@@ -1,6 +1,7 @@
 #include "src/decomposition/plan.h"
 
 #include "src/runtime/arguments.h"
+#include "src/runtime/record.h"
 
 #include <float.h>
 #include <math.h>
@@ -60,7 +61,7 @@ static ekiln_status equip(ek_decomposition *plan)
 }
 
 ekiln_status ek_decomposition_create(ekiln_context *context,
-                                     const ek_decomposition_options *options,
+                                     const ek_decomposition_options *options, const ek_job *job,
                                      ek_decomposition **plan)
 {
     EK_TRY(ek_check_present(context, "context"));
@@ -76,6 +77,8 @@ ekiln_status ek_decomposition_create(ekiln_context *context,
         return status;
     }
     status = equip(made);
+    if (status == EKILN_OK)
+        status = ek_record_job(&made->stream, job);
     if (status == EKILN_OK)
         *plan = made;
     else

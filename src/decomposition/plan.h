@@ -3,6 +3,7 @@
 #ifndef EK_DECOMPOSITION_PLAN_H
 #define EK_DECOMPOSITION_PLAN_H
 
+#include "src/cache/job.h"
 #include "src/decomposition/jacobi.h"
 
 /* The numbers of both public enums. */
@@ -43,9 +44,10 @@ typedef struct ek_decomposition {
     ek_buffer staging[EK_ARRAYS];
 } ek_decomposition;
 
-/* The public plans are this struct under other names. */
+/* The public plans are this struct under other names. `job` has their options as they were given.
+ */
 ekiln_status ek_decomposition_create(ekiln_context *context,
-                                     const ek_decomposition_options *options,
+                                     const ek_decomposition_options *options, const ek_job *job,
                                      ek_decomposition **plan);
 void ek_decomposition_destroy(ek_decomposition *plan);
 

@@ -26,7 +26,7 @@ ekiln_status ekiln_eigh_create(ekiln_context *context, const ekiln_eigh_options 
                                              o.max_sweeps,
                                              o.tolerance,
                                              o.memory_limit};
-    EK_TRY(ek_decomposition_create(context, &chosen, &made));
+    EK_TRY(ek_decomposition_create(context, &chosen, &(ek_job){EK_JOB_EIGH, {.eigh = o}}, &made));
     *plan = (ekiln_eigh *)made;
     return EKILN_OK;
 }

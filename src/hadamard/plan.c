@@ -3,6 +3,7 @@
 #include "kernelgen/hadamard/factor.h"
 #include "src/hadamard/factor.h"
 #include "src/runtime/arguments.h"
+#include "src/runtime/record.h"
 #include "src/runtime/sized.h"
 
 #include <stdlib.h>
@@ -65,14 +66,30 @@ static ekiln_status copy_factor(ekiln_hadamard *plan)
     return EKILN_OK;
 }
 
+static ekiln_status record(ekiln_hadamard *plan, const int8_t *own_table)
+{
+    const size_t count = own_table ? plan->options.table_order * plan->options.table_order : 0;
+    char *signs = calloc(count + 1, 1);
+    if (!signs)
+        return EK_FAIL_HOST_MEMORY();
+    for (size_t i = 0; i < count; i++)
+        signs[i] = own_table[i] > 0 ? '+' : '-';
+    const ekiln_status status = ek_record_job(
+        &plan->stream,
+        &(ek_job){EK_JOB_HADAMARD, {.hadamard = plan->options}, .table = count ? signs : NULL});
+    free(signs);
+    return status;
+}
+
 static ekiln_status equip(ekiln_hadamard *plan)
 {
     const ekiln_engine wanted = plan->options.engine;
+    const int8_t *own_table = plan->options.table;
     EK_TRY(copy_factor(plan));
     ek_hadamard_schedule(plan, wanted != EKILN_ENGINE_TILED);
     if (wanted == EKILN_ENGINE_AUTO || wanted == EKILN_ENGINE_TILED ||
         wanted == ek_hadamard_engine(plan))
-        return EKILN_OK;
+        return record(plan, own_table);
     return EK_FAIL(EKILN_UNSUPPORTED,
                    "the %s engine is not available for a Hadamard transform of length %zu in %s on "
                    "%s",

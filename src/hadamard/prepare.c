@@ -95,7 +95,8 @@ static ekiln_status try_schedule(ekiln_hadamard *plan)
     const ekiln_launch launch = EKILN_LAUNCH_INIT;
     EK_TRY(ek_stream_begin(&plan->stream, &launch));
     ekiln_status status = compile_and_allocate(plan);
-    if (status == EKILN_OK && ek_hadamard_engine(plan) == EKILN_ENGINE_MATRIX_UNITS)
+    if (status == EKILN_OK && ek_hadamard_engine(plan) == EKILN_ENGINE_MATRIX_UNITS &&
+        !ek_stream_surveys(&plan->stream))
         status = self_test(plan);
     return ek_stream_end(&plan->stream, &launch, status);
 }
@@ -106,7 +107,9 @@ ekiln_status ekiln_hadamard_prepare(ekiln_hadamard *plan)
     if (plan->prepared || ek_hadamard_is_empty(plan))
         return EKILN_OK;
     ekiln_status status = try_schedule(plan);
-    if (status == EKILN_BUILD_FAILED && plan->options.engine == EKILN_ENGINE_AUTO &&
+    /* A prebuild holds the other kernels in place of ones that failed. */
+    if ((status == EKILN_BUILD_FAILED || status == EKILN_NOT_CACHED) &&
+        plan->options.engine == EKILN_ENGINE_AUTO &&
         ek_hadamard_engine(plan) == EKILN_ENGINE_MATRIX_UNITS) {
         ek_log(plan->stream.context, EKILN_LOG_WARNING,
                "the Hadamard transform does without matrix units: %s", ekiln_last_error());

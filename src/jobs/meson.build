@@ -1,2 +1,6 @@
 library_sources += files(
+  'kernels.c',
+  'prebuild.c',
+  'rehearse.c',
+  'sweep.c',
 )

@@ -4,8 +4,7 @@
 #include "kernelgen/product.h"
 #include "src/product/clblast.h"
 #include "src/product/self_test.h"
-
-#include <stdlib.h>
+#include "src/runtime/proof.h"
 
 /* The tiled method needs no verdicts, so the general product's take their place. */
 _Static_assert(EK_METHODS *KG_STORAGES <= EK_SELF_TESTS && (int)KG_ELEMENTS <= KG_STORAGES,
@@ -62,6 +61,7 @@ ek_method ek_method_expected(const ekiln_context *context, ekiln_engine wanted, 
         const ek_method method = best_first[i];
         if ((wanted == EKILN_ENGINE_AUTO || wanted == ek_method_engine(method)) &&
             serves(profile, method, order, storage) &&
+            !(method == EK_CLBLAST && context->require_cached) &&
             (method == EK_TILED || context->verdicts[verdict_index(method, storage)] != EK_FAILED))
             return method;
     }
@@ -75,33 +75,26 @@ typedef struct candidate {
     const ek_tiling *tiling;
 } candidate;
 
-/* Only passes are kept, because a failure may not last. CLBlast's are not, because it can be
- * replaced without our knowing. */
+static ekiln_status test_candidate(ek_stream *payer, const void *subject)
+{
+    const candidate *c = subject;
+    return c->tiling ? ek_self_test_general(payer, c->tiling)
+                     : ek_self_test(payer, c->method, c->storage);
+}
+
+/* CLBlast's verdict is never kept, because it can be replaced without our knowing. */
 static ekiln_status test_unless_cached(ek_stream *stream, const candidate *c)
 {
     if (c->method == EK_CLBLAST)
-        return ek_self_test(stream, c->method, c->storage);
+        return test_candidate(stream, c);
     kg_source source = {0};
     if (c->tiling)
         c->tiling->generator(&source, stream->profile, &c->tiling->spec);
     else
         ek_method_generator(c->method)(&source, stream->profile, &(kg_product_spec){c->storage});
-    if (source.failed) {
-        kg_source_free(&source);
-        return EK_FAIL_HOST_MEMORY();
-    }
-    const ek_key key = ek_context_key(stream->context, source.text, "passed its self-test");
+    const ekiln_status status = ek_prove(stream, &source, test_candidate, c);
     kg_source_free(&source);
-    size_t size = 0;
-    void *pass = ek_cache_load(&stream->context->cache, &key, &size);
-    if (pass) {
-        free(pass);
-        return EKILN_OK;
-    }
-    EK_TRY(c->tiling ? ek_self_test_general(stream, c->tiling)
-                     : ek_self_test(stream, c->method, c->storage));
-    ek_context_store(stream->context, &key, "", 0);
-    return EKILN_OK;
+    return status;
 }
 
 static bool fails_its_test(ek_stream *stream, const candidate *c, size_t index)

@@ -2,13 +2,13 @@
 #include "src/psd/exact.h"
 #include "src/psd/warm.h"
 #include "src/runtime/arguments.h"
+#include "src/runtime/record.h"
 #include "src/runtime/sized.h"
 
 #include <stdlib.h>
 
 static ekiln_status check_options(const ekiln_psd_options *options)
 {
-
     EK_TRY(ek_check_range("dtype", options->dtype, EKILN_F32, EKILN_F64));
     EK_TRY(ek_check_range("layout", options->layout, EKILN_ROW_MAJOR, EKILN_COLUMN_MAJOR));
     EK_TRY(ek_check_range("triangle", options->triangle, EKILN_LOWER, EKILN_UPPER));
@@ -27,6 +27,9 @@ static ekiln_status check_engine(const ekiln_psd *plan)
     if (options->precision == EKILN_PRECISION_DOUBLE && !context->device.info.has_f64)
         return EK_FAIL(EKILN_UNSUPPORTED, "the double rung needs f64, which %s lacks",
                        context->device.info.name);
+    if (options->engine == EKILN_ENGINE_CLBLAST && context->require_cached)
+        return EK_FAIL(EKILN_UNSUPPORTED, "the clblast engine compiles for itself, so it cannot be "
+                                          "prebuilt or used with require_cached");
     for (kg_storage storage = 0; storage < KG_STORAGES; storage++)
         if (ek_plan_method(plan, storage) != EK_METHODS ||
             options->precision == EKILN_PRECISION_EXACT)
@@ -68,6 +71,24 @@ static ekiln_status equip(ekiln_psd *plan, const ekiln_cones *cones)
                                                                        : EK_FAIL_HOST_MEMORY();
 }
 
+/* A job names each order of a list of cones once, and its batch counts the cones. */
+static ekiln_status record(ekiln_psd *plan)
+{
+    const ek_members *members = &plan->members;
+    ek_job job = {EK_JOB_PSD, {.psd = plan->options}, .cones = members->cones};
+    job.options.psd.batch = members->count;
+    job.options.psd.order = members->order;
+    kg_source orders = {0};
+    for (size_t slot = 0; job.cones && slot < members->count; slot++)
+        if (slot == 0 || members->cones[slot].order != members->cones[slot - 1].order)
+            kg_print(&orders, "%s%u", slot ? "," : "", (unsigned)members->cones[slot].order);
+    job.sizes[0] = orders.text;
+    const ekiln_status status =
+        orders.failed ? EK_FAIL_HOST_MEMORY() : ek_record_job(&plan->stream, &job);
+    kg_source_free(&orders);
+    return status;
+}
+
 static ekiln_status create(ekiln_context *context, const ekiln_psd_options *options,
                            const ekiln_cones *cones, ekiln_psd **plan)
 {
@@ -87,6 +108,8 @@ static ekiln_status create(ekiln_context *context, const ekiln_psd_options *opti
         return status;
     }
     status = equip(made, cones);
+    if (status == EKILN_OK)
+        status = record(made);
     if (status == EKILN_OK)
         *plan = made;
     else

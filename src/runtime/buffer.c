@@ -26,7 +26,7 @@ static ekiln_status check_room(const ek_stream *stream, uint64_t bytes, uint64_t
 
 static void release(ek_stream *stream, ek_buffer *buffer)
 {
-    if (buffer->memory)
+    if (buffer->memory && !ek_stream_surveys(stream))
         clReleaseMemObject(buffer->memory);
     stream->memory_bytes -= buffer->bytes;
     buffer->memory = NULL;
@@ -46,6 +46,11 @@ cl_mem ek_reserve(ek_stream *stream, ek_buffer *buffer, size_t bytes)
         stream->buffers = buffer;
     }
     release(stream, buffer);
+    if (ek_stream_surveys(stream)) {
+        buffer->bytes = bytes;
+        stream->memory_bytes += bytes;
+        return buffer->memory = (cl_mem)buffer;
+    }
 
     cl_int code = CL_SUCCESS;
     buffer->memory = clCreateBuffer(stream->context->opencl, CL_MEM_READ_WRITE, bytes, NULL, &code);
@@ -83,7 +88,7 @@ ekiln_status ek_read_at(ek_stream *stream, cl_mem from, size_t offset, size_t by
 void ek_write(ek_stream *stream, cl_mem to, size_t bytes, const void *from)
 {
     /* A rehearsal writes too: tables are uploaded once, when their buffer is reserved. */
-    if (stream->status == EKILN_OK)
+    if (stream->status == EKILN_OK && !ek_stream_surveys(stream))
         ek_stream_check(
             stream, clEnqueueWriteBuffer(stream->queue, to, CL_TRUE, 0, bytes, from, 0, NULL, NULL),
             "write to the device");

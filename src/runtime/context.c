@@ -1,6 +1,9 @@
 #include "src/runtime/context.h"
 
+#include "src/cache/pack.h"
+#include "src/runtime/arguments.h"
 #include "src/runtime/program.h"
+#include "src/runtime/record.h"
 #include "src/runtime/sized.h"
 
 #include <errno.h>
@@ -10,7 +13,6 @@
 #include <string.h>
 
 enum {
-
     SMALLEST_USABLE_GROUP = 64
 };
 
@@ -52,6 +54,37 @@ static ekiln_status open_device(ekiln_context *context, const ekiln_context_opti
     return ek_opencl_status(code, "open the device");
 }
 
+static ekiln_status make_room_for_packs(ekiln_context *context,
+                                        const ekiln_context_options *options)
+{
+    if (options->pack_count == 0)
+        return EKILN_OK;
+    EK_TRY(ek_check_present(options->packs, "packs"));
+    for (size_t i = 0; i < options->pack_count; i++)
+        EK_TRY(ek_check_present(options->packs[i], "packs[i]"));
+    context->packs = calloc(options->pack_count, sizeof(ekiln_pack *));
+    return context->packs ? EKILN_OK : EK_FAIL_HOST_MEMORY();
+}
+
+static void take_packs(ekiln_context *context, const ekiln_context_options *options)
+{
+    for (; context->pack_count < options->pack_count; context->pack_count++) {
+        ekiln_pack *pack = ek_pack_retain(options->packs[context->pack_count]);
+        context->packs[context->pack_count] = pack;
+        if (ekiln_pack_check(pack, context) != EKILN_OK)
+            ek_log(context, EKILN_LOG_WARNING, "%s. `eigenkiln prebuild` rebuilds it",
+                   ekiln_last_error());
+    }
+}
+
+/* The environment must not be able to stop an application, so only the option is checked. */
+static ekiln_status start_recording(ekiln_context *context, const char *option)
+{
+    const char *path = option ? option : getenv("EIGENKILN_RECORD");
+    snprintf(context->record, sizeof context->record, "%s", path ? path : "");
+    return option && *option ? ek_record_in(option, NULL) : EKILN_OK;
+}
+
 ekiln_status ekiln_context_create(const ekiln_context_options *options, ekiln_context **context)
 {
     if (!context)
@@ -67,13 +100,20 @@ ekiln_status ekiln_context_create(const ekiln_context_options *options, ekiln_co
     ekiln_status status =
         chosen.no_cache ? EKILN_OK : ek_cache_locate(chosen.cache_directory, &made->cache);
     if (status == EKILN_OK)
+        status = make_room_for_packs(made, &chosen);
+    if (status == EKILN_OK)
+        status = start_recording(made, chosen.record);
+    if (status == EKILN_OK)
         status = open_device(made, &chosen);
     if (status != EKILN_OK) {
+        free(made->packs);
         free(made);
         return status;
     }
     made->log = chosen.log;
     made->log_user = chosen.log_user;
+    made->require_cached = chosen.require_cached;
+    take_packs(made, &chosen);
     made->stats.size = sizeof made->stats;
     ek_lock_create(&made->lock);
     *context = ek_context_retain(made);
@@ -91,6 +131,9 @@ void ekiln_context_destroy(ekiln_context *context)
     if (!context || atomic_fetch_sub(&context->references, 1) > 1)
         return;
     ek_programs_free(context);
+    for (size_t i = 0; i < context->pack_count; i++)
+        ekiln_pack_destroy(context->packs[i]);
+    free(context->packs);
     ek_lock_destroy(&context->lock);
     clReleaseContext(context->opencl);
     free(context);
@@ -121,12 +164,40 @@ ekiln_status ekiln_context_get_stats(ekiln_context *context, ekiln_context_stats
     return EKILN_OK;
 }
 
-ek_key ek_context_key(const ekiln_context *context, const char *text, const char *detail)
+void ek_context_target(const ekiln_context *context, const char *texts[EK_TARGET_TEXTS])
 {
     const ek_device *device = &context->device;
-    return ek_key_of((const char *[]){text, detail, EK_VERSION, device->info.name,
-                                      device->info.driver, device->info.platform,
-                                      device->versions[0], device->versions[1], NULL});
+    texts[EK_TARGET_LIBRARY] = EK_VERSION;
+    texts[EK_TARGET_DEVICE] = device->info.name;
+    texts[EK_TARGET_DRIVER] = device->info.driver;
+    texts[EK_TARGET_PLATFORM] = device->info.platform;
+    texts[EK_TARGET_DEVICE_VERSION] = device->versions[0];
+    texts[EK_TARGET_PLATFORM_VERSION] = device->versions[1];
+}
+
+ekiln_status ekiln_pack_check(const ekiln_pack *pack, const ekiln_context *context)
+{
+    EK_TRY(ek_check_present(pack, "pack"));
+    EK_TRY(ek_check_present(context, "context"));
+    const char *target[EK_TARGET_TEXTS];
+    ek_context_target(context, target);
+    return ek_pack_check(pack, target);
+}
+
+ek_key ek_context_key(const ekiln_context *context, const char *text, const char *detail)
+{
+    const char *texts[2 + EK_TARGET_TEXTS + 1] = {text, detail};
+    ek_context_target(context, texts + 2);
+    return ek_key_of(texts);
+}
+
+const void *ek_context_find(const ekiln_context *context, ek_record_kind kind, const ek_key *key,
+                            size_t *size)
+{
+    const void *found = NULL;
+    for (size_t i = 0; i < context->pack_count && !found; i++)
+        found = ek_pack_find(context->packs[i], kind, key, size);
+    return found;
 }
 
 void ek_context_store(ekiln_context *context, const ek_key *key, const void *payload, size_t size)

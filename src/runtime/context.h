@@ -3,6 +3,7 @@
 #define EK_CONTEXT_H
 
 #include "src/cache/directory.h"
+#include "src/cache/records.h"
 #include "src/runtime/device.h"
 #include "src/runtime/error.h"
 #include "src/runtime/platform.h"
@@ -27,6 +28,12 @@ struct ekiln_context {
     atomic_uint references;
     ek_cache cache;
     atomic_bool cache_has_failed;
+    bool require_cached;
+    ekiln_pack **packs;
+    size_t pack_count;
+    char record[EK_PATH_BYTES]; /* empty if no manifest is being recorded */
+    atomic_bool record_has_failed;
+    struct ek_survey *survey; /* if not NULL, this is its context, and `opencl` is NULL */
 
     ek_lock lock; /* over the two fields below */
     struct ek_program *programs;
@@ -40,6 +47,12 @@ ekiln_context *ek_context_retain(ekiln_context *context);
 
 /* The cache's key for what `text` and `detail` give with this library, device and driver. */
 ek_key ek_context_key(const ekiln_context *context, const char *text, const char *detail);
+
+void ek_context_target(const ekiln_context *context, const char *texts[EK_TARGET_TEXTS]);
+
+/* What the first pack that has the key holds under it, or NULL. */
+const void *ek_context_find(const ekiln_context *context, ek_record_kind kind, const ek_key *key,
+                            size_t *size);
 
 /* Logs the first failure. */
 void ek_context_store(ekiln_context *context, const ek_key *key, const void *payload, size_t size);

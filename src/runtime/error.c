@@ -59,6 +59,7 @@ const char *ekiln_status_name(ekiln_status status)
         [EKILN_DEVICE_LOST] = "device lost",
         [EKILN_DRIVER_ERROR] = "driver error",
         [EKILN_FILE_ERROR] = "file error",
+        [EKILN_NOT_CACHED] = "not cached",
     };
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
 }

@@ -1,6 +1,7 @@
 #include "src/runtime/kernel.h"
 
 #include "src/runtime/program.h"
+#include "src/runtime/survey.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -69,6 +70,8 @@ static const ek_kernel *add_kernel(ek_stream *stream, const ek_call *call)
     *kernel = (ek_kernel){stream->kernels, NULL, source.name, source.group_size, call->generator};
     memcpy(kernel->spec, call->spec, call->spec_size);
     stream->status = ek_program_kernel(stream->context, &source, &kernel->opencl);
+    if (stream->status == EKILN_NOT_CACHED && *stream->job)
+        ek_explain("the job \"%s\" was not prebuilt: %s", stream->job, ekiln_last_error());
     if (stream->status == EKILN_OK)
         stream->status = launch_idle(stream->context, kernel, call);
     if (stream->status == EKILN_OK)
@@ -87,6 +90,10 @@ void ek_launch(ek_stream *stream, const ek_call *call)
 {
     if (stream->status != EKILN_OK)
         return;
+    if (ek_stream_surveys(stream)) {
+        stream->status = ek_survey_note(stream->context->survey, call);
+        return;
+    }
     const ek_kernel *kernel = stream->kernels;
     while (kernel && (kernel->generator != call->generator ||
                       memcmp(kernel->spec, call->spec, call->spec_size) != 0))

@@ -8,7 +8,10 @@ library_sources += files(
   'kernel.c',
   'platform.c',
   'program.c',
+  'proof.c',
+  'record.c',
   'sized.c',
   'stream.c',
+  'survey.c',
   'view.c',
 )

@@ -37,20 +37,51 @@ double ek_now_ms(void)
     return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
 }
 
+static void *read_whole(int file, size_t largest, size_t *size)
+{
+    struct stat facts;
+    if (fstat(file, &facts) != 0)
+        return NULL;
+    if (!S_ISREG(facts.st_mode) || (size_t)facts.st_size > largest) {
+        errno = S_ISREG(facts.st_mode) ? EFBIG : S_ISDIR(facts.st_mode) ? EISDIR : ESPIPE;
+        return NULL;
+    }
+    void *bytes = malloc((size_t)facts.st_size + 1);
+    const ssize_t got = bytes ? read(file, bytes, (size_t)facts.st_size) : -1;
+    if (got < 0) {
+        errno = bytes ? errno : ENOMEM;
+        free(bytes);
+        return NULL;
+    }
+    *size = (size_t)got;
+    return bytes;
+}
+
+static bool write_and_close(int file, const void *bytes, size_t size)
+{
+    /* A short write sets no error. */
+    errno = ENOSPC;
+    const bool written = write(file, bytes, size) == (ssize_t)size;
+    return close(file) == 0 && written;
+}
+
 void *ek_read_file(const char *path, size_t largest, size_t *size)
 {
     /* Without O_NONBLOCK, a pipe in the file's place would hang the application. */
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return NULL;
-    struct stat facts;
-    void *bytes = fstat(file, &facts) == 0 && (size_t)facts.st_size <= largest
-                      ? malloc((size_t)facts.st_size + 1)
-                      : NULL;
-    const ssize_t got = bytes ? read(file, bytes, (size_t)facts.st_size) : 0;
-    *size = got > 0 ? (size_t)got : 0;
+    void *bytes = read_whole(file, largest, size);
+    const int cause = errno;
     close(file);
+    errno = cause;
     return bytes;
+}
+
+bool ek_append_file(const char *path, const void *bytes, size_t size)
+{
+    const int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK, 0666);
+    return file >= 0 && write_and_close(file, bytes, size);
 }
 
 bool ek_make_directories(const char *path)
@@ -106,10 +137,7 @@ bool ek_replace_file(const char *path, const void *bytes, size_t size)
     const int file = mkstemp(draft);
     if (file < 0)
         return false;
-    /* A short write sets no error. */
-    errno = ENOSPC;
-    const bool written = write(file, bytes, size) == (ssize_t)size;
-    if (close(file) == 0 && written && rename(draft, path) == 0) {
+    if (write_and_close(file, bytes, size) && rename(draft, path) == 0) {
         ek_touch_file(path);
         return true;
     }

@@ -40,6 +40,9 @@ bool ek_list_files(const char *directory, bool (*wanted)(const char *name), ek_f
 /* Readers see the old file or the new one, whole. */
 bool ek_replace_file(const char *path, const void *bytes, size_t size);
 
+/* In one write, so that those of several processes do not mix. It creates the file. */
+bool ek_append_file(const char *path, const void *bytes, size_t size);
+
 void ek_touch_file(const char *path);
 
 #endif

@@ -55,14 +55,12 @@ static char *read_binary(const ekiln_context *context, cl_program program, size_
     return NULL;
 }
 
-/* Frees the binary. */
 static ekiln_status build_binary(const ekiln_context *context, const kg_source *source,
-                                 void *binary, size_t size, cl_program *program)
+                                 const void *binary, size_t size, cl_program *program)
 {
     cl_int code = CL_SUCCESS;
     *program = clCreateProgramWithBinary(context->opencl, 1, &context->device.info.id, &size,
                                          (const unsigned char *[]){binary}, NULL, &code);
-    free(binary);
     EK_TRY(ek_opencl_status(code, "load a program"));
     return build(context, *program, source);
 }
@@ -78,14 +76,16 @@ static ekiln_status rebuild_patched(const ekiln_context *context, const kg_sourc
         return EK_FAIL(EKILN_BUILD_FAILED, "the driver's binary of %s is not in the expected form",
                        source->name);
     clReleaseProgram(*program);
-    return build_binary(context, source, patched, strlen(patched) + 1, program);
+    const ekiln_status status =
+        build_binary(context, source, patched, strlen(patched) + 1, program);
+    free(patched);
+    return status;
 }
 
-/* NULL if the cache has no binary that the driver accepts. */
-static cl_program load(const ekiln_context *context, const kg_source *source, const ek_key *key)
+/* NULL unless there is a binary and the driver accepts it. */
+static cl_program try_binary(const ekiln_context *context, const kg_source *source,
+                             const void *binary, size_t size)
 {
-    size_t size = 0;
-    void *binary = ek_cache_load(&context->cache, key, &size);
     cl_program program = NULL;
     if (binary && build_binary(context, source, binary, size, &program) == EKILN_OK)
         return program;
@@ -94,9 +94,30 @@ static cl_program load(const ekiln_context *context, const kg_source *source, co
     return NULL;
 }
 
+static cl_program load(const ekiln_context *context, const kg_source *source, const ek_key *key)
+{
+    size_t size = 0;
+    const void *packed = ek_context_find(context, EK_RECORD_PROGRAM, key, &size);
+    cl_program program = try_binary(context, source, packed, size);
+    if (program)
+        return program;
+    if (packed)
+        ek_log(context, EKILN_LOG_WARNING, "the driver refused a pack's binary of %s",
+               source->name);
+    void *cached = ek_cache_load(&context->cache, key, &size);
+    program = try_binary(context, source, cached, size);
+    free(cached);
+    return program;
+}
+
 static ekiln_status compile(const ekiln_context *context, const kg_source *source,
                             cl_program *program)
 {
+    if (context->require_cached)
+        return EK_FAIL(EKILN_NOT_CACHED,
+                       "the kernel %s for %s with driver %s is in no pack and not in the cache, "
+                       "and compiling is ruled out",
+                       source->name, context->device.info.name, context->device.info.driver);
     ek_log(context, EKILN_LOG_INFO, "compiling %s", source->name);
     cl_int code = CL_SUCCESS;
     const char *text = source->text;
@@ -153,6 +174,15 @@ void ek_program_keep(ekiln_context *context, const kg_source *source)
     if (binary)
         ek_context_store(context, &key, binary, size);
     free(binary);
+}
+
+void *ek_program_binary(ekiln_context *context, const ek_key *key, size_t *size)
+{
+    ek_lock_acquire(&context->lock);
+    const ek_program *program = find(context, key);
+    char *binary = program ? read_binary(context, program->opencl, size) : NULL;
+    ek_lock_release(&context->lock);
+    return binary;
 }
 
 ekiln_status ek_program_kernel(ekiln_context *context, const kg_source *source, cl_kernel *kernel)

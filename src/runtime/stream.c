@@ -7,7 +7,8 @@ ekiln_status ek_stream_create(ek_stream *stream, ekiln_context *context, uint64_
 {
     cl_int code = CL_SUCCESS;
     cl_command_queue queue =
-        clCreateCommandQueue(context->opencl, context->device.info.id, 0, &code);
+        context->survey ? NULL
+                        : clCreateCommandQueue(context->opencl, context->device.info.id, 0, &code);
     EK_TRY(ek_opencl_status(code, "create a queue"));
     *stream = (ek_stream){
         .context = ek_context_retain(context),
@@ -32,7 +33,8 @@ void ek_stream_destroy(ek_stream *stream)
     forget_unfinished(stream);
     ek_kernels_free(stream);
     ek_buffers_free(stream);
-    clReleaseCommandQueue(stream->own_queue);
+    if (stream->own_queue)
+        clReleaseCommandQueue(stream->own_queue);
     ekiln_context_destroy(stream->context);
 }
 
@@ -154,7 +156,8 @@ ekiln_status ek_stream_leave(ek_stream *stream, const ekiln_launch *launch, ekil
 
 ekiln_status ek_stream_wait(ek_stream *stream)
 {
-    ek_stream_check(stream, clFinish(stream->queue), "finish the work");
+    if (!ek_stream_surveys(stream))
+        ek_stream_check(stream, clFinish(stream->queue), "finish the work");
     return stream->status;
 }
 
@@ -166,7 +169,7 @@ void ek_stream_check(ek_stream *stream, cl_int code, const char *action)
 
 bool ek_stream_is_live(const ek_stream *stream)
 {
-    return stream->status == EKILN_OK && !stream->rehearsing;
+    return stream->status == EKILN_OK && !stream->rehearsing && !ek_stream_surveys(stream);
 }
 
 void ek_stream_count_compiling(ek_stream *stream, double ms)

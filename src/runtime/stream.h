@@ -20,7 +20,14 @@ typedef struct ek_stream {
     uint64_t memory_bytes;
     uint64_t memory_limit;
     double compile_ms;
+    char job[256]; /* as a manifest has it, for messages */
 } ek_stream;
+
+/* A survey's stream has no queue, and its buffers are names with no memory behind them. */
+static inline bool ek_stream_surveys(const ek_stream *stream)
+{
+    return stream->context->survey;
+}
 
 ekiln_status ek_stream_create(ek_stream *stream, ekiln_context *context, uint64_t memory_limit);
 

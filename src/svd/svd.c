@@ -35,7 +35,7 @@ ekiln_status ekiln_svd_create(ekiln_context *context, const ekiln_svd_options *o
                                              o.max_sweeps,
                                              o.tolerance,
                                              o.memory_limit};
-    EK_TRY(ek_decomposition_create(context, &chosen, &made));
+    EK_TRY(ek_decomposition_create(context, &chosen, &(ek_job){EK_JOB_SVD, {.svd = o}}, &made));
     *plan = (ekiln_svd *)made;
     return EKILN_OK;
 }

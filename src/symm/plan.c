@@ -1,6 +1,7 @@
 #include "src/symm/plan.h"
 
 #include "src/runtime/arguments.h"
+#include "src/runtime/record.h"
 #include "src/runtime/sized.h"
 
 #include <stdlib.h>
@@ -58,10 +59,15 @@ ekiln_status ekiln_symm_create(ekiln_context *context, const ekiln_symm_options 
     ekiln_status status = ek_symm_check_variant(made);
     if (status == EKILN_OK)
         status = ek_stream_create(&made->stream, context, chosen.memory_limit);
+    if (status != EKILN_OK) {
+        free(made);
+        return status;
+    }
+    status = ek_record_job(&made->stream, &(ek_job){EK_JOB_SYMM, {.symm = chosen}});
     if (status == EKILN_OK)
         *plan = made;
     else
-        free(made);
+        ekiln_symm_destroy(made);
     return status;
 }
 

@@ -78,6 +78,18 @@ static ekiln_symm_variant best_variant(ek_stream *stream, const ek_general *prod
                : EKILN_SYMM_TILED;
 }
 
+/* A survey only samples a range of sizes, and the choice of tile goes back and forth within one. */
+static void survey_every_tile(ek_stream *stream, kg_element element, bool on_matrix_units)
+{
+    /* With a round and one tile more, both the whole tiles and their quarters run. */
+    const ek_general any = {element, 1, 1, 1, (size_t)stream->profile->compute_units + 1};
+    for (ek_tile_size size = 0; size <= EK_SMALL_TILE; size++) {
+        const ek_tiling tiling = ek_tiled(stream->profile, element, size, on_matrix_units);
+        if (tiling.generator)
+            ek_launch_general(stream, &any, &tiling);
+    }
+}
+
 ekiln_symm_variant ek_symm_multiply(ekiln_symm *plan, const ek_symm_product *product)
 {
     ek_stream *stream = &plan->stream;
@@ -99,5 +111,8 @@ ekiln_symm_variant ek_symm_multiply(ekiln_symm *plan, const ek_symm_product *pro
         tiling = ek_plain(general.element);
     }
     ek_launch_general(stream, &general, &tiling);
+    if (ek_stream_surveys(stream) && general.depth > 32 &&
+        (variant == EKILN_SYMM_TILED || variant == EKILN_SYMM_MATRIX_UNITS))
+        survey_every_tile(stream, general.element, variant == EKILN_SYMM_MATRIX_UNITS);
     return variant;
 }

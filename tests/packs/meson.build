@@ -1,2 +1,6 @@
 tests += {
+  'packs/command': [eigenkiln],
+  'packs/coverage': [internals],
+  'packs/formats': [internals],
+  'packs/prebuild': [internals],
 }

@@ -1,0 +1,81 @@
+/* Showing the source of a manifest's kernels. */
+#include "kernelgen/profiles.h"
+#include "src/cache/pack.h"
+#include "src/jobs/sweep.h"
+#include "src/runtime/arguments.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Different specs may give the same program, which is shown once. */
+static ekiln_status show_all(const ek_survey *survey, ek_key *keys, ekiln_kernel_callback *callback,
+                             void *user)
+{
+    for (size_t i = 0; i < survey->count; i++) {
+        kg_source source = {0};
+        survey->calls[i].generator(&source, &survey->context.device.profile, survey->calls[i].spec);
+        if (source.failed) {
+            kg_source_free(&source);
+            return EK_FAIL_HOST_MEMORY();
+        }
+        keys[i] = ek_context_key(&survey->context, source.text, source.options);
+        size_t first = 0;
+        while (memcmp(&keys[first], &keys[i], sizeof *keys) != 0)
+            first++;
+        if (first == i)
+            callback(user, &(ekiln_kernel_info){sizeof(ekiln_kernel_info), source.name, source.text,
+                                                source.options, source.group_size});
+        kg_source_free(&source);
+    }
+    return EKILN_OK;
+}
+
+static ekiln_status show_kernels(const ek_device *device, const ekiln_pack *jobs,
+                                 ekiln_kernel_callback *callback, void *user)
+{
+    EK_TRY(ek_check_present(jobs, "jobs"));
+    if (!callback)
+        return EK_FAIL(EKILN_INVALID_ARGUMENT, "`callback` is NULL");
+    ek_survey *survey = ek_survey_create(device);
+    ek_key *keys = calloc(EK_MOST_KERNELS, sizeof *keys);
+    ekiln_status status = survey && keys ? EKILN_OK : EK_FAIL_HOST_MEMORY();
+    for (size_t i = 0; i < jobs->manifest.count && status == EKILN_OK; i++)
+        status = ek_sweep(survey, &jobs->manifest.jobs[i]);
+    if (status == EKILN_OK)
+        status = show_all(survey, keys, callback, user);
+    free(keys);
+    ek_survey_destroy(survey);
+    return status;
+}
+
+const char *ekiln_profile_name(size_t index)
+{
+    const kg_named_profile *named = KG_PROFILES;
+    while (named->name && index-- > 0)
+        named++;
+    return named->name;
+}
+
+ekiln_status ekiln_kernels_for_context(const ekiln_context *context, const ekiln_pack *jobs,
+                                       ekiln_kernel_callback *callback, void *user)
+{
+    EK_TRY(ek_check_present(context, "context"));
+    return show_kernels(&context->device, jobs, callback, user);
+}
+
+ekiln_status ekiln_kernels_for_profile(const char *profile, const ekiln_pack *jobs,
+                                       ekiln_kernel_callback *callback, void *user)
+{
+    EK_TRY(ek_check_present(profile, "profile"));
+    for (const kg_named_profile *named = KG_PROFILES; named->name; named++)
+        if (strcmp(named->name, profile) == 0) {
+            ek_device device = {{.has_f64 = named->profile.has_f64}, named->profile};
+            snprintf(device.info.name, sizeof device.info.name, "%s", profile);
+            return show_kernels(&device, jobs, callback, user);
+        }
+    ek_explain("there is no profile \"%.100s\": the profiles are", profile);
+    for (const kg_named_profile *named = KG_PROFILES; named->name; named++)
+        ek_explain("%s %s%s", ekiln_last_error(), named->name, named[1].name ? "," : "");
+    return EKILN_INVALID_ARGUMENT;
+}

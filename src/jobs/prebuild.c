@@ -1,0 +1,126 @@
+/* Compiling a manifest's kernels, and making a pack of them. */
+#include "src/cache/pack.h"
+#include "src/jobs/sweep.h"
+#include "src/runtime/arguments.h"
+#include "src/runtime/program.h"
+#include "src/runtime/sized.h"
+
+#include <stdlib.h>
+
+/* The part of the progress that finding the kernels and self-testing stand for. */
+static const double SURVEY_SHARE = 0.1;
+
+typedef struct prebuild {
+    ekiln_prebuild_options options;
+    const ekiln_pack *jobs;
+    bool packs;
+    ek_stream stream;
+    ek_survey *survey;
+    ek_records records; /* of the context's target */
+} prebuild;
+
+static ekiln_status report(const prebuild *p, const char *step, double done)
+{
+    if (!p->options.progress || p->options.progress(p->options.progress_user, step, done))
+        return EKILN_OK;
+    return EK_FAIL(EKILN_CANCELLED, "the progress callback cancelled the prebuild at \"%s\"", step);
+}
+
+static ekiln_status find_kernels(prebuild *p)
+{
+    const ek_manifest *manifest = &p->jobs->manifest;
+    for (size_t i = 0; i < manifest->count; i++) {
+        const ek_listed_job *job = &manifest->jobs[i];
+        const ek_key key = ek_key_of((const char *[]){job->text, NULL});
+        EK_TRY(report(p, job->text, SURVEY_SHARE * (double)i / (double)manifest->count));
+        EK_TRY(ek_sweep(p->survey, job));
+        ek_records_add(&p->records, EK_RECORD_JOB, &key, "", 0);
+    }
+    return EKILN_OK;
+}
+
+static ekiln_status build_kernel(prebuild *p, const ek_call *call, const kg_source *source,
+                                 double done)
+{
+    ekiln_context *context = p->stream.context;
+    if (source->failed)
+        return EK_FAIL_HOST_MEMORY();
+    EK_TRY(report(p, source->name, done));
+    ek_launch(&p->stream, call);
+    if (p->stream.status != EKILN_OK || !p->packs)
+        return p->stream.status;
+    const ek_key key = ek_context_key(context, source->text, source->options);
+    size_t size = 0;
+    void *binary = ek_program_binary(context, &key, &size);
+    if (!binary)
+        return EK_FAIL(EKILN_DRIVER_ERROR, "the driver gave no binary of the kernel %s",
+                       source->name);
+    ek_records_add(&p->records, EK_RECORD_PROGRAM, &key, binary, size);
+    free(binary);
+    return EKILN_OK;
+}
+
+static ekiln_status build_target(prebuild *p)
+{
+    ekiln_context *context = p->stream.context;
+    const char *target[EK_TARGET_TEXTS];
+    ek_context_target(context, target);
+    ek_records_add_target(&p->records, target);
+    p->survey->tester = context;
+    p->survey->verdicts = &p->records;
+    p->survey->context.log = context->log;
+    p->survey->context.log_user = context->log_user;
+    EK_TRY(find_kernels(p));
+    for (size_t i = 0; i < p->survey->count; i++) {
+        const ek_call *call = &p->survey->calls[i];
+        const double done =
+            SURVEY_SHARE + (1 - SURVEY_SHARE) * (double)i / (double)p->survey->count;
+        kg_source source = {0};
+        call->generator(&source, p->stream.profile, call->spec);
+        const ekiln_status status = build_kernel(p, call, &source, done);
+        kg_source_free(&source);
+        EK_TRY(status);
+    }
+    return p->records.failed ? EK_FAIL_HOST_MEMORY() : EKILN_OK;
+}
+
+static ekiln_status fill_pack(const prebuild *p, ekiln_pack *pack)
+{
+    const ek_manifest *manifest = &p->jobs->manifest;
+    for (size_t i = 0; i < manifest->count; i++)
+        EK_TRY(ek_manifest_add(&pack->manifest, manifest->jobs[i].text, manifest->jobs[i].origin));
+    EK_TRY(ek_pack_close_manifest(pack));
+    ek_records_merge(&pack->records, (ek_records[]){p->records, p->jobs->records}, 2, EK_VERSION);
+    return EKILN_OK;
+}
+
+static ekiln_status run(prebuild *p, ekiln_pack **built)
+{
+    const ekiln_context *context = p->stream.context;
+    EK_TRY(build_target(p));
+    if (built) {
+        ekiln_pack *pack = ek_pack_begin(p->jobs->name);
+        return ek_pack_end(pack, pack ? fill_pack(p, pack) : EK_FAIL_HOST_MEMORY(), built);
+    }
+    return context->cache_has_failed ? EK_FAIL(EKILN_FILE_ERROR, "cannot write to the cache in %s",
+                                               context->cache.directory)
+                                     : EKILN_OK;
+}
+
+ekiln_status ekiln_prebuild(ekiln_context *context, const ekiln_pack *jobs,
+                            const ekiln_prebuild_options *options, ekiln_pack **built)
+{
+    if (built)
+        *built = NULL;
+    prebuild p = {EKILN_PREBUILD_OPTIONS_INIT, jobs, built != NULL};
+    EK_TRY(ek_check_present(context, "context"));
+    EK_TRY(ek_check_present(jobs, "jobs"));
+    EK_TRY(ek_sized_read(&p.options, options, "options"));
+    EK_TRY(ek_stream_create(&p.stream, context, 0));
+    p.survey = ek_survey_create(&context->device);
+    const ekiln_status status = p.survey ? run(&p, built) : EK_FAIL_HOST_MEMORY();
+    ek_survey_destroy(p.survey);
+    ek_stream_destroy(&p.stream);
+    free(p.records.bytes);
+    return status;
+}

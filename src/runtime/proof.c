@@ -1,0 +1,47 @@
+#include "src/runtime/proof.h"
+
+#include "src/runtime/survey.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static ekiln_status prove(ek_stream *stream, const ek_key *key, ek_test *test, const void *subject)
+{
+    ekiln_context *context = stream->context;
+    size_t size = 0;
+    const char *cause = ek_context_find(context, EK_RECORD_VERDICT, key, &size);
+    if (cause)
+        return size == 0 ? EKILN_OK : EK_FAIL(EKILN_DRIVER_ERROR, "%.*s", (int)size, cause);
+    void *pass = ek_cache_load(&context->cache, key, &size);
+    if (pass) {
+        free(pass);
+        return EKILN_OK;
+    }
+    EK_TRY(test(stream, subject));
+    ek_context_store(context, key, "", 0);
+    return EKILN_OK;
+}
+
+static ekiln_status prove_for_survey(ek_survey *survey, const ek_key *key, ek_test *test,
+                                     const void *subject)
+{
+    ek_stream stream;
+    EK_TRY(ek_stream_create(&stream, survey->tester, UINT64_MAX));
+    const ekiln_status status = prove(&stream, key, test, subject);
+    ek_stream_destroy(&stream);
+    const char *cause = status == EKILN_OK ? "" : ekiln_last_error();
+    ek_records_add(survey->verdicts, EK_RECORD_VERDICT, key, cause, strlen(cause));
+    return status;
+}
+
+ekiln_status ek_prove(ek_stream *stream, const kg_source *source, ek_test *test,
+                      const void *subject)
+{
+    if (source->failed)
+        return EK_FAIL_HOST_MEMORY();
+    const ek_key key = ek_context_key(stream->context, source->text, "passed its self-test");
+    ek_survey *survey = stream->context->survey;
+    if (survey)
+        return survey->tester ? prove_for_survey(survey, &key, test, subject) : EKILN_OK;
+    return prove(stream, &key, test, subject);
+}
