@@ -51,7 +51,10 @@ static ekiln_status build_kernel(prebuild *p, const ek_call *call, const kg_sour
         return p->stream.status;
     const ek_key key = ek_context_key(context, source->text, source->options);
     size_t size = 0;
+    /* Some drivers compile again to give a binary. */
+    const double start = ek_now_ms();
     void *binary = ek_program_binary(context, &key, &size);
+    ek_stream_count_compiling(&p->stream, ek_now_ms() - start);
     if (!binary)
         return EK_FAIL(EKILN_DRIVER_ERROR, "the driver gave no binary of the kernel %s",
                        source->name);

@@ -1,5 +1,6 @@
 /* eigenkiln prebuild and kernels, and the options that other commands have for packs. */
 #include "tests/support/command.h"
+#include "tests/packs/comma.h"
 
 static const char MATRIX[] = "%%MatrixMarket matrix array real symmetric\n2 2\n2.5\n0\n1.5\n";
 
@@ -72,12 +73,29 @@ static void kernels_are_printed_for_a_device_or_a_profile(void **state)
     expect("kernels psd f32 order=9 --profile x", 1, "there is no profile \"x\"");
 }
 
+static void a_decimal_comma_changes_no_file(void **state)
+{
+    (void)state;
+    put_text("a.mtx", MATRIX);
+    expect("hadamard a.mtx -o h.mtx --dtype f32", 0, "");
+    char folder[] = LOCALE_FOLDER;
+    const bool has_comma = enter_comma_locale(folder);
+    const int status = run_with("LC_ALL= LANG=C LC_NUMERIC=comma",
+                                "hadamard a.mtx -o h.mtx --dtype f32 --scale 0.5 --require-cached");
+    remove_locale(folder);
+    if (!has_comma)
+        skip();
+    assert_int_equal(status, 0);
+    assert_file_has("h.mtx", "1.25\n0.75\n1.25\n-0.75\n");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_recorded_run_needs_no_compiler_next_time),
         cmocka_unit_test(mistakes_lose_no_file),
         cmocka_unit_test(kernels_are_printed_for_a_device_or_a_profile),
+        cmocka_unit_test(a_decimal_comma_changes_no_file),
     };
     return RUN_IN_FOLDER(tests, argc, argv);
 }

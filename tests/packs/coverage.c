@@ -3,9 +3,8 @@
 #include "src/cache/pack.h"
 #include "src/jobs/rehearse.h"
 #include "src/jobs/sweep.h"
+#include "tests/packs/comma.h"
 #include "tests/packs/jobs.h"
-
-#include <locale.h>
 
 static size_t draw(uint64_t *seed, size_t low, size_t high)
 {
@@ -120,18 +119,9 @@ static void a_decimal_comma_changes_no_source(void **state)
         "psd f32 order=8,100,1000 batch=2\npsd f64 cones=5,100,600\n"
         "svd f64 rows=9,900 columns=5,300 batch=64\neigh f32 order=6,300 batch=64\n"
         "hadamard bf16 length=12,4096,11008,1048576\nsymm f16 rows=4,500 columns=4,500";
-    char folder[] = "locale-XXXXXX", line[512];
-    assert_non_null(mkdtemp(folder));
-    snprintf(line, sizeof line,
-             "printf 'LC_NUMERIC\\ndecimal_point \",\"\\nthousands_sep \".\"\\ngrouping 3\\nEND "
-             "LC_NUMERIC\\n' | localedef --quiet -c %s/comma",
-             folder);
-    /* It also fails over the categories that are left out. */
-    const int made = system(line);
-    setenv("LOCPATH", folder, 1);
-    const bool has_comma = made != -1 && setlocale(LC_NUMERIC, "comma");
-    snprintf(line, sizeof line, "rm -r %s", folder);
-    assert_int_equal(system(line), 0);
+    char folder[] = LOCALE_FOLDER;
+    const bool has_comma = enter_comma_locale(folder);
+    remove_locale(folder);
     if (!has_comma)
         skip();
     for (size_t i = 0; ekiln_profile_name(i); i++) {
