@@ -4,6 +4,7 @@
 #include "tests/embedding/injector.h"
 
 #include <eigenkiln/cache.h>
+#include <eigenkiln/pack.h>
 #include <unistd.h>
 
 typedef struct scene {
@@ -11,7 +12,8 @@ typedef struct scene {
     ekiln_context_options options;
     ekiln_context *context; /* NULL if each attempt opens its own */
     bool empties_cache;
-    application *app; /* NULL if runs are on host arrays */
+    const char *manifest; /* if not NULL, contexts take their programs from a pack of it alone */
+    application *app;     /* NULL if runs are on host arrays */
     const arrays *expected;
 } scene;
 
@@ -37,10 +39,36 @@ static ekiln_status run_on_queues(const scene *s, attempt *a)
     return run_on_buffers(s->op, a->plan, &launch, s->app->buffers);
 }
 
+static ekiln_status open_from_pack(const char *manifest, ekiln_context **context)
+{
+    ekiln_context *builder = NULL;
+    ekiln_pack *packs[2] = {NULL}, *merged = NULL;
+    ekiln_status status = ekiln_context_create(NULL, &builder);
+    if (status == EKILN_OK)
+        status = ekiln_pack_open_memory(manifest, strlen(manifest), NULL, &packs[0]);
+    if (status == EKILN_OK)
+        status = ekiln_prebuild(builder, packs[0], NULL, &packs[1]);
+    if (status == EKILN_OK)
+        status = ekiln_pack_merge(packs, 2, &merged);
+    ekiln_context_options options = EKILN_CONTEXT_OPTIONS_INIT;
+    options.no_cache = options.require_cached = true;
+    options.packs = &merged;
+    options.pack_count = 1;
+    if (status == EKILN_OK)
+        status = ekiln_context_create(&options, context);
+    ekiln_pack_destroy(merged);
+    ekiln_pack_destroy(packs[0]);
+    ekiln_pack_destroy(packs[1]);
+    ekiln_context_destroy(builder);
+    return status;
+}
+
 /* Keeps what an earlier call made. */
 static ekiln_status proceed(const scene *s, attempt *a)
 {
-    ekiln_status status = a->context ? EKILN_OK : ekiln_context_create(&s->options, &a->context);
+    ekiln_status status = a->context    ? EKILN_OK
+                          : s->manifest ? open_from_pack(s->manifest, &a->context)
+                                        : ekiln_context_create(&s->options, &a->context);
     if (status == EKILN_OK && !a->plan)
         status = create_plan(s->op, a->context, &a->plan);
     if (status != EKILN_OK)
@@ -208,10 +236,24 @@ static void contexts_and_their_caches_survive(void **state)
     assert_int_equal(wrong, 0);
 }
 
+static void prebuilding_and_packs_survive(void **state)
+{
+    (void)state;
+    ekiln_context *context = open_cached_context();
+    scene s = {operation_named("hadamard"), .manifest = "hadamard f32 length=64 batch=3\n"};
+    arrays *expected = expected_arrays(s.op, context);
+    s.expected = expected;
+    const size_t wrong = fail_each_call(&s);
+    free(expected);
+    ekiln_context_destroy(context);
+    assert_int_equal(wrong, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(contexts_and_their_caches_survive),
+        cmocka_unit_test(prebuilding_and_packs_survive),
         cmocka_unit_test(runs_on_host_arrays_survive),
         cmocka_unit_test(prepared_runs_on_buffers_survive),
     };

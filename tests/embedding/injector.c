@@ -5,6 +5,7 @@
 #include <execinfo.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -126,6 +127,11 @@ WRAP(void *, realloc, void *block, size_t size)
     if (allocation_fails("realloc"))
         return NULL;
     return block ? real_realloc(block, size) : counted(HOST_BLOCKS, real_malloc(size));
+}
+
+WRAP(char *, strdup, const char *text)
+{
+    return allocation_fails("strdup") ? NULL : counted(HOST_BLOCKS, real_strdup(text));
 }
 
 WRAP(void, free, void *block)

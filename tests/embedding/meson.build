@@ -6,7 +6,7 @@ application = declare_dependency(
 
 wrapped = []
 foreach function : [
-  'malloc', 'calloc', 'realloc', 'free',
+  'malloc', 'calloc', 'realloc', 'strdup', 'free',
   'clBuildProgram', 'clFinish', 'clFlush', 'clSetKernelArg',
   'clCreateBuffer', 'clCreateCommandQueue', 'clCreateContext', 'clCreateKernel',
   'clCreateProgramWithBinary', 'clCreateProgramWithSource',
