@@ -28,7 +28,9 @@ void ek_multiply_general(ek_stream *stream, const ek_gemm *product)
                                  ek_general_units_proven(stream, general.element);
     /* Real runs may have other sizes than a rehearsal. */
     if (stream->rehearsing) {
-        const ek_general any = {general.element, 1, 1, 1, 1};
+        /* With a round and one tile more, both the whole tiles and their quarters run. */
+        const ek_general any = {general.element, 1, 1, 1,
+                                (size_t)stream->profile->compute_units + 1};
         for (ek_tile_size size = 0; size <= EK_THIN_TILE; size++)
             launch_tiled(stream, &any, size, on_matrix_units);
         return;

@@ -3,6 +3,7 @@
 #include "src/cache/pack.h"
 #include "src/jobs/rehearse.h"
 #include "src/jobs/sweep.h"
+#include "src/product/general.h"
 #include "tests/packs/comma.h"
 #include "tests/packs/jobs.h"
 
@@ -59,6 +60,34 @@ static void a_range_covers_every_size_in_it(void **state)
     for (const kg_named_profile *named = KG_PROFILES; named->name; named++)
         for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++)
             assert_covered(named, jobs[i], size_from_environment("EIGENKILN_TEST_DRAWS", 200));
+}
+
+/* Real runs choose their tiles by size, and must find each one rehearsed. */
+static void a_rehearsed_product_covers_every_shape(void **state)
+{
+    (void)state;
+    for (const kg_named_profile *named = KG_PROFILES; named->name; named++)
+        for (int f64 = 0; f64 <= named->profile.has_f64; f64++) {
+            ek_survey *survey = ek_survey_create(&(ek_device){.profile = named->profile});
+            ek_stream stream;
+            assert_ok(ek_stream_create(&stream, &survey->context, 0));
+            stream.rehearsing = true;
+            ek_multiply_general(&stream, &(ek_gemm){f64, 1, 1, 1, 1, .alpha = 1});
+            stream.rehearsing = false;
+            const size_t rehearsed = survey->count;
+            uint64_t seed = 1;
+            for (int i = 0; i < 1000; i++) {
+                size_t sizes[3];
+                for (size_t j = 0; j < 3; j++)
+                    sizes[j] = draw(&seed, 1, (size_t)2 << draw(&seed, 0, 13));
+                ek_multiply_general(&stream,
+                                    &(ek_gemm){f64, sizes[0], sizes[1], sizes[2], 1, .alpha = 1});
+            }
+            assert_ok(stream.status);
+            assert_int_equal(survey->count, rehearsed);
+            ek_stream_destroy(&stream);
+            ek_survey_destroy(survey);
+        }
 }
 
 typedef struct digest {
@@ -140,6 +169,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_range_covers_every_size_in_it),
+        cmocka_unit_test(a_rehearsed_product_covers_every_shape),
         cmocka_unit_test(a_range_of_lengths_means_the_supported_ones),
         cmocka_unit_test(a_job_may_be_larger_than_any_device),
         cmocka_unit_test(a_decimal_comma_changes_no_source),
