@@ -1,15 +1,12 @@
 #include "files.h"
 
+#include "draft.h"
 #include "formats.h"
 #include "message.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 typedef struct format {
     const char *extension;
@@ -47,73 +44,38 @@ bool load_array(const char *path, const array_gate *gate, array *a)
     return read;
 }
 
-typedef struct draft {
-    char target[PATH_MAX]; /* past any symbolic link */
-    char name[PATH_MAX + 8];
-    FILE *file;
-} draft;
-
-static bool open_draft(const char *path, draft *d)
-{
-    if (!realpath(path, d->target))
-        snprintf(d->target, sizeof d->target, "%s", path);
-    const mode_t mask = umask(0);
-    umask(mask);
-    struct stat existing = {.st_mode = 0666 & ~mask};
-    if (stat(d->target, &existing) == 0 && !S_ISREG(existing.st_mode))
-        return FAIL("cannot write %s: it is not a regular file", path);
-    snprintf(d->name, sizeof d->name, "%s.XXXXXX", d->target);
-    const int descriptor = mkstemp(d->name);
-    d->file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
-    if (!d->file)
-        return FAIL("cannot write %s: %s", path, strerror(errno));
-    fchmod(descriptor, existing.st_mode & 0777);
-    return true;
-}
-
 bool can_save_array(const char *path, size_t rank)
 {
     const format *kind = format_of(path);
     if (kind && rank > 2 && !kind->holds_batches)
         return FAIL("%s: a %s file holds one matrix, so save a batch as .npy", path,
                     kind->extension);
-    draft d;
-    if (!kind || !open_draft(path, &d))
-        return false;
-    fclose(d.file);
-    remove(d.name);
-    return true;
+    return kind && can_write_file(path);
 }
 
-static bool write_draft(const char *path, const array *a, draft *d)
+typedef struct contents {
+    const format *kind;
+    const array *a;
+} contents;
+
+static void write_array(FILE *file, const void *user)
 {
-    const format *kind = format_of(path);
-    if (!kind || !open_draft(path, d))
-        return false;
-    kind->write(d->file, a);
-    const bool written = fflush(d->file) == 0 && !ferror(d->file) && fsync(fileno(d->file)) == 0;
-    if (fclose(d->file) == 0 && written)
-        return true;
-    note("cannot write %s: %s", path, strerror(errno));
-    remove(d->name);
-    return false;
+    const contents *c = user;
+    c->kind->write(file, c->a);
 }
 
 bool save_arrays(const char *const *paths, const array *arrays, size_t count)
 {
-    draft drafts[MAX_OUTPUTS];
-    size_t ready = 0;
-    while (ready < count &&
-           (!paths[ready] || write_draft(paths[ready], &arrays[ready], &drafts[ready])))
-        ready++;
-    bool saved = ready == count;
-    for (size_t i = 0; i < ready; i++) {
-        if (paths[i] && saved && rename(drafts[i].name, drafts[i].target) != 0)
-            saved = FAIL("cannot write %s: %s", paths[i], strerror(errno));
-        if (paths[i] && !saved)
-            remove(drafts[i].name);
+    _Static_assert((int)MAX_OUTPUTS <= MAX_DRAFTS, "each output has a draft");
+    contents all[MAX_OUTPUTS];
+    output_file files[MAX_OUTPUTS];
+    for (size_t i = 0; i < count; i++) {
+        all[i] = (contents){paths[i] ? format_of(paths[i]) : NULL, &arrays[i]};
+        files[i] = (output_file){paths[i], write_array, &all[i]};
+        if (paths[i] && !all[i].kind)
+            return false;
     }
-    return saved;
+    return write_files(files, count);
 }
 
 bool save_array(const char *path, const array *a)
