@@ -143,13 +143,20 @@ static void write_pass_by_mail(kg_source *source)
 {
     kg_code(source, CL(
         INLINE void pass_on(team *t, column *y) {
-            const uint own = get_local_id(0), from = min(own - t->place + (t->place + RING - 1) % RING, GROUP - 1u);
-            EACH (i, HEIGHT / 4)
-                t->mail[i * MAILBOXES + own] = (real4)(y[0][4 * i], y[0][4 * i + 1], y[0][4 * i + 2], y[0][4 * i + 3]);
+            /* Spare items need not take part. The choice decides whether NVIDIA's assembler spills. */
+            const bool all_pass = sizeof(real) == 8;
+            const uint own = get_local_id(0), before = own - t->place + (t->place + RING - 1) % RING;
+            const uint from = all_pass ? min(before, GROUP - 1u) : before;
+            if (all_pass || t->exists) {
+                EACH (i, HEIGHT / 4)
+                    t->mail[i * MAILBOXES + own] = (real4)(y[0][4 * i], y[0][4 * i + 1], y[0][4 * i + 2], y[0][4 * i + 3]);
+            }
             barrier(CLK_LOCAL_MEM_FENCE);
-            EACH (i, HEIGHT / 4) {
-                const real4 four = t->mail[i * MAILBOXES + from];
-                y[0][4 * i] = four.x, y[0][4 * i + 1] = four.y, y[0][4 * i + 2] = four.z, y[0][4 * i + 3] = four.w;
+            if (all_pass || t->exists) {
+                EACH (i, HEIGHT / 4) {
+                    const real4 four = t->mail[i * MAILBOXES + from];
+                    y[0][4 * i] = four.x, y[0][4 * i + 1] = four.y, y[0][4 * i + 2] = four.z, y[0][4 * i + 3] = four.w;
+                }
             }
             /* With slices, their next sum has a barrier. */
             if (SLICES == 1)

@@ -1,6 +1,4 @@
 kernelgen_sources += files(
-  '../pipeline.c',
-  '../tile.c',
   'element.c',
   'function.c',
   'operands.c',

@@ -89,6 +89,10 @@ static void a_pack_covers_every_path_of_a_projection(void **state)
         const size_t n = 140 + 30 * (size_t)i;
         trial t = new_trial(n, EKILN_F32, tolerances[i / 2]);
         t.context = context;
+        /* With no higher rung to take, deflating pays on any device. */
+        if (i == 5)
+            t.options.precision =
+                test_device.has_matrix_units ? EKILN_PRECISION_SPLIT : EKILN_PRECISION_SINGLE;
         double *a = gaussian_matrix(n, 1);
         for (size_t j = 0; j < n * n; j++)
             a[j] -= i % 2 * 100;
