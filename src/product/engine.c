@@ -7,7 +7,7 @@
 #include "src/runtime/proof.h"
 
 /* The tiled method needs no verdicts, so the general product's take their place. */
-_Static_assert(EK_METHODS *KG_STORAGES <= EK_SELF_TESTS && (int)KG_ELEMENTS <= KG_STORAGES,
+_Static_assert(KG_ELEMENTS + EK_METHODS * KG_STORAGES <= EK_SELF_TESTS,
                "each self-test has a verdict");
 
 static size_t verdict_index(ek_method method, kg_storage storage)
@@ -17,7 +17,7 @@ static size_t verdict_index(ek_method method, kg_storage storage)
 
 static size_t general_verdict_index(kg_element element)
 {
-    return verdict_index(EK_TILED, 0) + element;
+    return verdict_index(EK_METHODS, 0) + element;
 }
 
 const char *ekiln_engine_name(ekiln_engine engine)

@@ -9,6 +9,9 @@ static const double LAUNCH_SECONDS = 1e-5;
 static const double RITZ_SECONDS = 6e-4;
 static const double TYPICAL_ITERATIONS = 7;
 
+/* The exact rung takes about a launch for each row, and the time of so many tiled products. */
+static const double EXACT_PRODUCTS = 9;
+
 /* A rung that does not fit is tried only if it is the first, so that its error names the need. */
 static size_t usable_rungs(const ekiln_psd *plan, kg_storage *rungs)
 {
@@ -60,12 +63,11 @@ static double filter_seconds(const ekiln_psd *plan, const ek_design *design, dou
 
 bool ek_exact_is_cheaper(const ekiln_psd *plan, const ek_design *design)
 {
-    /* The exact rung takes about a launch for each row, and the time of so many tiled products. */
-    const double products = plan->stream.profile->is_cpu ? 6 : 9;
     const double n = (double)plan->order;
     const double speed = ek_method_speed(plan->stream.profile, EK_TILED, ek_plan_widest(plan));
     return plan->options.engine == EKILN_ENGINE_AUTO && ek_exact_is_open(plan) &&
-           n * (LAUNCH_SECONDS + products * n * n / speed) < filter_seconds(plan, design, INFINITY);
+           n * (LAUNCH_SECONDS + EXACT_PRODUCTS * n * n / speed) <
+               filter_seconds(plan, design, INFINITY);
 }
 
 /* Thin products reach about half the speed of the tiled engine. */

@@ -17,7 +17,7 @@ typedef enum ek_verdict {
 } ek_verdict;
 
 enum {
-    EK_SELF_TESTS = 16
+    EK_SELF_TESTS = 20
 };
 
 struct ekiln_context {
