@@ -1,36 +1,12 @@
 #include "commands.h"
 #include "files.h"
-#include "job.h"
 #include "message.h"
-#include "symmetry.h"
+#include "symm_operands.h"
 
-#include <eigenkiln/symm.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    A,
-    B,
-    C,
-    OPERANDS
-};
-
-typedef struct symm_job {
-    job common;
-    const char *paths[OPERANDS];
-    int triangle;
-    bool symmetrize;
-    double alpha, beta;
-    ekiln_symm_options options;
-
-    array arrays[OPERANDS];
-    void *result; /* only if the library must narrow doubles on the host */
-    cl_mem buffers[OPERANDS];
-    ekiln_symm *plan;
-    ekiln_symm_report report;
-} symm_job;
 
 static const char *conflict(const symm_job *s, ekiln_symm_variant by_engine)
 {
@@ -80,129 +56,6 @@ static int parse(int argc, char **argv, symm_job *s)
     }
     s->beta = s->paths[C] ? s->beta : 0;
     return PROCEED;
-}
-
-static size_t batch_axes(const array *a)
-{
-    return a->rank > 2 ? a->rank - 2 : 0;
-}
-
-static size_t batch_of(const array *a)
-{
-    size_t batch = 1;
-    for (size_t i = 0; i < batch_axes(a); i++)
-        batch *= a->shape[i];
-    return batch;
-}
-
-/* The type is the widest of the files', as in NumPy. */
-static bool fits_with(const symm_job *s, size_t operand, const array *header, size_t result_count)
-{
-    array widest = *header;
-    double largest = (double)(header->count > result_count ? header->count : result_count);
-    double total = (double)header->count + (double)result_count;
-    for (size_t i = 0; i < operand; i++) {
-        widest.f64 |= s->arrays[i].f64;
-        widest.f16 &= s->arrays[i].f16;
-        largest = fmax(largest, (double)s->arrays[i].count);
-        total += (double)s->arrays[i].count;
-    }
-    const ekiln_dtype dtype = job_dtype(&s->common, &widest);
-    const double bytes = (double)ekiln_dtype_bytes(
-        dtype == EKILN_F64 && !s->common.device.has_f64 ? EKILN_F32 : dtype);
-    return job_fits(&s->common, s->paths[operand], largest * bytes, total * bytes);
-}
-
-static bool admits_a(const array *header, const void *user)
-{
-    const symm_job *s = user;
-    if (header->rank < 2)
-        return FAIL("%s: a matrix has two axes, and this array has %zu", s->paths[A], header->rank);
-    const size_t *sides = header->shape + header->rank - 2;
-    if (sides[0] != sides[1])
-        return FAIL("%s: the matrix is %zu x %zu, and must be square", s->paths[A], sides[0],
-                    sides[1]);
-    return fits_with(s, A, header, 0);
-}
-
-/* B's shape, behind the batch axes of whichever has any. */
-static array result_shape(const array *a, const array *b)
-{
-    array c = *(batch_axes(b) ? b : a);
-    const size_t own_axes = b->rank - batch_axes(b);
-    c.rank = batch_axes(&c) + own_axes;
-    memcpy(c.shape + c.rank - own_axes, b->shape + batch_axes(b), own_axes * sizeof *c.shape);
-    c.count = array_count(&c) ? c.count : SIZE_MAX;
-    c.data = NULL;
-    return c;
-}
-
-static bool admits_b(const array *header, const void *user)
-{
-    const symm_job *s = user;
-    const array *a = &s->arrays[A];
-    const bool left = s->options.side == EKILN_LEFT;
-    if (header->rank == 0)
-        return FAIL("%s: B must be a matrix or a vector, and this is a single number", s->paths[B]);
-    const size_t facing = header->shape[left ? batch_axes(header) : header->rank - 1];
-    if (facing != a->shape[a->rank - 1])
-        return FAIL("%s: B has %zu %s, and A on its %s has order %zu", s->paths[B], facing,
-                    header->rank == 1 ? "entries"
-                    : left            ? "rows"
-                                      : "columns",
-                    left ? "left" : "right", a->shape[a->rank - 1]);
-    if (batch_axes(a) && batch_axes(header) &&
-        (a->rank != header->rank ||
-         memcmp(a->shape, header->shape, batch_axes(a) * sizeof *a->shape) != 0))
-        return FAIL("%s: the batch's axes differ from those of %s. They must be the same, unless "
-                    "one file holds a single matrix",
-                    s->paths[B], s->paths[A]);
-    const array c = result_shape(a, header);
-    return fits_with(s, B, header, c.count) && can_save_array(s->common.output, c.rank);
-}
-
-static bool admits_c(const array *header, const void *user)
-{
-    const symm_job *s = user;
-    const array c = result_shape(&s->arrays[A], &s->arrays[B]);
-    if (header->rank != c.rank || memcmp(header->shape, c.shape, c.rank * sizeof *c.shape) != 0)
-        return FAIL("%s: C must have the shape of the product", s->paths[C]);
-    return fits_with(s, C, header, 0);
-}
-
-static bool load(symm_job *s)
-{
-    static bool (*const gates[])(const array *, const void *) = {admits_a, admits_b, admits_c};
-    array *arrays = s->arrays;
-    array widest = {.f16 = true};
-    for (size_t i = 0; i < OPERANDS && s->paths[i]; i++) {
-        if (!load_array(s->paths[i], &(array_gate){gates[i], s}, &arrays[i]))
-            return false;
-        widest.f64 |= arrays[i].f64;
-        widest.f16 &= arrays[i].f16;
-    }
-    ekiln_symm_options *options = &s->options;
-    options->dtype = job_dtype(&s->common, &widest);
-    if (s->symmetrize)
-        symmetrize(&arrays[A]);
-    else if (s->triangle == UNSET && s->alpha != 0 &&
-             !check_symmetric(&arrays[A], options->dtype == EKILN_F64, s->paths[A]))
-        return false;
-    if (!s->paths[C]) {
-        arrays[C] = result_shape(&arrays[A], &arrays[B]);
-        if (!array_allocate(&arrays[C], NULL, s->common.output))
-            return false;
-    }
-    const array *b = &arrays[B];
-    const bool left = options->side == EKILN_LEFT;
-    options->rows = b->rank == 1 && !left ? 1 : b->shape[batch_axes(b)];
-    options->columns = b->rank == 1 && left ? 1 : b->shape[b->rank - 1];
-    options->batch = arrays[C].count ? batch_of(&arrays[batch_axes(b) ? B : A]) : 0;
-    for (size_t i = 0; i < OPERANDS; i++)
-        if (!array_convert(&arrays[i], options->dtype,
-                           s->paths[i] ? s->paths[i] : s->common.output))
-            return false;
-    return true;
 }
 
 static bool allocate(symm_job *s)
@@ -301,7 +154,7 @@ static bool execute(symm_job *s)
     if (s->common.engine == EKILN_ENGINE_CLBLAST)
         return FAIL("the clblast engine is not available for symm");
     const ekiln_launch launch = EKILN_LAUNCH_INIT;
-    if (!job_open_device(&s->common) || !load(s) ||
+    if (!job_open_device(&s->common) || !load_symm_operands(s) ||
         !succeeded(ekiln_symm_create(s->common.context, &s->options, &s->plan)) || !allocate(s) ||
         !succeeded(job_time(&s->common, run_once, &launch, s)) || !fetch_result(s) ||
         !save_array(s->common.output, &s->arrays[C]))
