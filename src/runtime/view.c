@@ -117,18 +117,23 @@ static bool interleaved(size_t distance, size_t period, size_t first, size_t sec
     return distance % period >= first && period - distance % period >= second;
 }
 
+static bool divides(size_t period, size_t step)
+{
+    return period > 0 && step / period * period == step;
+}
+
 static bool are_apart(const extent *first, const extent *second)
 {
     const size_t distance = second->start - first->start;
     if (first->buffer != second->buffer || distance >= first->batch)
         return true;
     const size_t stride = first->stride ? first->stride : second->stride;
-    if (stride && second->stride % stride == 0 &&
+    if (divides(stride, second->stride) &&
         interleaved(distance, stride, first->matrix, second->matrix))
         return true;
     const size_t leading = first->leading ? first->leading : second->leading;
-    return leading && second->leading % leading == 0 && first->stride % leading == 0 &&
-           second->stride % leading == 0 &&
+    return divides(leading, second->leading) && divides(leading, first->stride) &&
+           divides(leading, second->stride) &&
            interleaved(distance, leading, first->line, second->line);
 }
 
