@@ -72,8 +72,11 @@ static const ek_kernel *add_kernel(ek_stream *stream, const ek_call *call)
     stream->status = ek_program_kernel(stream->context, &source, &kernel->opencl);
     if (stream->status == EKILN_NOT_CACHED && *stream->job)
         ek_explain("the job \"%s\" was not prebuilt: %s", stream->job, ekiln_last_error());
+    /* PoCL 3.1 aborts if a kernel ends just after another thread has read its program's binary. */
+    ek_lock_acquire(&stream->context->lock);
     if (stream->status == EKILN_OK)
         stream->status = launch_idle(stream->context, kernel, call);
+    ek_lock_release(&stream->context->lock);
     if (stream->status == EKILN_OK)
         ek_program_keep(stream->context, &source);
     kg_source_free(&source);
