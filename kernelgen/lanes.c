@@ -39,7 +39,7 @@ void kg_lanes(kg_source *source, const kg_profile *profile, bool f64)
 {
     kg_define(source, "LANES", profile->lanes);
     kg_define_text(source, "LANE_PARAMETER", "local uint *lane_space");
-    if (profile->emulates_lanes) {
+    if (profile->emulated) {
         emulate(source);
     } else {
         kg_define_text(source, "LANE_SPACE", "local uint *const lane_space = 0");

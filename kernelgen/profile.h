@@ -13,8 +13,8 @@ typedef struct kg_profile {
     unsigned local_bytes;
     unsigned nvidia_sm; /* 90 for sm_90; 0 for other vendors, or to leave matrix units unused */
     bool has_wgmma;
-    unsigned lanes;      /* the items that can shuffle among themselves; 0 if none can */
-    bool emulates_lanes; /* through local memory, so that tests run such kernels on any device */
+    unsigned lanes; /* the items that can shuffle among themselves; 0 if none can */
+    bool emulated;  /* through local memory, so that tests run such kernels on any device */
 } kg_profile;
 
 #endif

@@ -4,7 +4,7 @@
 
 bool kg_pair_conversions(kg_source *source, const kg_profile *profile, bool bf16)
 {
-    if (profile->nvidia_sm < 80 || profile->emulates_lanes)
+    if (profile->nvidia_sm < 80 || profile->emulated)
         return false;
     if (bf16)
         kg_code(source, CL(
@@ -33,7 +33,7 @@ bool kg_pair_conversions(kg_source *source, const kg_profile *profile, bool bf16
 
 void kg_define_prefetch(kg_source *source, const kg_profile *profile, unsigned ahead)
 {
-    if (!ahead || profile->nvidia_sm < 90 || profile->emulates_lanes) {
+    if (!ahead || profile->nvidia_sm < 90 || profile->emulated) {
         kg_define_text(source, "PREFETCH_ROW", "(void)0");
         return;
     }
@@ -115,5 +115,5 @@ static void native_product(kg_source *source, bool f16)
 
 void kg_define_tile_product(kg_source *source, const kg_profile *profile, bool f16)
 {
-    (profile->emulates_lanes ? emulate_product : native_product)(source, f16);
+    (profile->emulated ? emulate_product : native_product)(source, f16);
 }

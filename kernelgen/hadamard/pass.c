@@ -70,9 +70,7 @@ static void define_step(kg_source *source, const kg_profile *profile, const kg_s
     /* Items that shuffle must all take a task if one does, so they go by the first of them. Reading
      * that by a shuffle shows the compiler that they agree. Emulated shuffles have barriers. */
     const bool shuffles = step->lanes > 1 || step->kind == KG_STEP_MATRIX_UNITS;
-    const char *leader = !shuffles                 ? "item"
-                         : profile->emulates_lanes ? "0"
-                                                   : "lane_read_uint(item, 0)";
+    const char *leader = !shuffles ? "item" : profile->emulated ? "0" : "lane_read_uint(item, 0)";
     kg_print(source,
              "#undef WIDE\n#define WIDE(name) name##%u\n"
              "    typedef real%s part;\n"
@@ -221,7 +219,7 @@ static void define_helpers(kg_source *source, const kg_profile *profile,
                     kg_define_text(source, "LANE_SPACE", "");
                 /* Compilers take minutes over hundreds of barriers. */
                 kg_define_text(source, "UNROLL_SHUFFLES",
-                               profile->emulates_lanes ? "_Pragma(\"unroll 1\")" : "UNROLL");
+                               profile->emulated ? "_Pragma(\"unroll 1\")" : "UNROLL");
                 kg_row_access(source, profile, pass);
                 kg_tile_access(source, pass);
                 define_indexing(source, profile, pass);
@@ -266,7 +264,7 @@ void kg_hadamard(kg_source *source, const kg_profile *profile, const void *spec)
     }
     /* PoCL 3.1 lets every item follow the first into a loop that leads to the kernel's end. It has
      * no lanes of its own, so devices that do are spared this. */
-    if (pass->step_count > 1 && (!profile->lanes || profile->emulates_lanes))
+    if (pass->step_count > 1 && (!profile->lanes || profile->emulated))
         kg_code(source, "barrier(CLK_LOCAL_MEM_FENCE);");
     kg_code(source, "}");
 }

@@ -19,7 +19,7 @@ enum {
 static unsigned local_room(const kg_profile *profile, kg_element element)
 {
     const unsigned bytes = least(profile->local_bytes, LARGEST_TILE_BYTES);
-    const bool all_ours = bytes == power_within(bytes) && !profile->emulates_lanes;
+    const bool all_ours = bytes == power_within(bytes) && !profile->emulated;
     return (all_ours ? bytes : bytes - 4 * LARGEST_GROUP) / kg_sum_bytes(element);
 }
 

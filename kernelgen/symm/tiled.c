@@ -133,7 +133,7 @@ void kg_tiled_general(kg_source *source, const kg_profile *profile, const void *
     kg_begin_general(source, general, "tiled_general", kg_tile_items(tile));
     /* A CPU gains little from unrolled staging, and its compiler takes several times as long. */
     kg_define_text(source, "UNROLL_ON_GPU",
-                   profile->is_cpu || profile->emulates_lanes ? "_Pragma(\"nounroll\")" : "UNROLL");
+                   profile->is_cpu || profile->emulated ? "_Pragma(\"nounroll\")" : "UNROLL");
     kg_define(source, "WIDTH", width);
     kg_define(source, "SPAN", span < tile->depth / width ? span : tile->depth / width);
     kg_define(source, "SCRATCH", (unsigned)scratch_reals(tile));

@@ -17,7 +17,7 @@ void kg_team_product(kg_source *source, const kg_profile *profile)
 {
     /* Compilers are very slow on unrolled barriers. */
     kg_define_text(source, "UNROLL_SHUFFLES",
-                   profile->emulates_lanes ? "_Pragma(\"nounroll\")" : "UNROLL");
+                   profile->emulated ? "_Pragma(\"nounroll\")" : "UNROLL");
     kg_code(source, CL(
         real sums[TILE_ROWS];
         UNROLL for (uint i = 0; i < TILE_ROWS; i++)
@@ -40,7 +40,7 @@ void kg_shuffled_general(kg_source *source, const kg_profile *profile, const voi
 {
     kg_profile with_lanes = *profile;
     with_lanes.lanes = kg_shuffle_width(profile);
-    with_lanes.emulates_lanes |= !profile->lanes;
+    with_lanes.emulated |= !profile->lanes;
     kg_begin_general(source, spec, "shuffled_general", kg_untiled_group_size(profile));
     kg_lanes(source, &with_lanes, kg_sums_in_f64(spec));
     kg_define_text(source, "X(i, k)", "widen(entry(&in.x, i, k, depth))");

@@ -205,7 +205,7 @@ static void wrong_matrix_units_are_caught(void **state)
                                            .local_bytes = 32768,
                                            .nvidia_sm = 80,
                                            .lanes = 32,
-                                           .emulates_lanes = true};
+                                           .emulated = true};
     ekiln_hadamard_options options = rows_of(576, 1, EKILN_F32);
     for (int forced = 0; forced < 2; forced++) {
         options.engine = forced ? EKILN_ENGINE_MATRIX_UNITS : EKILN_ENGINE_AUTO;

@@ -19,7 +19,7 @@ static kg_profile gpu_profile(device_kind kind)
                         .local_bytes = 32768,
                         .nvidia_sm = kind == GPU_WITH_MATRIX_UNITS ? 80 : 0,
                         .lanes = kind == PLAIN_GPU ? 0 : 32,
-                        .emulates_lanes = kind != PLAIN_GPU};
+                        .emulated = kind != PLAIN_GPU};
 }
 
 static ekiln_hadamard_info try_on(device_kind kind, ekiln_hadamard_options options, uint64_t seed)

@@ -15,7 +15,7 @@ static inline ekiln_context *small_gpu_context(unsigned lanes, uint64_t avoided_
     profile->max_group_size = 256;
     profile->local_bytes = 32768;
     profile->lanes = lanes;
-    profile->emulates_lanes = true;
+    profile->emulated = true;
     return context;
 }
 

@@ -99,7 +99,7 @@ static void check_forms(ekiln_context *context, const form *forms, size_t count)
         const size_t local_bytes = ekiln_symm_function_local_bytes(functions[i]);
         call(queue, kernel, &forms[i], &products[i],
              local_bytes ? local_bytes : 2 * forms[i].items * sizeof(cl_uint),
-             context->device.profile.emulates_lanes ? 1 : 2);
+             context->device.profile.emulated ? 1 : 2);
         check_product(queue, &products[i]);
         clReleaseKernel(kernel);
         ekiln_symm_function_destroy(functions[i]);
