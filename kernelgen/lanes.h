@@ -11,10 +11,15 @@
  *     lane_read(x, lane)   the real that this lane of the caller's sub-group passed
  *     lane_xor(x, mask)    the same for the lane whose number is the caller's ^ mask
  *     lane_read_uint and lane_xor_uint
+ *     lane_sum(x)          the sum over the sub-group, the same in every lane
+ *     UNROLL_LANES         for a loop that shuffles
  *     LANE_SPACE           a statement for the top of the kernel
  *     LANE_PARAMETER       for a function that shuffles, whose callers pass `lane_space`
  *
  * Emulation has barriers, so every item of the group must reach every shuffle. */
 void kg_lanes(kg_source *source, const kg_profile *profile, bool f64);
+
+/* Only the macros in capitals. Emulation may use `words` for each item. */
+void kg_lane_space(kg_source *source, const kg_profile *profile, unsigned words);
 
 #endif

@@ -1,6 +1,8 @@
 kernelgen_sources = files(
+  'amd.c',
   'convert.c',
   'epilogue.c',
+  'intel.c',
   'lanes.c',
   'measure.c',
   'mma.c',

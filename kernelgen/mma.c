@@ -1,15 +1,10 @@
 #include "kernelgen/mma.h"
 
-#include "kernelgen/nvidia.h"
-
 const kg_mma *kg_mma_for(const kg_profile *profile, kg_storage storage)
 {
-    return storage == KG_SINGLE ? NULL : kg_nvidia_mma(profile, storage == KG_DOUBLE, false);
-}
-
-const kg_mma *kg_mma_for_bf16(const kg_profile *profile)
-{
-    return kg_nvidia_mma(profile, false, true);
+    return storage == KG_SINGLE   ? NULL
+           : storage == KG_DOUBLE ? profile->units.f64
+                                  : profile->units.f16;
 }
 
 void kg_mma_instruction(kg_source *source, const kg_mma *mma)

@@ -29,9 +29,6 @@ typedef struct kg_mma {
 /* The device's best instruction for this storage, or NULL. */
 const kg_mma *kg_mma_for(const kg_profile *profile, kg_storage storage);
 
-/* The same for bf16. */
-const kg_mma *kg_mma_for_bf16(const kg_profile *profile);
-
 /* Defines the instruction's shape and layouts, `word`, to_word and mma. */
 void kg_mma_instruction(kg_source *source, const kg_mma *mma);
 

@@ -95,7 +95,7 @@ static void define_multiply(kg_source *source)
             }
         }
 
-        INLINE void multiply(sum *sums, local const panels *from) {
+        INLINE void multiply(sum *sums, local const panels *from, local uint *lane_space) {
             UNROLL for (uint slice = 0; slice < SLICES; slice += 1 + CROSS_TERMS) {
                 if (CROSS_TERMS) {
                     multiply_slices(sums, from, slice + 1, slice);
@@ -136,7 +136,7 @@ void kg_mma_product(kg_source *source, const kg_profile *profile, const void *sp
             const uint number = first_job + get_group_id(0);
             const operands in = {a + MEMBER(number), b + MEMBER(number), n, JOB(number)};
             sum sums[SUMS];
-            accumulate(sums, shared.buffers, &in, order);
+            accumulate(sums, shared.buffers, &in, order, 0);
 
             const uint own = get_local_id(0) % LANES;
             local real *piece = shared.pieces[get_local_id(0) / LANES];

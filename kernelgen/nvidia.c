@@ -95,24 +95,14 @@ static const char TWO_HALVES[] = CL(
     return bits;
 );
 
-const kg_mma *kg_nvidia_mma(const kg_profile *profile, bool f64, bool bf16)
-{
-    static const struct {
-        unsigned from_sm;
-        kg_mma mma;
-    } best_first[] = {
-        {80, MMA_SYNC("m16n8k16.row.col.f32.f16.f16.f32", false, false, 16, 2, TWO_HALVES)},
-        {80, MMA_SYNC("m16n8k16.row.col.f32.bf16.bf16.f32", false, true, 16, 2, TWO_BF16S)},
-        {90, MMA_SYNC("m16n8k8.row.col.f64.f64.f64.f64", true, false, 16, 2, ONE_DOUBLE)},
-        {80, MMA_SYNC("m8n8k4.row.col.f64.f64.f64.f64", true, false, 8, 1, ONE_DOUBLE)},
-    };
-    for (size_t i = 0; i < sizeof best_first / sizeof *best_first; i++) {
-        const kg_mma *mma = &best_first[i].mma;
-        if (profile->nvidia_sm >= best_first[i].from_sm && mma->f64 == f64 && mma->bf16 == bf16)
-            return mma;
-    }
-    return NULL;
-}
+const kg_mma KG_MMA_SYNC_F16 =
+    MMA_SYNC("m16n8k16.row.col.f32.f16.f16.f32", false, false, 16, 2, TWO_HALVES);
+const kg_mma KG_MMA_SYNC_BF16 =
+    MMA_SYNC("m16n8k16.row.col.f32.bf16.bf16.f32", false, true, 16, 2, TWO_BF16S);
+const kg_mma KG_MMA_SYNC_8X8_F64 =
+    MMA_SYNC("m8n8k4.row.col.f64.f64.f64.f64", true, false, 8, 1, ONE_DOUBLE);
+const kg_mma KG_MMA_SYNC_16X8_F64 =
+    MMA_SYNC("m16n8k8.row.col.f64.f64.f64.f64", true, false, 16, 2, ONE_DOUBLE);
 
 void kg_nvidia_async_copies(kg_source *source)
 {

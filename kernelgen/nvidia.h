@@ -10,8 +10,8 @@ void kg_nvidia_half_conversions(kg_source *source);
 /* read_bits and xor_bits, for kg_lanes. */
 void kg_nvidia_shuffles(kg_source *source);
 
-/* The device's best instruction for doubles, bf16 or else halves, or NULL. */
-const kg_mma *kg_nvidia_mma(const kg_profile *profile, bool f64, bool bf16);
+/* The last needs sm_90, and the others sm_80. */
+extern const kg_mma KG_MMA_SYNC_F16, KG_MMA_SYNC_BF16, KG_MMA_SYNC_8X8_F64, KG_MMA_SYNC_16X8_F64;
 
 /* Hopper's barriers in local memory, and the bulk copies that signal them. */
 void kg_nvidia_async_copies(kg_source *source);

@@ -17,7 +17,7 @@ void kg_accumulate(kg_source *source, const kg_pipeline *pipeline)
                 fetch(next, in, k + DEPTH);
         }
 
-        INLINE void accumulate(sum *totals, local panels *buffers, const operands *in, uint depth) {
+        INLINE void accumulate(sum *totals, local panels *buffers, const operands *in, uint depth, local uint *lane_space) {
             const bool ahead = STAGGERED && get_local_id(0) >= GROUP / 2;
             sum sums[SUMS];
             UNROLL for (uint i = 0; i < SUMS; i++)
@@ -35,7 +35,7 @@ void kg_accumulate(kg_source *source, const kg_pipeline *pipeline)
                 barrier(CLK_LOCAL_MEM_FENCE);
                 if (ahead)
                     advance(buffers, &next, in, k + DEPTH);
-                multiply(sums, buffers + k / DEPTH % BUFFERS);
+                multiply(sums, buffers + k / DEPTH % BUFFERS, lane_space);
                 if (RESTART == DEPTH || (RESTART && ((k + DEPTH) & (RESTART - 1)) == 0)) {
                     UNROLL for (uint i = 0; i < SUMS; i++) {
                         totals[i] += sums[i];

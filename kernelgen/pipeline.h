@@ -15,14 +15,15 @@ typedef struct kg_pipeline {
 
 /* Defines BUFFERS and
  *
- *     accumulate(sum totals[SUMS], local panels buffers[BUFFERS], const operands *, uint depth)
+ *     accumulate(sum totals[SUMS], local panels buffers[BUFFERS], const operands *, uint depth,
+ *                local uint *lane_space)
  *
  * which takes at least one step, and unless that is known to be all, leaves the panels free. It
  * needs those types, `fetched`, DEPTH, and
  *
  *     fetch(fetched *, const operands *, uint term)    which may be asked for terms past the last
  *     stage(local panels *, fetched *)
- *     multiply(sum sums[SUMS], local const panels *) */
+ *     multiply(sum sums[SUMS], local const panels *, local uint *lane_space) */
 void kg_accumulate(kg_source *source, const kg_pipeline *pipeline);
 
 #endif

@@ -1,5 +1,7 @@
 #include "kernelgen/prelude.h"
 
+#include "kernelgen/lanes.h"
+
 void kg_type(kg_source *source, const char *name, bool f64)
 {
     const char *type = f64 ? "double" : "float";
@@ -46,10 +48,29 @@ void kg_real(kg_source *source, bool f64)
     ));
 }
 
-void kg_begin_reduction(kg_source *source, const kg_profile *profile, const char *name, bool f64)
+static void reduce_on_lanes(kg_source *source)
 {
-    kg_begin(source, name, profile->is_cpu ? 16 : kg_group_size(profile, 256));
-    kg_real(source, f64);
+    kg_code(source, CL(
+        INLINE real group_reduce(real value, bool largest, local real *scratch) {
+            local uint *const lane_space = (local uint *)scratch;
+            UNROLL_LANES for (uint mask = 1; mask < LANES; mask *= 2) {
+                const real other = lane_xor(value, mask);
+                value = largest ? fmax(value, other) : value + other;
+            }
+            if (get_local_id(0) % LANES == 0)
+                scratch[get_local_id(0) / LANES] = value;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            value = scratch[0];
+            UNROLL for (uint i = 1; i < GROUP / LANES; i++)
+                value = largest ? fmax(value, scratch[i]) : value + scratch[i];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            return value;
+        }
+    ));
+}
+
+static void reduce_in_local_memory(kg_source *source)
+{
     kg_code(source, CL(
         INLINE real group_reduce(real value, bool largest, local real *scratch) {
             const uint item = get_local_id(0);
@@ -67,13 +88,26 @@ void kg_begin_reduction(kg_source *source, const kg_profile *profile, const char
             barrier(CLK_LOCAL_MEM_FENCE);
             return value;
         }
+    ));
+}
 
-        INLINE real group_sum(real value, local real *scratch) {
-            return group_reduce(value, false, scratch);
+void kg_begin_reduction(kg_source *source, const kg_profile *profile, const char *name, bool f64)
+{
+    kg_begin(source, name, profile->is_cpu ? 16 : kg_group_size(profile, 256));
+    kg_real(source, f64);
+    if (profile->lanes && source->group_size >= profile->lanes) {
+        kg_lanes(source, profile, f64);
+        reduce_on_lanes(source);
+    } else {
+        reduce_in_local_memory(source);
+    }
+    kg_code(
+        source,
+        CL(
+        INLINE real group_sum(real value, local real *scratch) { return group_reduce(value, false, scratch);
         }
 
-        INLINE real group_max(real value, local real *scratch) {
-            return group_reduce(value, true, scratch);
+        INLINE real group_max(real value, local real *scratch) { return group_reduce(value, true, scratch);
         }
     ));
 }

@@ -1,24 +1,116 @@
 #include "kernelgen/profiles.h"
 
-const kg_named_profile KG_PROFILES[] = {
-    /* An A100. */
-    {"nvidia-sm80",
-     {.has_f64 = true,
-      .compute_units = 108,
-      .max_group_size = 1024,
-      .local_bytes = 48 * 1024,
-      .nvidia_sm = 80,
-      .lanes = 32}},
-    /* An H100. */
-    {"nvidia-sm90",
-     {.has_f64 = true,
-      .compute_units = 132,
-      .max_group_size = 1024,
-      .local_bytes = 227 * 1024,
-      .nvidia_sm = 90,
-      .has_wgmma = true,
-      .lanes = 32}},
-    /* The least local memory that OpenCL 1.2 allows, and none of its optional features. */
-    {"opencl-1.2", {.compute_units = 1, .max_group_size = 256, .local_bytes = 32 * 1024}},
+#include "kernelgen/amd.h"
+#include "kernelgen/intel.h"
+#include "kernelgen/nvidia.h"
+
+#include <string.h>
+
+enum {
+    KIB = 1024
+};
+
+/* clang-format off */
+const kg_profile KG_PROFILES[] = {
+    /* name, vendor, CPU, f64, compute units, items, local memory, registers, lanes, matrix units */
+
+    /* One die of an MI250X, an MI300X, and a Radeon RX 7900 XTX. */
+    {"amd-gfx90a",  KG_AMD,    false, true,  110,  256,  64 * KIB, 256, 64, {0}},
+    {"amd-gfx942",  KG_AMD,    false, true,  304,  256,  64 * KIB, 256, 64, {0}},
+    {"amd-gfx1100", KG_AMD,    false, true,   48,  256,  64 * KIB, 256, 32, {0}},
+
+    /* An Arc A770, a Data Center GPU Max 1100, and Tiger Lake's Iris Xe. */
+    {"intel-arc",   KG_INTEL,  false, false,  32, 1024,  64 * KIB, 128,  8, {0}, .has_large_registers = true},
+    {"intel-max",   KG_INTEL,  false, true,   56, 1024, 128 * KIB, 128, 16, {0}, .has_large_registers = true},
+    {"intel-xe",    KG_INTEL,  false, false,   6,  512,  64 * KIB, 128,  8},
+
+    /* An A100 and an H100. */
+    {"nvidia-sm80", KG_NVIDIA, false, true,  108, 1024,  48 * KIB, 255, 32, {&KG_MMA_SYNC_F16, &KG_MMA_SYNC_BF16, &KG_MMA_SYNC_8X8_F64}, .nvidia_sm = 80},
+    {"nvidia-sm90", KG_NVIDIA, false, true,  132, 1024, 227 * KIB, 255, 32, {&KG_MMA_SYNC_F16, &KG_MMA_SYNC_BF16, &KG_MMA_SYNC_16X8_F64}, .nvidia_sm = 90, .has_wgmma = true},
+
+    /* The least that OpenCL 1.2 allows in practice, and none of its optional features. */
+    {"opencl-1.2",  KG_NO_VENDOR, false, false, 1, 256,  32 * KIB, 128},
     {0},
 };
+/* clang-format on */
+
+const kg_profile *kg_profile_named(const char *name)
+{
+    for (const kg_profile *profile = KG_PROFILES; profile->name; profile++)
+        if (strcmp(profile->name, name) == 0)
+            return profile;
+    return NULL;
+}
+
+static bool has_extension(const kg_device_facts *facts, const char *name)
+{
+    for (const char *at = facts->extensions; (at = strstr(at, name)); at++)
+        if (at[strlen(name)] == ' ' || at[strlen(name)] == '\0')
+            return true;
+    return false;
+}
+
+static kg_profile nvidia_profile(unsigned sm)
+{
+    kg_profile profile = sm < 80 ? (kg_profile){"nvidia", KG_NVIDIA, .registers = 255, .lanes = 32}
+                                 : *kg_profile_named(sm == 90 ? "nvidia-sm90" : "nvidia-sm80");
+    profile.nvidia_sm = sm;
+    return profile;
+}
+
+/* The name is the compiler's target, as in "gfx90a:sramecc+:xnack-". */
+static kg_profile amd_profile(const kg_device_facts *facts)
+{
+    static const char *const kinds[][2] = {
+        {"gfx90a", "amd-gfx90a"},  {"gfx94", "amd-gfx942"},   {"gfx950", "amd-gfx942"},
+        {"gfx110", "amd-gfx1100"}, {"gfx115", "amd-gfx1100"},
+    };
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
+        const kg_profile *named = kg_profile_named(kinds[i][1]);
+        if (strncmp(facts->name, kinds[i][0], strlen(kinds[i][0])) == 0 &&
+            named->lanes == facts->amd_wavefront)
+            return *named;
+    }
+    return (kg_profile){"amd", KG_AMD, .registers = 256, .lanes = facts->amd_wavefront};
+}
+
+/* DPAS is defined only at the device's least sub-group size. */
+static kg_profile intel_profile(const kg_device_facts *facts)
+{
+    const unsigned lanes = facts->intel_least_sub_group;
+    if (facts->is_cpu)
+        return (kg_profile){"cpu", KG_INTEL, .registers = 128};
+    if (has_extension(facts, "cl_intel_subgroup_matrix_multiply_accumulate") &&
+        (lanes == 8 || lanes == 16))
+        return *kg_profile_named(lanes == 8 ? "intel-arc" : "intel-max");
+    kg_profile profile = *kg_profile_named("intel-xe");
+    profile.lanes = lanes;
+    return profile;
+}
+
+static kg_profile kind_of(const kg_device_facts *facts)
+{
+    if (facts->nvidia_sm >= 30)
+        return nvidia_profile(facts->nvidia_sm);
+    /* Of AMD's compilers, only the one that its drivers call LC has LLVM's builtins. */
+    if ((facts->amd_wavefront == 32 || facts->amd_wavefront == 64) && strstr(facts->driver, ",LC"))
+        return amd_profile(facts);
+    if (facts->intel_least_sub_group && has_extension(facts, "cl_intel_subgroups"))
+        return intel_profile(facts);
+    return (kg_profile){facts->is_cpu ? "cpu" : "opencl-1.2", .registers = 128};
+}
+
+kg_profile kg_profile_of(const kg_device_facts *facts)
+{
+    kg_profile profile = kind_of(facts);
+    profile.is_cpu = facts->is_cpu;
+    profile.has_f64 = facts->has_f64;
+    profile.max_group_size = facts->max_group_size;
+    /* Hopper's driver reports 48 KiB, but allows static arrays the whole of it. */
+    if (!profile.has_wgmma)
+        profile.local_bytes = facts->local_bytes;
+    /* Intel counts vector engines. A group runs on a core of them, which has 128 lanes. */
+    const unsigned per_core = profile.vendor == KG_INTEL && profile.lanes ? 128 / profile.lanes : 1;
+    profile.compute_units = (facts->compute_units + per_core - 1) / per_core;
+    return profile;
+}

@@ -1,15 +1,25 @@
-/* Devices by name, so that their kernels can be read and checked where they are absent. */
+/* The kinds of device that have kernels of their own, and how to tell which one a device is. */
 #ifndef KG_PROFILES_H
 #define KG_PROFILES_H
 
 #include "kernelgen/profile.h"
 
-typedef struct kg_named_profile {
-    const char *name;
-    kg_profile profile;
-} kg_named_profile;
+/* Each has the sizes of one product of its kind. The last row has no name. */
+extern const kg_profile KG_PROFILES[];
 
-/* Ends with a row that has no name. */
-extern const kg_named_profile KG_PROFILES[];
+/* NULL if there is none. */
+const kg_profile *kg_profile_named(const char *name);
+
+/* A driver's answers. Those of extensions that it lacks are 0. */
+typedef struct kg_device_facts {
+    const char *name, *driver, *extensions;
+    bool is_cpu, has_f64;
+    unsigned compute_units, max_group_size, local_bytes;
+    unsigned nvidia_sm;             /* cl_nv_device_attribute_query */
+    unsigned amd_wavefront;         /* cl_amd_device_attribute_query */
+    unsigned intel_least_sub_group; /* cl_intel_required_subgroup_size */
+} kg_device_facts;
+
+kg_profile kg_profile_of(const kg_device_facts *facts);
 
 #endif

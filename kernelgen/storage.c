@@ -65,7 +65,7 @@ void kg_storage_access(kg_source *source, const kg_profile *profile, kg_storage 
         row_major_access(source, storage == KG_DOUBLE);
         return;
     }
-    if (profile->nvidia_sm >= 80)
+    if (profile->nvidia_sm >= 80 && !profile->emulated)
         kg_nvidia_half_conversions(source);
     else
         portable_half_conversions(source);

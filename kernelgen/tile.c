@@ -22,7 +22,7 @@ static void multiply_on_fmas(kg_source *source, unsigned run)
                    run == 4 ? "(real8)(at[0], at[ACROSS])"
                             : "(real8)(at[0], at[ACROSS], at[2 * ACROSS], at[3 * ACROSS])");
     kg_code(source, CL(
-        INLINE void multiply(sum *sums, local const panels *from) {
+        INLINE void multiply(sum *sums, local const panels *from, local uint *lane_space) {
             UNROLL for (uint first = 0; first < DEPTH; first += SLICES) {
                 local const run *left = from->left[first + own_slice()] + own_down();
                 local const run *right = from->right[first + own_slice()] + own_across();
@@ -45,7 +45,7 @@ static void multiply_on_matrix_units(kg_source *source, const kg_mma *mma)
     kg_define(source, "WORD_TERMS", mma->f64 ? 1 : 2);
     kg_define_text(source, "LANE_TERMS", "(MMA_WORDS * WORD_TERMS)");
     kg_code(source, CL(
-        INLINE void multiply(sum *sums, local const panels *from) {
+        INLINE void multiply(sum *sums, local const panels *from, local uint *lane_space) {
             const uint own = get_local_id(0) % 32;
             UNROLL for (uint first = 0; first < DEPTH; first += 4 * LANE_TERMS * SLICES) {
                 const uint term = first + own_slice() * 4 * LANE_TERMS + OPERAND_PART(own);

@@ -104,7 +104,7 @@ void kg_tiled_product(kg_source *source, const kg_profile *profile, const void *
             const uint j = own_job(first_job);
             const operands in = {a + MEMBER(j), b + MEMBER(j), n, tile_corner(JOB(j))};
             sum sums[SUMS];
-            accumulate(sums, buffers, &in, order);
+            accumulate(sums, buffers, &in, order, 0);
             const epilogue e = EPILOGUE(j);
             finish_block(&e, in.corner.x + 8 * own_down(), in.corner.y + 8 * own_across(), sums);
         }

@@ -1,4 +1,5 @@
 /* Every rung on every engine that the device has, and the way down when one fails. */
+#include "kernelgen/profiles.h"
 #include "src/product/engine.h"
 #include "src/product/self_test.h"
 #include "tests/support/fixture.h"
@@ -59,8 +60,7 @@ static void matrix_units_serve_as_on_older_cards(void **state)
     (void)state;
     ekiln_context *context = context_without(EKILN_FEATURE_WARPGROUP_UNITS);
     if (context->device.profile.nvidia_sm > 80) {
-        context->device.profile.nvidia_sm = 80;
-        context->device.profile.local_bytes = 48 * 1024;
+        context->device.profile = *kg_profile_named("nvidia-sm80");
     }
     filter_on_each_rung(context, EKILN_ENGINE_MATRIX_UNITS);
 }
@@ -94,7 +94,7 @@ static void an_engine_that_does_not_build_is_passed_over(void **state)
     t.context->log = count_warnings;
     t.context->log_user = &warnings;
     /* Only the double rung's product then holds PTX. */
-    t.context->device.profile.nvidia_sm = 80;
+    t.context->device.profile.units = kg_profile_named("nvidia-sm80")->units;
     ek_stream stream;
     assert_ok(ek_stream_create(&stream, t.context, UINT64_MAX));
     assert_int_equal(ek_method_proven(&stream, EKILN_ENGINE_AUTO, 100, KG_DOUBLE), EK_TILED);

@@ -2,6 +2,7 @@
  * tools/compile-nvidia can check them on a machine with no GPU. */
 #include "kernelgen/convert.h"
 #include "kernelgen/product.h"
+#include "kernelgen/profiles.h"
 #include "kernelgen/thin.h"
 #include "src/product/tiling.h"
 
@@ -10,13 +11,7 @@
 
 static kg_profile profile_of(unsigned sm)
 {
-    return (kg_profile){.has_f64 = true,
-                        .compute_units = 132,
-                        .max_group_size = 1024,
-                        .local_bytes = (sm == 90 ? 227 : 48) * 1024,
-                        .nvidia_sm = sm,
-                        .has_wgmma = sm == 90,
-                        .lanes = 32};
+    return *kg_profile_named(sm == 90 ? "nvidia-sm90" : "nvidia-sm80");
 }
 
 static bool write_kernel(const char *folder, unsigned sm, kg_generator *generator, const void *spec,

@@ -7,7 +7,7 @@
 const kg_mma *kg_general_mma(const kg_profile *profile, kg_element element)
 {
     if (element == KG_ELEMENT_BF16)
-        return kg_mma_for_bf16(profile);
+        return profile->units.bf16;
     if (element == KG_ELEMENT_F16)
         return kg_mma_for(profile, KG_HALF);
     return profile->has_f64 ? kg_mma_for(profile, KG_DOUBLE) : NULL;
@@ -165,7 +165,7 @@ void kg_tiled_general(kg_source *source, const kg_profile *profile, const void *
                 return;
             const operands in = OPERANDS;
             sum sums[SUMS];
-            accumulate(sums, (local panels *)shared, &in, depth);
+            accumulate(sums, (local panels *)shared, &in, depth, 0);
             finish(&in, sums, shared);
         }
     ));

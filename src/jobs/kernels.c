@@ -51,7 +51,7 @@ static ekiln_status show_kernels(const ek_device *device, const ekiln_pack *jobs
 
 const char *ekiln_profile_name(size_t index)
 {
-    const kg_named_profile *named = KG_PROFILES;
+    const kg_profile *named = KG_PROFILES;
     while (named->name && index-- > 0)
         named++;
     return named->name;
@@ -68,14 +68,14 @@ ekiln_status ekiln_kernels_for_profile(const char *profile, const ekiln_pack *jo
                                        ekiln_kernel_callback *callback, void *user)
 {
     EK_TRY(ek_check_present(profile, "profile"));
-    for (const kg_named_profile *named = KG_PROFILES; named->name; named++)
-        if (strcmp(named->name, profile) == 0) {
-            ek_device device = {{.has_f64 = named->profile.has_f64}, named->profile};
-            snprintf(device.info.name, sizeof device.info.name, "%s", profile);
-            return show_kernels(&device, jobs, callback, user);
-        }
+    const kg_profile *found = kg_profile_named(profile);
+    if (found) {
+        ek_device device = {{.has_f64 = found->has_f64}, *found};
+        snprintf(device.info.name, sizeof device.info.name, "%s", profile);
+        return show_kernels(&device, jobs, callback, user);
+    }
     ek_explain("there is no profile \"%.100s\": the profiles are", profile);
-    for (const kg_named_profile *named = KG_PROFILES; named->name; named++)
+    for (const kg_profile *named = KG_PROFILES; named->name; named++)
         ek_explain("%s %s%s", ekiln_last_error(), named->name, named[1].name ? "," : "");
     return EKILN_INVALID_ARGUMENT;
 }

@@ -1,5 +1,6 @@
 #include "src/runtime/device.h"
 
+#include "kernelgen/profiles.h"
 #include "src/runtime/error.h"
 #include "src/runtime/sized.h"
 
@@ -9,9 +10,7 @@
 
 enum {
     MAX_PLATFORMS = 32,
-
-    NVIDIA_VENDOR_ID = 0x10de,
-    HOPPER_LOCAL_BYTES = 227 * 1024 /* for static arrays; the driver reports 48 KiB */
+    MAX_SUB_GROUP_SIZES = 16
 };
 
 typedef struct device_list {
@@ -70,12 +69,56 @@ static cl_ulong large_property(query *q, cl_device_info name)
     return value;
 }
 
-static unsigned nvidia_sm(query *q)
+static unsigned least_sub_group(query *q)
 {
-    if (small_property(q, CL_DEVICE_VENDOR_ID) != NVIDIA_VENDOR_ID)
-        return 0;
-    return 10 * small_property(q, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
-           small_property(q, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+    size_t sizes[MAX_SUB_GROUP_SIZES] = {0};
+    read_property(q, CL_DEVICE_SUB_GROUP_SIZES_INTEL, sizeof sizes, sizes);
+    size_t least = sizes[0];
+    for (size_t i = 1; i < MAX_SUB_GROUP_SIZES && sizes[i]; i++)
+        least = sizes[i] < least ? sizes[i] : least;
+    return (unsigned)least;
+}
+
+static ekiln_status read_profile(query *q, const ekiln_device_info *info, kg_profile *profile)
+{
+    size_t length = 0;
+    note_shortage(q, clGetDeviceInfo(q->id, CL_DEVICE_EXTENSIONS, 0, NULL, &length));
+    char *extensions = calloc(length + 1, 1);
+    if (!extensions)
+        return EK_FAIL_HOST_MEMORY();
+    read_property(q, CL_DEVICE_EXTENSIONS, length, extensions);
+    size_t max_group_size = 1;
+    read_property(q, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(size_t), &max_group_size);
+    kg_device_facts facts = {info->name,
+                             info->driver,
+                             extensions,
+                             large_property(q, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU,
+                             info->has_f64,
+                             info->compute_units,
+                             (unsigned)max_group_size,
+                             (unsigned)large_property(q, CL_DEVICE_LOCAL_MEM_SIZE)};
+    if (strstr(extensions, "cl_nv_device_attribute_query"))
+        facts.nvidia_sm = 10 * small_property(q, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+                          small_property(q, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+    if (strstr(extensions, "cl_amd_device_attribute_query"))
+        facts.amd_wavefront = small_property(q, CL_DEVICE_WAVEFRONT_WIDTH_AMD);
+    if (strstr(extensions, "cl_intel_required_subgroup_size"))
+        facts.intel_least_sub_group = least_sub_group(q);
+    *profile = kg_profile_of(&facts);
+    free(extensions);
+    return EKILN_OK;
+}
+
+static void avoid(kg_profile *profile, uint64_t features)
+{
+    if (features & EKILN_FEATURE_MATRIX_UNITS) {
+        profile->units = (kg_matrix_units){0};
+        profile->nvidia_sm = 0;
+    }
+    if (features & (EKILN_FEATURE_MATRIX_UNITS | EKILN_FEATURE_WARPGROUP_UNITS))
+        profile->has_wgmma = false;
+    if (features & EKILN_FEATURE_SHUFFLES)
+        profile->lanes = 0;
 }
 
 ekiln_status ek_device_read(cl_device_id id, uint64_t avoided_features, ek_device *device)
@@ -86,37 +129,23 @@ ekiln_status ek_device_read(cl_device_id id, uint64_t avoided_features, ek_devic
     EK_TRY(ek_opencl_status(q->shortage, "describe the device"));
     if (!platform)
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "opencl_device is not an OpenCL device");
-    size_t max_group_size = 1;
-    read_property(q, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(size_t), &max_group_size);
-
-    const cl_device_type type = large_property(q, CL_DEVICE_TYPE);
-    const unsigned sm = avoided_features & EKILN_FEATURE_MATRIX_UNITS ? 0 : nvidia_sm(q);
-    device->profile = (kg_profile){
-        .is_cpu = type & CL_DEVICE_TYPE_CPU,
-        .has_f64 = large_property(q, CL_DEVICE_DOUBLE_FP_CONFIG) &&
-                   !(avoided_features & EKILN_FEATURE_F64),
-        .compute_units = small_property(q, CL_DEVICE_MAX_COMPUTE_UNITS),
-        .max_group_size = (unsigned)max_group_size,
-        .local_bytes =
-            sm == 90 ? HOPPER_LOCAL_BYTES : (unsigned)large_property(q, CL_DEVICE_LOCAL_MEM_SIZE),
-        .nvidia_sm = sm,
-        .has_wgmma = sm == 90 && !(avoided_features & EKILN_FEATURE_WARPGROUP_UNITS),
-        .lanes = nvidia_sm(q) >= 30 && !(avoided_features & EKILN_FEATURE_SHUFFLES) ? 32 : 0,
-    };
 
     ekiln_device_info *info = &device->info;
     *info = (ekiln_device_info){
         .size = sizeof *info,
         .id = id,
-        .is_gpu = type & CL_DEVICE_TYPE_GPU,
-        .has_f64 = device->profile.has_f64,
-        .has_matrix_units = sm >= 80,
-        .compute_units = device->profile.compute_units,
+        .is_gpu = large_property(q, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU,
+        .has_f64 = large_property(q, CL_DEVICE_DOUBLE_FP_CONFIG) &&
+                   !(avoided_features & EKILN_FEATURE_F64),
+        .compute_units = small_property(q, CL_DEVICE_MAX_COMPUTE_UNITS),
         .memory_bytes = large_property(q, CL_DEVICE_GLOBAL_MEM_SIZE),
         .largest_buffer_bytes = large_property(q, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
     };
     read_property(q, CL_DEVICE_NAME, sizeof info->name - 1, info->name);
     read_property(q, CL_DRIVER_VERSION, sizeof info->driver - 1, info->driver);
+    EK_TRY(read_profile(q, info, &device->profile));
+    avoid(&device->profile, avoided_features);
+    info->has_matrix_units = device->profile.units.f16;
     memset(device->versions, 0, sizeof device->versions);
     read_property(q, CL_DEVICE_VERSION, sizeof *device->versions - 1, device->versions[0]);
     note_shortage(q, clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof *device->versions - 1,

@@ -14,11 +14,10 @@ static size_t draw(uint64_t *seed, size_t low, size_t high)
 }
 
 /* After the sweep, no plan that the job stands for may bring a new kernel. */
-static void assert_covered(const kg_named_profile *named, const char *text, size_t draws)
+static void assert_covered(const kg_profile *named, const char *text, size_t draws)
 {
     ekiln_pack *pack = jobs_of(text);
-    ek_survey *survey =
-        ek_survey_create(&(ek_device){{.has_f64 = named->profile.has_f64}, named->profile});
+    ek_survey *survey = ek_survey_create(&(ek_device){{.has_f64 = named->has_f64}, *named});
     assert_ok(ek_sweep(survey, pack->manifest.jobs));
     const size_t swept = survey->count;
     assert_true(swept > 0);
@@ -57,7 +56,7 @@ static void a_range_covers_every_size_in_it(void **state)
         "symm f64 rows=2000..2200 columns=1900..2100",
         "symm f16 rows=1..100 columns=1..3000 batch=4 side=right",
     };
-    for (const kg_named_profile *named = KG_PROFILES; named->name; named++)
+    for (const kg_profile *named = KG_PROFILES; named->name; named++)
         for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++)
             assert_covered(named, jobs[i], size_from_environment("EIGENKILN_TEST_DRAWS", 200));
 }
@@ -66,9 +65,9 @@ static void a_range_covers_every_size_in_it(void **state)
 static void a_rehearsed_product_covers_every_shape(void **state)
 {
     (void)state;
-    for (const kg_named_profile *named = KG_PROFILES; named->name; named++)
-        for (int f64 = 0; f64 <= named->profile.has_f64; f64++) {
-            ek_survey *survey = ek_survey_create(&(ek_device){.profile = named->profile});
+    for (const kg_profile *named = KG_PROFILES; named->name; named++)
+        for (int f64 = 0; f64 <= named->has_f64; f64++) {
+            ek_survey *survey = ek_survey_create(&(ek_device){.profile = *named});
             ek_stream stream;
             assert_ok(ek_stream_create(&stream, &survey->context, 0));
             stream.rehearsing = true;
@@ -137,7 +136,7 @@ static void a_job_may_be_larger_than_any_device(void **state)
     assert_refused(find_digest("nvidia-sm80", "psd f32 order=100 engine=clblast", &d),
                    EKILN_UNSUPPORTED, "cannot be prebuilt");
     assert_refused(find_digest("voodoo", "psd f32 order=100", &d), EKILN_INVALID_ARGUMENT,
-                   "the profiles are nvidia-sm80, ");
+                   "the profiles are amd-gfx90a, ");
 }
 
 /* A key is a hash of the source and the build options, so equal digests mean equal keys. */

@@ -3,19 +3,21 @@
 #ifndef TEST_PROFILES_H
 #define TEST_PROFILES_H
 
+#include "kernelgen/profiles.h"
 #include "src/runtime/context.h"
 #include "tests/support/fixture.h"
 
-/* A small GPU, whose sub-groups have this many lanes, or that has none. */
+/* A small GPU, whose sub-groups have this many lanes, or that has none. Intel's CPU runtime has
+ * real sub-groups of every width. Elsewhere they are emulated. */
 static inline ekiln_context *small_gpu_context(unsigned lanes, uint64_t avoided_features)
 {
     ekiln_context *context = context_without(EKILN_FEATURE_MATRIX_UNITS | avoided_features);
     kg_profile *profile = &context->device.profile;
+    profile->emulated = !(profile->is_cpu && profile->vendor == KG_INTEL);
     profile->is_cpu = false;
     profile->max_group_size = 256;
     profile->local_bytes = 32768;
     profile->lanes = lanes;
-    profile->emulated = true;
     return context;
 }
 

@@ -135,8 +135,7 @@ static void sweep_matrix_units(unsigned most_sm)
         skip();
     ekiln_context *context = context_without(0);
     if (context->device.profile.nvidia_sm > most_sm) {
-        context->device.profile.nvidia_sm = most_sm;
-        context->device.profile.local_bytes = 48 * 1024;
+        context->device.profile = *kg_profile_named("nvidia-sm80");
         sweep_tiles(context, EKILN_SYMM_MATRIX_UNITS, EKILN_F64);
     } else {
         for (ekiln_dtype dtype = EKILN_F32; dtype <= EKILN_BF16; dtype++)
@@ -164,6 +163,7 @@ static void matrix_units_that_fail_are_passed_over(void **state)
         skip();
     ekiln_context *context = context_without(0);
     context->device.profile.nvidia_sm = 90;
+    context->device.profile.units = kg_profile_named("nvidia-sm90")->units;
     uint64_t seed = 1;
     product p = {EKILN_SYMM_OPTIONS_INIT};
     draw_product(&p, 50, 40, &seed);
