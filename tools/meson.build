@@ -1,1 +1,1 @@
-executable('write_kernels', 'write_kernels.c', dependencies: internals)
+executable('profile_kernels', 'offline/profile_kernels.c', dependencies: internals)
