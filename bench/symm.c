@@ -211,9 +211,10 @@ void symm_table(const bench *b)
 {
     const size_t n = b->device.is_gpu ? 8192 : 1024;
     const symm_case cases[] = {
-        {EKILN_F32, n, n, 1}, {EKILN_F32, n / 8, n / 8, 1}, {EKILN_F32, n, 64, 1},
-        {EKILN_F32, n, 8, 1}, {EKILN_F32, 32, 32, 2 * n},   {EKILN_F32, 8, 8, 32 * n},
-        {EKILN_F64, n, n, 1}, {EKILN_F64, n, 8, 1},         {EKILN_F16, n, n, 1},
+        {EKILN_F32, n, n, 1},         {EKILN_F32, n / 8, n / 8, 1}, {EKILN_F32, n, 64, 1},
+        {EKILN_F32, n, 8, 1},         {EKILN_F32, 32, 32, 2 * n},   {EKILN_F32, 8, 8, 32 * n},
+        {EKILN_F64, n, n, 1},         {EKILN_F64, n, 8, 1},         {EKILN_F16, n, n, 1},
+        {EKILN_F16, n / 8, n / 8, 1}, {EKILN_F16, n, 64, 1},
     };
     puts("\n| Type | Batch | Order | Columns | Variant | Ours | Tiled | CLBlast | cuBLAS | Copy "
          "|\n|---|---|---|---|---|---|---|---|---|---|");

@@ -59,7 +59,10 @@ void kg_lane_space(kg_source *source, const kg_profile *profile, unsigned words)
     /* Compilers are very slow on unrolled barriers. */
     kg_define_text(source, "UNROLL_LANES", profile->emulated ? "_Pragma(\"nounroll\")" : "UNROLL");
     if (profile->emulated && words > 0)
-        kg_print(source, "#define LANE_SPACE local uint lane_space[%u * GROUP]\n", words);
+        kg_print(
+            source,
+            "#define LANE_SPACE local uint lane_space[%u * GROUP] __attribute__((aligned(8)))\n",
+            words);
     else
         kg_define_text(source, "LANE_SPACE", "local uint *const lane_space = 0");
     if (profile->vendor == KG_INTEL && !profile->emulated)

@@ -15,6 +15,7 @@ kernelgen_sources = files(
   'rebuild.c',
   'source.c',
   'storage.c',
+  'teams.c',
   'thin.c',
   'tile.c',
   'tiled_product.c',

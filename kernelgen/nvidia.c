@@ -80,29 +80,18 @@ static void write_mma(kg_source *source, const kg_mma *mma)
     kg_print(source, ");\n");
 }
 
-/* All of mma.sync's shapes spread their rows over a warp in the same way. */
-#define MMA_SYNC(name, f64, bf16, rows, words, to_word)                                            \
+/* The layouts are those of the PTX ISA, "Matrix Fragments for mma.m16n8k16", "mma.m16n8k8" and
+ * "mma.m8n8k4". All spread their rows over a warp in the same way. */
+#define MMA_SYNC(name, f64, rows, words)                                                           \
     {                                                                                              \
-        name, f64, bf16, rows, 8, 32, 4, words, "own / 4 + 8 * (i)", "own % 4",                    \
-            "own / 4 + (i) / 2 * 8", "own % 4 * 2 + (i) % 2", to_word, write_mma                   \
+        name, f64, rows, 8, 32, 4, words, "own / 4 + 8 * (i)", "own % 4", "own / 4 + (i) / 2 * 8", \
+            "own % 4 * 2 + (i) % 2", write_mma                                                     \
     }
 
-static const char ONE_DOUBLE[] = CL(return *x;);
-static const char TWO_BF16S[] = CL(return as_uint(x[0]) >> 16 | as_uint(x[1]););
-static const char TWO_HALVES[] = CL(
-    uint bits;
-    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(x[1]), "f"(x[0]));
-    return bits;
-);
-
-const kg_mma KG_MMA_SYNC_F16 =
-    MMA_SYNC("m16n8k16.row.col.f32.f16.f16.f32", false, false, 16, 2, TWO_HALVES);
-const kg_mma KG_MMA_SYNC_BF16 =
-    MMA_SYNC("m16n8k16.row.col.f32.bf16.bf16.f32", false, true, 16, 2, TWO_BF16S);
-const kg_mma KG_MMA_SYNC_8X8_F64 =
-    MMA_SYNC("m8n8k4.row.col.f64.f64.f64.f64", true, false, 8, 1, ONE_DOUBLE);
-const kg_mma KG_MMA_SYNC_16X8_F64 =
-    MMA_SYNC("m16n8k8.row.col.f64.f64.f64.f64", true, false, 16, 2, ONE_DOUBLE);
+const kg_mma KG_MMA_SYNC_F16 = MMA_SYNC("m16n8k16.row.col.f32.f16.f16.f32", false, 16, 2);
+const kg_mma KG_MMA_SYNC_BF16 = MMA_SYNC("m16n8k16.row.col.f32.bf16.bf16.f32", false, 16, 2);
+const kg_mma KG_MMA_SYNC_8X8_F64 = MMA_SYNC("m8n8k4.row.col.f64.f64.f64.f64", true, 8, 1);
+const kg_mma KG_MMA_SYNC_16X8_F64 = MMA_SYNC("m16n8k8.row.col.f64.f64.f64.f64", true, 16, 2);
 
 void kg_nvidia_async_copies(kg_source *source)
 {

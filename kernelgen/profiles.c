@@ -15,13 +15,13 @@ const kg_profile KG_PROFILES[] = {
     /* name, vendor, CPU, f64, compute units, items, local memory, registers, lanes, matrix units */
 
     /* One die of an MI250X, an MI300X, and a Radeon RX 7900 XTX. */
-    {"amd-gfx90a",  KG_AMD,    false, true,  110,  256,  64 * KIB, 256, 64, {0}},
-    {"amd-gfx942",  KG_AMD,    false, true,  304,  256,  64 * KIB, 256, 64, {0}},
-    {"amd-gfx1100", KG_AMD,    false, true,   48,  256,  64 * KIB, 256, 32, {0}},
+    {"amd-gfx90a",  KG_AMD,    false, true,  110,  256,  64 * KIB, 256, 64, {&KG_MFMA_F16, &KG_MFMA_BF16, &KG_MFMA_F64}},
+    {"amd-gfx942",  KG_AMD,    false, true,  304,  256,  64 * KIB, 256, 64, {&KG_MFMA_F16, &KG_MFMA_BF16, &KG_MFMA_F64}},
+    {"amd-gfx1100", KG_AMD,    false, true,   48,  256,  64 * KIB, 256, 32, {&KG_WMMA_F16, &KG_WMMA_BF16}},
 
     /* An Arc A770, a Data Center GPU Max 1100, and Tiger Lake's Iris Xe. */
-    {"intel-arc",   KG_INTEL,  false, false,  32, 1024,  64 * KIB, 128,  8, {0}, .has_large_registers = true},
-    {"intel-max",   KG_INTEL,  false, true,   56, 1024, 128 * KIB, 128, 16, {0}, .has_large_registers = true},
+    {"intel-arc",   KG_INTEL,  false, false,  32, 1024,  64 * KIB, 128,  8, {&KG_DPAS_8_F16, &KG_DPAS_8_BF16}, .has_large_registers = true},
+    {"intel-max",   KG_INTEL,  false, true,   56, 1024, 128 * KIB, 128, 16, {&KG_DPAS_16_F16, &KG_DPAS_16_BF16}, .has_large_registers = true},
     {"intel-xe",    KG_INTEL,  false, false,   6,  512,  64 * KIB, 128,  8},
 
     /* An A100 and an H100. */

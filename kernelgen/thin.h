@@ -26,5 +26,6 @@ enum {
 };
 
 kg_generator kg_mma_thin;
+bool kg_has_mma_thin(const kg_profile *profile);
 
 #endif

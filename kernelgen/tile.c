@@ -18,6 +18,7 @@ size_t kg_tile_bytes(const kg_tile *tile, bool f64)
 
 static void multiply_on_fmas(kg_source *source, unsigned run)
 {
+    kg_define_text(source, "LANE_SPACE", "local uint *const lane_space = 0");
     kg_define_text(source, "EIGHT(at)",
                    run == 4 ? "(real8)(at[0], at[ACROSS])"
                             : "(real8)(at[0], at[ACROSS], at[2 * ACROSS], at[3 * ACROSS])");
@@ -39,39 +40,31 @@ static void multiply_on_fmas(kg_source *source, unsigned run)
 
 /* The lanes of a sub-group are 8 x 4 items of the grid, which is how mma.sync deals out its sums.
  * Which rows and terms an instruction takes is ours to choose, so nothing changes lanes. */
-static void multiply_on_matrix_units(kg_source *source, const kg_mma *mma)
+static void multiply_on_matrix_units(kg_source *source, const kg_profile *profile,
+                                     const kg_mma *mma)
 {
-    kg_mma_instruction(source, mma);
-    kg_define(source, "WORD_TERMS", mma->f64 ? 1 : 2);
-    kg_define_text(source, "LANE_TERMS", "(MMA_WORDS * WORD_TERMS)");
+    kg_mma_instruction(source, profile, mma);
     kg_code(source, CL(
-        INLINE void multiply(sum *sums, local const panels *from, local uint *lane_space) {
-            const uint own = get_local_id(0) % 32;
-            UNROLL for (uint first = 0; first < DEPTH; first += 4 * LANE_TERMS * SLICES) {
-                const uint term = first + own_slice() * 4 * LANE_TERMS + OPERAND_PART(own);
-                word b[4][MMA_WORDS];
-                UNROLL for (uint j = 0; j < 4; j++) {
-                    real y[LANE_TERMS];
-                    UNROLL for (uint t = 0; t < LANE_TERMS; t++)
-                        y[t] = ((local const real *)from->right[term + 4 * t])[(j * ACROSS + own_across() / 4 * 4) * 2 + OPERAND_ROW(own, 0)];
-                    UNROLL for (uint w = 0; w < MMA_WORDS; w++)
-                        b[j][w] = to_word(y + w * WORD_TERMS);
-                }
-                UNROLL for (uint i = 0; i < SUMS; i += A_ROWS) {
-                    real x[A_ROWS][LANE_TERMS];
-                    UNROLL for (uint t = 0; t < LANE_TERMS; t++) {
-                        const open_run pair = {from->left[term + 4 * t][i / 2 * DOWN + own_down()]};
+        INLINE void multiply(sum *sums, local const panels *from, LANE_PARAMETER) {
+            const uint own = get_local_id(0) % LANES;
+            UNROLL_LANES for (uint first = 0; first < DEPTH; first += 4 * B_WORDS * SLICES) {
+                const uint term = first + own_slice() * 4 * B_WORDS + OPERAND_PART(own);
+                word b[4][B_WORDS];
+                UNROLL for (uint j = 0; j < 4; j++)
+                    UNROLL for (uint w = 0; w < B_WORDS; w++)
+                        b[j][w] = ((local const real *)from->right[term + 4 * w])[(j * ACROSS + own_across() / 4 * 4) * 2 + OPERAND_ROW(own, 0)];
+                UNROLL_LANES for (uint i = 0; i < SUMS; i += A_ROWS) {
+                    word a[A_WORDS];
+                    UNROLL for (uint w = 0; w < B_WORDS; w++) {
+                        const open_run pair = {from->left[term + 4 * w][i / 2 * DOWN + own_down()]};
                         UNROLL for (uint r = 0; r < A_ROWS; r++)
-                            x[r][t] = pair.parts[(i + r) % 2];
+                            a[w * A_ROWS + r] = pair.parts[(i + r) % 2];
                     }
-                    word a[A_ROWS * MMA_WORDS];
-                    UNROLL for (uint w = 0; w < A_ROWS * MMA_WORDS; w++)
-                        a[w] = to_word(x[w % A_ROWS] + w / A_ROWS * WORD_TERMS);
-                    UNROLL for (uint j = 0; j < 4; j++) {
+                    UNROLL_LANES for (uint j = 0; j < 4; j++) {
                         real block[MMA_SUMS];
                         UNROLL for (uint s = 0; s < MMA_SUMS; s++)
                             block[s] = SUM_AT(sums, i + s / 2, 2 * j + s % 2);
-                        mma(block, a, b[j]);
+                        mma(block, a, b[j], lane_space);
                         UNROLL for (uint s = 0; s < MMA_SUMS; s++)
                             SUM_AT(sums, i + s / 2, 2 * j + s % 2) = block[s];
                     }
@@ -79,6 +72,11 @@ static void multiply_on_matrix_units(kg_source *source, const kg_mma *mma)
             }
         }
     ));
+}
+
+bool kg_tile_takes(const kg_mma *mma)
+{
+    return mma && mma->f64 && mma->lanes == 32 && mma->columns == 8;
 }
 
 unsigned kg_tile_run(const kg_profile *profile, bool f64, const kg_mma *mma)
@@ -100,7 +98,7 @@ void kg_define_tile(kg_source *source, const kg_profile *profile, const kg_tile 
     kg_define(source, "ACROSS", across);
     kg_define(source, "ABREAST", across < 4 ? across : 4);
     kg_define(source, "RUN", run);
-    kg_define(source, "PADDING", mma ? MOST_PADDING_BYTES / (f64 ? 8 : 4) : run);
+    kg_define(source, "PADDING", mma ? MOST_PADDING_BYTES / 8 : run);
     kg_define_text(source, "run", run == 4 ? "real4" : "real2");
     kg_define_text(source, "SUM_AT(sums, i, j)", "((real *)(sums))[8 * (i) + (j)]");
     kg_code(source, CL(
@@ -137,7 +135,7 @@ void kg_define_tile(kg_source *source, const kg_profile *profile, const kg_tile 
         }
     ));
     if (mma)
-        multiply_on_matrix_units(source, mma);
+        multiply_on_matrix_units(source, profile, mma);
     else
         multiply_on_fmas(source, run);
 }

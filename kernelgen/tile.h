@@ -17,6 +17,9 @@ unsigned kg_tile_items(const kg_tile *tile);
 /* Of one set of panels. */
 size_t kg_tile_bytes(const kg_tile *tile, bool f64);
 
+/* Whether the instruction deals out its sums as a tile does. It must be one for doubles. */
+bool kg_tile_takes(const kg_mma *mma);
+
 /* RUN, as described below. */
 unsigned kg_tile_run(const kg_profile *profile, bool f64, const kg_mma *mma);
 

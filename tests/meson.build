@@ -23,7 +23,7 @@ tests = {
   'admm': [eigenkiln],
   'low_rank': [eigenkiln],
 }
-foreach operation : ['decomposition', 'dense', 'embedding', 'hadamard', 'packs', 'symm']
+foreach operation : ['decomposition', 'dense', 'embedding', 'hadamard', 'packs', 'symm', 'vendors']
   subdir(operation)
 endforeach
 foreach path, linked : tests

@@ -33,6 +33,9 @@ typedef struct kg_general_spec {
 kg_generator kg_tiled_general;
 size_t kg_tiled_general_bytes(const kg_general_spec *spec);
 
+/* The same for f16 and bf16 on matrix units. Its tiles are square, and it computes all of them. */
+kg_generator kg_mma_general;
+
 /* The instruction that on_matrix_units stands for, or NULL. Singles go through the one for
  * doubles, which rounds nothing until the end. */
 const kg_mma *kg_general_mma(const kg_profile *profile, kg_element element);

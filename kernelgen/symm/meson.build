@@ -1,6 +1,7 @@
 kernelgen_sources += files(
   'element.c',
   'function.c',
+  'mma_general.c',
   'operands.c',
   'staging.c',
   'tiled.c',

@@ -11,7 +11,7 @@ static void define_pieces(kg_source *source)
 
         /* Steps before the term `until` only need to move `at` on. */
         typedef struct {
-            global const stored *at;
+            ulong at; /* Intel's compiler recurses without end on a pointer here */
             uint until;
             bool by_rows; /* the pieces lie along rows */
         } cursor;
@@ -55,7 +55,7 @@ static void define_fetch(kg_source *source)
             const bool mirrored = m->symmetric && k >= m->first + side, by_rows = m->along_terms != mirrored;
             const uint2 own = (by_rows ? (uint2)(m->first, k) : (uint2)(k, m->first)) + piece_place(get_local_id(0), side, by_rows);
             const bool regular = ((size_t)m->at / sizeof(stored) | m->leading) % WIDTH == 0 && m->first + side <= m->count;
-            c->at = m->at + index_of(m, own);
+            c->at = index_of(m, own);
             c->until = !regular ? 0 : (m->symmetric && !mirrored ? min(m->first, depth) : depth) / DEPTH * DEPTH;
             c->by_rows = by_rows;
             if (k >= c->until)
@@ -64,7 +64,7 @@ static void define_fetch(kg_source *source)
 
         INLINE void fetch_whole(piece *to, const operand *m, cursor *c, uint side) {
             UNROLL_ON_GPU for (uint i = 0; i < PIECES(side); i++)
-                to[i].whole = ((global const piece *)(c->at + index_of(m, piece_place(i * GROUP, side, c->by_rows))))->whole;
+                to[i].whole = ((global const piece *)(m->at + c->at + index_of(m, piece_place(i * GROUP, side, c->by_rows))))->whole;
             c->at += c->by_rows ? DEPTH : DEPTH * m->leading;
         }
 

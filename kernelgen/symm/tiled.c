@@ -1,6 +1,7 @@
 /* The general product in tiles. */
 #include "kernelgen/pipeline.h"
 #include "kernelgen/product.h"
+#include "kernelgen/registers.h"
 #include "kernelgen/symm/operands.h"
 #include "kernelgen/symm/staging.h"
 
@@ -9,8 +10,8 @@ const kg_mma *kg_general_mma(const kg_profile *profile, kg_element element)
     if (element == KG_ELEMENT_BF16)
         return profile->units.bf16;
     if (element == KG_ELEMENT_F16)
-        return kg_mma_for(profile, KG_HALF);
-    return profile->has_f64 ? kg_mma_for(profile, KG_DOUBLE) : NULL;
+        return profile->units.f16;
+    return profile->has_f64 && kg_tile_takes(profile->units.f64) ? profile->units.f64 : NULL;
 }
 
 /* The slices' sums meet in local memory, where all items share the work of adding them. */
@@ -128,9 +129,10 @@ void kg_tiled_general(kg_source *source, const kg_profile *profile, const void *
     const bool f64 = kg_sums_in_f64(general);
     const kg_mma *mma = general->on_matrix_units ? kg_general_mma(profile, general->element) : NULL;
     const unsigned width = general->element == KG_ELEMENT_F64 ? kg_tile_run(profile, f64, mma) : 4;
-    const unsigned span = mma && mma->f64 && tile->item_rows == 8 ? 2 : 4;
+    const unsigned span = mma && tile->item_rows == 8 ? 2 : 4;
     const kg_pipeline pipeline = pipeline_for(profile, general);
     kg_begin_general(source, general, "tiled_general", kg_tile_items(tile));
+    kg_reserve_registers(source, profile, 8 * tile->item_rows * (f64 ? 2 : 1) + 112);
     /* A CPU gains little from unrolled staging, and its compiler takes several times as long. */
     kg_define_text(source, "UNROLL_ON_GPU",
                    profile->is_cpu || profile->emulated ? "_Pragma(\"nounroll\")" : "UNROLL");
@@ -156,6 +158,7 @@ void kg_tiled_general(kg_source *source, const kg_profile *profile, const void *
         KERNEL void tiled_general(GENERAL_PARAMETERS) {
             local run shared[(SCRATCH * sizeof(real) > BUFFERS * sizeof(panels) ? SCRATCH * sizeof(real) : BUFFERS * sizeof(panels)) / sizeof(run)]
                 __attribute__((aligned(32)));
+            LANE_SPACE;
             if (rows == 0)
                 return;
             const uint tile = first_tile + get_group_id(0), cut = (form & QUARTERS) != 0;
@@ -165,7 +168,7 @@ void kg_tiled_general(kg_source *source, const kg_profile *profile, const void *
                 return;
             const operands in = OPERANDS;
             sum sums[SUMS];
-            accumulate(sums, (local panels *)shared, &in, depth, 0);
+            accumulate(sums, (local panels *)shared, &in, depth, lane_space);
             finish(&in, sums, shared);
         }
     ));

@@ -80,7 +80,8 @@ void ek_apply_packed(ek_stream *stream, const ek_packed *matrix, ek_vectors in, 
                      ek_vectors out)
 {
     const size_t n = kg_padded(in.order);
-    if (matrix->on_matrix_units && matrix->storage == KG_HALF && !in.f64) {
+    if (matrix->on_matrix_units && matrix->storage == KG_HALF && !in.f64 &&
+        kg_has_mma_thin(stream->profile)) {
         const kg_mma_thin_spec spec = {in.count <= 8 ? 8 : 32};
         const double in_scale = ek_scale_for(in_bound);
         EK_LAUNCH(stream, kg_mma_thin, &spec,

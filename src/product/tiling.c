@@ -1,5 +1,6 @@
 #include "src/product/tiling.h"
 
+#include "kernelgen/teams.h"
 #include "src/product/multiply.h"
 
 static size_t tiles_of(const ek_general *product, size_t rows, size_t columns)
@@ -50,17 +51,16 @@ static kg_general_spec spec_of(const kg_profile *profile, kg_element element, ek
         SINGLE_FMAS,
         DOUBLE_FMAS,
         DOUBLE_UNITS,
-        HALF_UNITS,
         KINDS
     };
     /* The GPU's were the fastest on an H100. */
     static const kg_tile tiles[EK_TILE_SIZES][KINDS] = {
         /* clang-format off */
-        {{64, 64, 32, 8, 1}, {128, 128, 16, 8, 1}, {128, 64, 8, 8, 1}, {128, 128, 16, 8, 1}, {128, 128, 64, 8, 1}},
-        {{64, 64, 32, 8, 1}, {64, 64, 32, 4, 2},   {64, 64, 16, 4, 2}, {64, 64, 32, 4, 2},   {64, 64, 64, 4, 2}},
-        {{64, 64, 32, 8, 1}, {64, 64, 16, 4, 1},   {64, 64, 8, 4, 1},  {64, 64, 16, 4, 1},   {64, 64, 32, 4, 1}},
-        {{32, 32, 32, 8, 1}, {32, 32, 64, 4, 4},   {32, 32, 32, 4, 4}, {32, 32, 64, 4, 4},   {32, 32, 64, 4, 4}},
-        {{32, 32, 32, 8, 1}, {32, 32, 16, 4, 1},   {32, 32, 8, 4, 1},  {32, 32, 16, 4, 1},   {32, 32, 16, 4, 1}},
+        {{64, 64, 32, 8, 1}, {128, 128, 16, 8, 1}, {128, 64, 8, 8, 1}, {128, 128, 16, 8, 1}},
+        {{64, 64, 32, 8, 1}, {64, 64, 32, 4, 2},   {64, 64, 16, 4, 2}, {64, 64, 32, 4, 2}},
+        {{64, 64, 32, 8, 1}, {64, 64, 16, 4, 1},   {64, 64, 8, 4, 1},  {64, 64, 16, 4, 1}},
+        {{32, 32, 32, 8, 1}, {32, 32, 64, 4, 4},   {32, 32, 32, 4, 4}, {32, 32, 64, 4, 4}},
+        {{32, 32, 32, 8, 1}, {32, 32, 16, 4, 1},   {32, 32, 8, 4, 1},  {32, 32, 16, 4, 1}},
         {{64, 8, 32, 8, 1},  {32, 8, 128, 4, 16},  {32, 8, 64, 4, 16}},
         {{32, 32, 32, 4, 1}, {32, 32, 32, 4, 1},   {32, 32, 32, 4, 1}},
         /* clang-format on */
@@ -68,7 +68,7 @@ static kg_general_spec spec_of(const kg_profile *profile, kg_element element, ek
     kg_general_spec spec = {element, .on_matrix_units = on_matrix_units && size < EK_THIN_TILE,
                             .one_step = size == EK_ONE_STEP_TILE};
     const bool f64 = kg_sums_in_f64(&spec);
-    spec.tile = tiles[size][spec.on_matrix_units ? (f64 ? DOUBLE_UNITS : HALF_UNITS)
+    spec.tile = tiles[size][spec.on_matrix_units ? DOUBLE_UNITS
                             : profile->is_cpu    ? CPU
                             : f64                ? DOUBLE_FMAS
                                                  : SINGLE_FMAS];
@@ -77,16 +77,26 @@ static kg_general_spec spec_of(const kg_profile *profile, kg_element element, ek
     return spec;
 }
 
+static ek_tiling on_teams(const kg_profile *profile, kg_element element, ek_tile_size size)
+{
+    unsigned side = size == EK_LARGE_TILE ? 128 : size <= EK_MEDIUM_TILE ? 64 : 32;
+    while (side >= 32 && kg_teams_items(side) > profile->max_group_size)
+        side /= 2;
+    return (ek_tiling){side >= 32 ? kg_mma_general : NULL, {element, {side, side}, true}};
+}
+
 ek_tiling ek_tiled(const kg_profile *profile, kg_element element, ek_tile_size size,
                    bool on_matrix_units)
 {
+    if (on_matrix_units && element >= KG_ELEMENT_F16 && size < EK_THIN_TILE)
+        return on_teams(profile, element, size);
     ek_tiling tiling = {kg_tiled_general, spec_of(profile, element, size, on_matrix_units)};
     while (!fits(profile, &tiling.spec) && size < EK_SMALL_TILE)
         tiling.spec = spec_of(profile, element, ++size, on_matrix_units);
     if (!fits(profile, &tiling.spec))
         return (ek_tiling){0};
     /* These fill a compute unit each, so a last round of a few takes as long as a full one. */
-    if (size == EK_LARGE_TILE && on_matrix_units && kg_sums_in_f64(&tiling.spec)) {
+    if (size == EK_LARGE_TILE && on_matrix_units) {
         const kg_general_spec quarter = spec_of(profile, element, EK_DEEP_MEDIUM_TILE, true);
         if (fits(profile, &quarter))
             tiling.quarter = quarter;
@@ -124,10 +134,15 @@ static ek_general transposed(const ek_general *p)
                         p->beta};
 }
 
+static bool takes_a_group(kg_generator *generator)
+{
+    return generator == kg_tiled_general || generator == kg_mma_general;
+}
+
 static size_t tiles_per_group(const kg_profile *profile, kg_generator *generator,
                               const kg_general_spec *spec)
 {
-    return generator == kg_tiled_general ? 1 : kg_untiled_group_size(profile) / spec->tile.columns;
+    return takes_a_group(generator) ? 1 : kg_untiled_group_size(profile) / spec->tile.columns;
 }
 
 /* Whole rounds of groups, so that the device stays full to the end of each launch. */
@@ -137,7 +152,7 @@ static size_t tiles_per_launch(const kg_profile *profile, const ek_general *prod
     const kg_general_spec *spec = &tiling->spec;
     const double speed =
         spec->on_matrix_units
-            ? ek_method_speed(profile, EK_MMA, KG_DOUBLE)
+            ? ek_method_speed(profile, EK_MMA, kg_sums_in_f64(spec) ? KG_DOUBLE : KG_SPLIT)
             : ek_method_speed(profile, EK_TILED, kg_sums_in_f64(spec) ? KG_DOUBLE : KG_SINGLE) /
                   (tiling->generator == kg_tiled_general ? 1 : 10);
     const size_t round =

@@ -179,4 +179,21 @@ static inline cl_command_queue queue_for(const ekiln_context *context)
     return queue;
 }
 
+static inline ekiln_symm_variant run_and_check(ekiln_context *context, product *p)
+{
+    ekiln_symm *plan = NULL;
+    ekiln_symm_report report = EKILN_SYMM_REPORT_INIT;
+    ekiln_launch launch = EKILN_LAUNCH_INIT;
+    launch.queue = queue_for(context);
+    upload_product(context, p);
+    assert_ok(ekiln_symm_create(context, &p->options, &plan));
+    assert_ok(ekiln_symm_run(plan, &launch, p->alpha, &p->a.view, &p->b.view, p->beta, &p->c.view,
+                             &report));
+    ekiln_symm_destroy(plan);
+    assert_int_equal(report.workspace_bytes, 0);
+    check_product(launch.queue, p);
+    clReleaseCommandQueue(launch.queue);
+    return report.variant;
+}
+
 #endif

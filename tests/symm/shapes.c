@@ -3,23 +3,6 @@
 #include "tests/support/profiles.h"
 #include "tests/symm/products.h"
 
-static ekiln_symm_variant run_and_check(ekiln_context *context, product *p)
-{
-    ekiln_symm *plan = NULL;
-    ekiln_symm_report report = EKILN_SYMM_REPORT_INIT;
-    ekiln_launch launch = EKILN_LAUNCH_INIT;
-    launch.queue = queue_for(context);
-    upload_product(context, p);
-    assert_ok(ekiln_symm_create(context, &p->options, &plan));
-    assert_ok(ekiln_symm_run(plan, &launch, p->alpha, &p->a.view, &p->b.view, p->beta, &p->c.view,
-                             &report));
-    ekiln_symm_destroy(plan);
-    assert_int_equal(report.workspace_bytes, 0);
-    check_product(launch.queue, p);
-    clReleaseCommandQueue(launch.queue);
-    return report.variant;
-}
-
 /* From `least` on. Half are multiples of 32, where tiles are whole. */
 static size_t draw_size(uint64_t *seed, size_t least, size_t most)
 {

@@ -1,0 +1,14 @@
+emulation = declare_dependency(
+  link_with: static_library('emulation', 'emulation.c', 'instructions.c',
+    dependencies: [fixture, internals.partial_dependency(compile_args: true, includes: true)],
+  ),
+  dependencies: [fixture, internals],
+)
+
+results = executable('results', 'results.c', dependencies: [emulation, hadamard_trials])
+foreach profile : [
+  'amd-gfx90a', 'intel-arc', 'nvidia-sm80', 'amd-gfx1100', 'intel-max', 'opencl-1.2',
+  'amd-gfx942', 'intel-xe', 'nvidia-sm90',
+]
+  test('as_' + profile, results, args: profile, env: own_cache, suite: 'profiles', timeout: 900)
+endforeach
