@@ -51,11 +51,6 @@ ekiln_status ek_enqueue_batch(ek_decomposition *plan, const ekiln_launch *launch
     return ek_jacobi_run(&plan->jacobi, &job, statuses, false);
 }
 
-static bool spares_the_others(ekiln_status status)
-{
-    return status == EKILN_OK || status == EKILN_MISSED || status == EKILN_NOT_FINITE;
-}
-
 static void fill_with_nan(ek_decomposition *plan, const ek_matrix *values)
 {
     const bool f64 = plan->options.shape.f64;
@@ -80,7 +75,7 @@ static ekiln_status solve_one_by_one(ek_decomposition *plan, const ek_dense_job 
             stop == EKILN_OK ? ek_dense_run(plan->dense, &one) : stop;
         if (status == EKILN_NOT_FINITE)
             fill_with_nan(plan, &one.values);
-        stop = spares_the_others(status) ? EKILN_OK : status;
+        stop = ek_spares_the_others(status) ? EKILN_OK : status;
     }
     return stop;
 }

@@ -7,8 +7,7 @@
 
 static bool was_written(ekiln_status status, size_t array)
 {
-    return status == EKILN_OK || status == EKILN_MISSED ||
-           (status == EKILN_NOT_FINITE && array == EK_VALUES);
+    return ek_wrote_result(status) || (status == EKILN_NOT_FINITE && array == EK_VALUES);
 }
 
 /* In as few transfers as the matrices that stay untouched allow. */

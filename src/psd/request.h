@@ -28,15 +28,4 @@ void ek_request_note(ek_request *run, ekiln_status status);
 void ek_request_record(const ekiln_psd *plan, ek_request *run, size_t slot, ekiln_status status,
                        const ekiln_psd_report *report);
 
-static inline bool ek_wrote_result(ekiln_status status)
-{
-    return status == EKILN_OK || status == EKILN_MISSED;
-}
-
-/* Whether the other members go on after this. */
-static inline bool ek_spares_the_others(ekiln_status status)
-{
-    return ek_wrote_result(status) || status == EKILN_NOT_FINITE;
-}
-
 #endif

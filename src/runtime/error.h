@@ -31,4 +31,15 @@ static inline bool ek_is_shortage(cl_int code)
     return code == CL_OUT_OF_HOST_MEMORY || code == CL_OUT_OF_RESOURCES;
 }
 
+static inline bool ek_wrote_result(ekiln_status status)
+{
+    return status == EKILN_OK || status == EKILN_MISSED;
+}
+
+/* Whether the other members of a batch go on after this. */
+static inline bool ek_spares_the_others(ekiln_status status)
+{
+    return ek_wrote_result(status) || status == EKILN_NOT_FINITE;
+}
+
 #endif

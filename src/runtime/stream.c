@@ -114,7 +114,7 @@ ekiln_status ek_stream_begin(ek_stream *stream, const ekiln_launch *launch)
 ekiln_status ek_stream_end(ek_stream *stream, const ekiln_launch *launch, ekiln_status outcome)
 {
     cl_event event = NULL;
-    if (launch->event && (outcome == EKILN_OK || outcome == EKILN_MISSED))
+    if (launch->event && ek_wrote_result(outcome))
         ek_stream_check(stream, clEnqueueMarkerWithWaitList(stream->queue, 0, NULL, &event),
                         "make the launch's event");
     const ekiln_status status = ek_stream_wait(stream);
