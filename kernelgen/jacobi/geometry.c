@@ -1,17 +1,14 @@
 /* How a matrix is spread over a team, and teams over a group. */
 #include "kernelgen/jacobi/jacobi.h"
 
+#include "kernelgen/counts.h"
+
 enum {
     MOST_COLUMNS = 128,
     MOST_ROWS = 8192,
     MOST_ITEMS = 256,
     CPU_STACK_BYTES = 256 * 1024
 };
-
-static unsigned divided_up(unsigned a, unsigned b)
-{
-    return (a + b - 1) / b;
-}
 
 static unsigned real_bytes(const kg_jacobi_spec *spec)
 {
@@ -20,11 +17,11 @@ static unsigned real_bytes(const kg_jacobi_spec *spec)
 
 static kg_team_geometry sliced(const kg_jacobi_spec *spec, bool alone, unsigned slices)
 {
-    kg_team_geometry g = {.pairs = divided_up(spec->columns, 2), .slices = slices};
+    kg_team_geometry g = {.pairs = kg_pieces(spec->columns, 2), .slices = slices};
     g.owned = alone ? g.pairs : 1;
-    g.g_rows = divided_up(spec->rows, slices);
-    g.v_rows = spec->task == KG_SVD_WITHOUT_V ? 0 : divided_up(spec->columns, slices);
-    g.height = 4 * divided_up(g.g_rows + g.v_rows + 2, 4);
+    g.g_rows = kg_pieces(spec->rows, slices);
+    g.v_rows = spec->task == KG_SVD_WITHOUT_V ? 0 : kg_pieces(spec->columns, slices);
+    g.height = 4 * kg_pieces(g.g_rows + g.v_rows + 2, 4);
     g.items = g.pairs / g.owned * slices;
     /* A projection keeps two matrices and the values there. Odd sizes spread rows and teams over
      * the banks. */

@@ -1,5 +1,6 @@
 #include "src/decomposition/jacobi.h"
 
+#include "kernelgen/counts.h"
 #include "src/runtime/view.h"
 
 #include <math.h>
@@ -35,15 +36,10 @@ static bool fits_registers(const kg_profile *profile, const ek_dense_shape *tall
     return tall->columns == 0 || kg_team_geometry_for(profile, &spec).teams > 0;
 }
 
-static size_t divided_up(size_t a, size_t b)
-{
-    return (a + b - 1) / b;
-}
-
 size_t ek_jacobi_launch_limit(const kg_profile *profile, const kg_jacobi_spec *spec)
 {
     const size_t work = (size_t)spec->rows * spec->columns * spec->columns + 64;
-    return profile->compute_units * divided_up((size_t)1 << 23, work);
+    return profile->compute_units * kg_pieces((size_t)1 << 23, work);
 }
 
 #define STATUS_ARGS(view, first)                                                                   \
@@ -58,9 +54,8 @@ static void run_in_registers(const ek_jacobi *jacobi, const ek_dense_shape *tall
     const size_t limit = ek_jacobi_launch_limit(profile, &spec);
     const size_t teams = kg_team_geometry_for(profile, &spec).teams;
     for (size_t first = 0; first < job->launch->batch; first += limit) {
-        const size_t count =
-            job->launch->batch - first < limit ? job->launch->batch - first : limit;
-        EK_LAUNCH(jacobi->stream, kg_jacobi_decompose, &spec, divided_up(count, teams),
+        const size_t count = kg_least(job->launch->batch - first, limit);
+        EK_LAUNCH(jacobi->stream, kg_jacobi_decompose, &spec, kg_pieces(count, teams),
                   ek_uint(tall->columns), ek_uint(count), EK_MATRIX_ARGS(ek_member(job->a, first)),
                   EK_MATRIX_ARGS(ek_member(job->values, first)),
                   EK_MATRIX_ARGS(ek_member(job->u, first)),
@@ -126,7 +121,7 @@ static ekiln_status run_in_blocks(ek_jacobi *jacobi, const ek_dense_shape *tall,
 
     EK_LAUNCH(stream, kg_blocked_begin, &spec, launch->batch, WORKSPACE_ARGS,
               EK_MATRIX_ARGS(job->a));
-    const size_t pairs = divided_up(n, (size_t)2 * KG_JACOBI_BLOCK);
+    const size_t pairs = kg_pieces(n, (size_t)2 * KG_JACOBI_BLOCK);
     uint32_t sweeps = 0;
     for (bool done = false; !done && sweeps < jacobi->max_sweeps; sweeps++) {
         /* Most matrices need about ten sweeps.  */
@@ -149,14 +144,14 @@ static void complete_u(ek_stream *stream, const ek_dense_shape *tall, const ek_d
 {
     const kg_complete_spec spec = {tall->f64, tall->rows <= 16};
     const size_t batch = job->launch->batch;
-    const size_t waves = divided_up(batch, stream->profile->compute_units);
-    const size_t step = divided_up(((size_t)1 << 26) / waves + 1, tall->rows * tall->u_columns);
+    const size_t waves = kg_pieces(batch, stream->profile->compute_units);
+    const size_t step = kg_pieces(((size_t)1 << 26) / waves + 1, tall->rows * tall->u_columns);
     for (size_t begin = 0; begin < tall->u_columns; begin += step)
         EK_LAUNCH(stream, kg_jacobi_complete, &spec,
-                  divided_up(batch, kg_complete_matrices_per_group(stream->profile, &spec)),
+                  kg_pieces(batch, kg_complete_matrices_per_group(stream->profile, &spec)),
                   ek_uint(tall->rows), ek_uint(batch), ek_uint(tall->columns),
                   EK_MATRIX_ARGS(job->values), EK_MATRIX_ARGS(job->u), ek_uint(begin),
-                  ek_uint(begin + step < tall->u_columns ? begin + step : tall->u_columns));
+                  ek_uint(kg_least(begin + step, tall->u_columns)));
 }
 
 static void report_success(ek_stream *stream, const ekiln_view *statuses, size_t batch)

@@ -11,8 +11,8 @@ static const size_t MOST_ROWS = INT32_MAX, LARGEST_ORDER = (size_t)1 << 20;
 static ek_layout lay_out(const kg_profile *profile, const ek_dense_shape *shape)
 {
     const bool wide = shape->rows < shape->columns;
-    const size_t rows = ek_most(shape->rows, shape->columns);
-    const size_t n = ek_least(shape->rows, shape->columns);
+    const size_t rows = kg_most(shape->rows, shape->columns);
+    const size_t n = kg_least(shape->rows, shape->columns);
     /* QR takes a launch for each column too, which only pays once a pass must read them twice. */
     const bool qr_first = rows >= 2 * n && kg_pass_for(profile, shape->f64, rows).rereads;
     ek_layout layout = {profile, {shape->f64},       shape->symmetric, wide, qr_first, rows,
@@ -34,8 +34,8 @@ static ek_layout lay_out(const kg_profile *profile, const ek_dense_shape *shape)
 
 static bool is_too_large(const ek_dense_shape *shape)
 {
-    return ek_most(shape->rows, shape->columns) > MOST_ROWS ||
-           ek_least(shape->rows, shape->columns) > LARGEST_ORDER;
+    return kg_most(shape->rows, shape->columns) > MOST_ROWS ||
+           kg_least(shape->rows, shape->columns) > LARGEST_ORDER;
 }
 
 uint64_t ek_dense_bytes(const kg_profile *profile, const ek_dense_shape *shape)

@@ -85,7 +85,7 @@ static void solve_leaf(recorder *r)
     const ek_layout *layout = &r->solver->layout;
     ek_tree *tree = r->solver->tree;
     const size_t start = r->leaf * tree->leaf;
-    const size_t order = ek_least(tree->leaf, layout->order - start);
+    const size_t order = kg_least(tree->leaf, layout->order - start);
     const bool is_last = r->leaf + 1 == tree->leaves;
     double diagonal[KG_LARGEST_LEAF];
     memcpy(diagonal, tree->diagonal + start, order * sizeof *diagonal);

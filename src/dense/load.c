@@ -17,8 +17,8 @@ typedef struct finding {
 static size_t search_groups(const ek_layout *layout)
 {
     const size_t entries = kg_dense_group(layout->profile) * ENTRIES_FOR_AN_ITEM;
-    const size_t enough = ek_least(MOST_GROUPS, 8 * (size_t)layout->profile->compute_units);
-    return ek_least(enough, ek_pieces(layout->rows * layout->order, entries));
+    const size_t enough = kg_least(MOST_GROUPS, 8 * (size_t)layout->profile->compute_units);
+    return kg_least(enough, kg_pieces(layout->rows * layout->order, entries));
 }
 
 void ek_load_needs(ek_layout *layout)

@@ -9,41 +9,41 @@ static const double REDUCTION_START = 0.02, REDUCTION_END = 0.75;
 static size_t blocked_columns(const ek_layout *layout)
 {
     const size_t reach = 4 * (size_t)kg_step_group(layout->profile, layout->spec.f64);
-    return layout->order > reach ? ek_pieces(layout->order - reach, KG_PANEL) * KG_PANEL : 0;
+    return layout->order > reach ? kg_pieces(layout->order - reach, KG_PANEL) * KG_PANEL : 0;
 }
 
 static size_t most_pass_groups(const ek_layout *layout)
 {
-    return ek_least(layout->profile->compute_units, ek_pieces(layout->order, KG_BUNDLE));
+    return kg_least(layout->profile->compute_units, kg_pieces(layout->order, KG_BUNDLE));
 }
 
 static size_t qr_groups(const ek_layout *layout)
 {
-    return ek_least(layout->profile->compute_units,
-                    ek_pieces(layout->rows, kg_dense_group(layout->profile)));
+    return kg_least(layout->profile->compute_units,
+                    kg_pieces(layout->rows, kg_dense_group(layout->profile)));
 }
 
 static size_t column_groups(const ek_layout *layout, size_t head)
 {
-    return ek_pieces(layout->work_rows, KG_PANEL_ROWS) - head / KG_PANEL_ROWS;
+    return kg_pieces(layout->work_rows, KG_PANEL_ROWS) - head / KG_PANEL_ROWS;
 }
 
 void ek_reduction_needs(ek_layout *layout)
 {
     const size_t n = layout->order;
     const size_t leading = ek_leading(layout->work_rows);
-    const size_t across = ek_pieces(n, KG_SYMMETRIC_TILE);
+    const size_t across = kg_pieces(n, KG_SYMMETRIC_TILE);
     const bool has_panel = !layout->symmetric || blocked_columns(layout);
-    const size_t parts = layout->symmetric ? ek_most(across + 1, 4) : most_pass_groups(layout);
+    const size_t parts = layout->symmetric ? kg_most(across + 1, 4) : most_pass_groups(layout);
     const size_t sums = layout->symmetric ? across * (across + 1) / 2 + KG_PANEL_TERMS
                                           : (column_groups(layout, 0) + parts) * KG_PANEL_TERMS;
-    layout->twin_at = has_panel ? ek_whole_lines(leading * ek_least(KG_PANEL_TERMS, 2 * n)) : 0;
+    layout->twin_at = has_panel ? ek_whole_lines(leading * kg_least(KG_PANEL_TERMS, 2 * n)) : 0;
     layout->parts_at = layout->twin_at + (has_panel ? n * KG_PANEL_TERMS : 0);
     layout->sums_at = layout->parts_at + parts * leading;
     ek_need(layout, EK_MEDIUM, layout->sums_at + sums, 1);
     if (layout->qr_first) {
         ek_need(layout, EK_TABLES, KG_PANEL_TERMS, 2 * qr_groups(layout));
-        ek_reflection_needs(layout, layout->rows, ek_least(n, KG_PANEL), n);
+        ek_reflection_needs(layout, layout->rows, kg_least(n, KG_PANEL), n);
     }
 }
 
@@ -89,7 +89,7 @@ static void subtract_panel(ek_dense *solver, size_t head)
 /* That hold a column from `first` on. There is always one, for what else its kernel does. */
 static size_t bundles_from(const ek_layout *layout, size_t first, size_t width)
 {
-    return ek_most(ek_pieces(layout->order, width) - first / width, 1);
+    return kg_most(kg_pieces(layout->order, width) - first / width, 1);
 }
 
 static void blocked_step(ek_dense *solver, size_t head)
@@ -97,7 +97,7 @@ static void blocked_step(ek_dense *solver, size_t head)
     const ek_layout *layout = &solver->layout;
     const size_t n = layout->order;
     const size_t terms = (head - 1) % KG_PANEL * 2;
-    const size_t across = ek_pieces(n, KG_SYMMETRIC_TILE) - head / KG_SYMMETRIC_TILE;
+    const size_t across = kg_pieces(n, KG_SYMMETRIC_TILE) - head / KG_SYMMETRIC_TILE;
     const size_t tiles = across * (across + 1) / 2;
     EK_LAUNCH(solver->stream, kg_symmetric_product, &layout->spec, terms + 1 + tiles,
               REDUCTION_ARGS(solver), ek_uint(head), ek_uint(terms));
@@ -149,9 +149,9 @@ ekiln_status ek_bidiagonalise(ek_dense *solver)
             subtract_panel(solver, first);
         const kg_pass_spec pass =
             kg_pass_for(layout->profile, layout->spec.f64, layout->work_rows - first);
-        for (size_t k = first; k < ek_least(first + KG_PANEL, n); k++) {
+        for (size_t k = first; k < kg_least(first + KG_PANEL, n); k++) {
             const size_t groups =
-                ek_least(most_pass_groups(layout), bundles_from(layout, k + 1, pass.width));
+                kg_least(most_pass_groups(layout), bundles_from(layout, k + 1, pass.width));
             EK_LAUNCH(solver->stream, kg_bidiagonal_pass, &pass, groups, REDUCTION_ARGS(solver),
                       ek_uint(n), ek_uint(k), ek_uint(column_groups(layout, k)));
             bidiagonal_column(solver, k + 1, groups);
@@ -168,7 +168,7 @@ ekiln_status ek_factor_qr(ek_dense *solver)
     const size_t groups = qr_groups(layout);
     for (size_t first = 0; first < n; first += KG_PANEL) {
         EK_TRY(report(solver, "qr", first, true));
-        const size_t end = ek_least(first + KG_PANEL, n);
+        const size_t end = kg_least(first + KG_PANEL, n);
         for (size_t head = first; head <= end; head++)
             EK_LAUNCH(solver->stream, kg_qr_step, &layout->spec, groups, ek_uint(layout->rows),
                       ek_mem(a.memory), ek_ulong(a.across), ek_uint(head), ek_uint(end - head),

@@ -12,23 +12,23 @@ enum {
 static size_t block_size(const ek_layout *layout, size_t rows, size_t count)
 {
     /* At most half the rows, which keeps the workspace of small orders in bounds. */
-    const size_t half = ek_pieces(rows, 2 * KG_PANEL) * KG_PANEL;
-    return ek_least(ek_least(kg_reflector_block(layout->profile), half), count);
+    const size_t half = kg_pieces(rows, 2 * KG_PANEL) * KG_PANEL;
+    return kg_least(kg_least(kg_reflector_block(layout->profile), half), count);
 }
 
 /* How many parts of a long product fill the device, if there is room for them. */
 static size_t wanted_parts(const ek_layout *layout, size_t rows, size_t columns, size_t depth)
 {
-    const size_t tiles = ek_pieces(rows, PRODUCT_TILE) * ek_pieces(columns, PRODUCT_TILE);
+    const size_t tiles = kg_pieces(rows, PRODUCT_TILE) * kg_pieces(columns, PRODUCT_TILE);
     const size_t filling = 2 * (size_t)layout->profile->compute_units / tiles;
-    return ek_most(ek_least(filling, depth / LEAST_DEPTH), ek_pieces(depth, LONGEST_DEPTH));
+    return kg_most(kg_least(filling, depth / LEAST_DEPTH), kg_pieces(depth, LONGEST_DEPTH));
 }
 
 static void need_parts(ek_layout *layout, ek_space space, size_t rows, size_t columns, size_t depth,
                        size_t room)
 {
     const size_t parts = wanted_parts(layout, rows, columns, depth);
-    ek_need(layout, space, rows * columns, ek_most(ek_least(parts, room / (rows * columns)), 1));
+    ek_need(layout, space, rows * columns, kg_most(kg_least(parts, room / (rows * columns)), 1));
 }
 
 void ek_reflection_needs(ek_layout *layout, size_t rows, size_t count, size_t columns)
@@ -49,7 +49,7 @@ static void project(ek_dense *solver, ek_matrix v, size_t count, ek_matrix c, si
     const ek_layout *layout = &solver->layout;
     const size_t entries = count * columns;
     const size_t parts =
-        ek_least(wanted_parts(layout, count, columns, depth), layout->reals[space] / entries);
+        kg_least(wanted_parts(layout, count, columns, depth), layout->reals[space] / entries);
     const size_t share = parts > 1 ? depth / parts / 4 * 4 : depth;
     ek_gemm product = {.rows = count,
                        .columns = columns,
@@ -73,7 +73,7 @@ static void project(ek_dense *solver, ek_matrix v, size_t count, ek_matrix c, si
     if (product.depth)
         ek_dense_multiply(solver, product);
     EK_LAUNCH(solver->stream, kg_add_parts, &layout->spec,
-              ek_pieces(entries, kg_dense_group(layout->profile)), ek_uint(entries), ek_uint(parts),
+              kg_pieces(entries, kg_dense_group(layout->profile)), ek_uint(entries), ek_uint(parts),
               ek_space_arg(solver, space));
 }
 
@@ -85,7 +85,7 @@ static void reflect(ek_dense *solver, const ek_reflectors *q, bool transposed, e
                   &(ek_copy){q->tails, v, q->rows, q->count, .part = EK_BELOW, .fills = true});
     project(solver, v, q->count, v, q->count, q->rows, EK_SMALL);
     project(solver, v, q->count, c, columns, filled, EK_LARGE);
-    EK_LAUNCH(solver->stream, kg_block_solve, &solver->layout.spec, ek_pieces(columns, KG_BUNDLE),
+    EK_LAUNCH(solver->stream, kg_block_solve, &solver->layout.spec, kg_pieces(columns, KG_BUNDLE),
               ek_uint(q->count), ek_uint(columns), ek_uint(transposed),
               ek_space_arg(solver, EK_SMALL), ek_space_arg(solver, EK_WORK), ek_uint(q->first),
               ek_space_arg(solver, EK_LARGE));
@@ -110,10 +110,10 @@ void ek_reflect_back(ek_dense *solver, const ek_reflectors *q, ek_matrix c, size
     if (q->count == 0)
         return;
     const size_t block = block_size(&solver->layout, q->rows, q->count);
-    for (size_t i = ek_pieces(q->count, block); i-- > 0; filled = q->rows) {
+    for (size_t i = kg_pieces(q->count, block); i-- > 0; filled = q->rows) {
         const size_t top = i * block;
         const ek_reflectors some = {ek_corner(q->tails, top, top), q->rows - top,
-                                    ek_least(block, q->count - top), q->first + top};
+                                    kg_least(block, q->count - top), q->first + top};
         reflect(solver, &some, false, ek_corner(c, top, 0), columns, filled - top);
     }
 }

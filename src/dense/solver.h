@@ -2,6 +2,7 @@
 #ifndef EK_DENSE_SOLVER_H
 #define EK_DENSE_SOLVER_H
 
+#include "kernelgen/counts.h"
 #include "kernelgen/dense/kernels.h"
 #include "src/dense/dense.h"
 #include "src/product/general.h"
@@ -45,25 +46,10 @@ struct ek_dense {
     const ek_dense_job *job; /* during a run */
 };
 
-static inline size_t ek_pieces(size_t count, size_t piece)
-{
-    return (count + piece - 1) / piece;
-}
-
 /* Rounds a number of reals up to whole cache lines. */
 static inline size_t ek_whole_lines(size_t reals)
 {
-    return ek_pieces(reals, 32) * 32;
-}
-
-static inline size_t ek_least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline size_t ek_most(size_t a, size_t b)
-{
-    return a > b ? a : b;
+    return kg_pieces(reals, 32) * 32;
 }
 
 /* ---- workspace.c ---- */

@@ -18,9 +18,9 @@ static ek_tree shape_tree(const ek_layout *layout)
     const size_t n = layout->order;
     ek_tree tree = {.leaf = n};
     while (n > KG_LARGEST_LEAF && tree.leaf > LARGEST_MERGED_LEAF)
-        tree.leaf = ek_pieces(n, (size_t)1 << ++tree.levels);
-    tree.leaves = ek_pieces(n, tree.leaf);
-    tree.list_room = tree.leaves + ek_least(n * tree.leaf, MOST_LISTED);
+        tree.leaf = kg_pieces(n, (size_t)1 << ++tree.levels);
+    tree.leaves = kg_pieces(n, tree.leaf);
+    tree.list_room = tree.leaves + kg_least(n * tree.leaf, MOST_LISTED);
     return tree;
 }
 
@@ -90,8 +90,8 @@ static ek_merge merge_at(const ek_dense *solver, size_t level, size_t start)
     const ek_layout *layout = &solver->layout;
     const ek_tree *tree = solver->tree;
     const size_t half = tree->leaf << level;
-    ek_merge merge = {.size = ek_least(2 * half, layout->order - start),
-                      .half = ek_least(half, layout->order - start),
+    ek_merge merge = {.size = kg_least(2 * half, layout->order - start),
+                      .half = kg_least(half, layout->order - start),
                       .singular = !layout->symmetric,
                       .epsilon = ek_epsilon(layout),
                       .terms = tree->terms + start,
@@ -113,7 +113,7 @@ static ekiln_status merge_level(ek_dense *solver, size_t level)
     ek_tree *tree = solver->tree;
     const size_t n = layout->order;
     const size_t width = 2 * tree->leaf << level;
-    const size_t count = ek_pieces(n, width);
+    const size_t count = kg_pieces(n, width);
     for (size_t i = 0; i < count; i++) {
         ek_merge *merge = &tree->merges[i];
         *merge = merge_at(solver, level, i * width);
@@ -172,10 +172,10 @@ static void merge_vectors(ek_dense *solver, ek_side side, size_t level, ek_matri
     const ek_layout *layout = &solver->layout;
     const size_t n = layout->order;
     const size_t half = solver->tree->leaf << level;
-    const size_t width = ek_least(2 * half, n);
+    const size_t width = kg_least(2 * half, n);
     ek_matrix mix = ek_columns_in(solver, EK_LARGE, ek_leading(n));
     EK_LAUNCH(solver->stream, kg_secular_vectors, &layout->spec,
-              ek_pieces(n, kg_dense_group(layout->profile)) * ek_pieces(width, KG_BUNDLE),
+              kg_pieces(n, kg_dense_group(layout->profile)) * kg_pieces(width, KG_BUNDLE),
               ek_uint(n), ek_uint(width), ek_uint(!layout->symmetric), ek_uint(side == EK_LEFT),
               ek_space_arg(solver, EK_TABLES), ek_ulong(level * n), ek_mem(mix.memory),
               ek_ulong(mix.across));

@@ -9,7 +9,7 @@ static const double MOST_MULTIPLICATIONS = 0x1p35;
 size_t ek_leading(size_t rows)
 {
     if (rows < 256)
-        return ek_pieces(rows, 4) * 4;
+        return kg_pieces(rows, 4) * 4;
     /* Columns start on cache lines, but not all in one set. */
     const size_t leading = ek_whole_lines(rows);
     return leading % 512 ? leading : ek_whole_lines(leading + 1);
@@ -17,7 +17,7 @@ size_t ek_leading(size_t rows)
 
 void ek_need(ek_layout *layout, ek_space space, size_t rows, size_t columns)
 {
-    layout->reals[space] = ek_most(layout->reals[space], ek_saturated(rows, columns, 0));
+    layout->reals[space] = kg_most(layout->reals[space], ek_saturated(rows, columns, 0));
 }
 
 size_t ek_work_offset(const ek_layout *layout)
@@ -47,7 +47,7 @@ void ek_dense_copy(ek_dense *solver, const ek_copy *copy)
     /* One factor may not be able to hold the scale. */
     const int half = copy->exponent / 2;
     EK_LAUNCH(solver->stream, kg_copy_part, spec,
-              ek_pieces(copy->rows, KG_TILE_SIDE) * ek_pieces(copy->columns, KG_TILE_SIDE),
+              kg_pieces(copy->rows, KG_TILE_SIDE) * kg_pieces(copy->columns, KG_TILE_SIDE),
               ek_uint(copy->rows), ek_uint(copy->columns), ek_uint(copy->rows - copy->added_rows),
               ek_ulong((uint64_t)bands[copy->part].lowest),
               ek_ulong((uint64_t)bands[copy->part].highest), ek_uint(copy->fills),
@@ -60,15 +60,15 @@ void ek_dense_copy(ek_dense *solver, const ek_copy *copy)
 void ek_dense_multiply(ek_dense *solver, ek_gemm product)
 {
     product.f64 = solver->layout.spec.f64;
-    product.batch = ek_most(product.batch, 1);
+    product.batch = kg_most(product.batch, 1);
     const double for_each_column =
-        (double)product.rows * (double)ek_most(product.depth, 1) * (double)product.batch;
-    const size_t width = ek_pieces((size_t)(MOST_MULTIPLICATIONS / for_each_column) + 1, 128) * 128;
+        (double)product.rows * (double)kg_most(product.depth, 1) * (double)product.batch;
+    const size_t width = kg_pieces((size_t)(MOST_MULTIPLICATIONS / for_each_column) + 1, 128) * 128;
     for (size_t left = 0; left < product.columns; left += width) {
         const size_t top = product.lower ? left : 0;
         ek_gemm part = product;
         part.rows -= top;
-        part.columns = ek_least(width, product.columns - left);
+        part.columns = kg_least(width, product.columns - left);
         part.a = ek_corner(product.a, top, 0);
         part.b = ek_corner(product.b, 0, left);
         part.c = ek_corner(product.c, top, left);

@@ -1,5 +1,6 @@
 #include "src/psd/plan.h"
 
+#include "kernelgen/counts.h"
 #include "kernelgen/measure.h"
 #include "src/product/engine.h"
 
@@ -9,11 +10,6 @@ const char *ekiln_precision_name(ekiln_precision precision)
 {
     static const char *const names[] = {"auto", "half", "split", "single", "double", "exact"};
     return (size_t)precision < sizeof names / sizeof *names ? names[precision] : NULL;
-}
-
-static size_t larger(size_t a, size_t b)
-{
-    return a > b ? a : b;
 }
 
 static bool uses_matrix_units(const ekiln_psd *plan, kg_storage storage)
@@ -50,15 +46,15 @@ bool ek_plan_deflates(const ekiln_psd *plan)
 size_t ek_plan_deflation_numbers(const ekiln_psd *plan)
 {
     const size_t basis = (size_t)plan->options.sketch_probes * plan->options.sketch_steps;
-    return EK_MAX_BLOCK * larger(basis, (size_t)EK_LOBPCG_SETS * 3 * EK_MAX_BLOCK);
+    return EK_MAX_BLOCK * kg_most(basis, (size_t)EK_LOBPCG_SETS * 3 * EK_MAX_BLOCK);
 }
 
 size_t ek_plan_most_numbers(const ekiln_psd *plan)
 {
     const size_t sketch = (size_t)2 * plan->options.sketch_probes * plan->options.sketch_steps;
     const size_t check = (size_t)KG_CHECK_TERMS * EK_CHECK_PROBES;
-    return larger(larger(KG_SCAN_TERMS * kg_padded(plan->order), larger(sketch, check)),
-                  ek_plan_deflates(plan) ? ek_plan_deflation_numbers(plan) : 0);
+    return kg_most(kg_most(KG_SCAN_TERMS * kg_padded(plan->order), kg_most(sketch, check)),
+                   ek_plan_deflates(plan) ? ek_plan_deflation_numbers(plan) : 0);
 }
 
 cl_mem ek_plan_matrix(ekiln_psd *plan, size_t slot, kg_storage storage)
