@@ -124,11 +124,9 @@ static ekiln_status run_in_blocks(ek_jacobi *jacobi, const ek_dense_shape *tall,
     const size_t pairs = kg_pieces(n, (size_t)2 * KG_JACOBI_BLOCK);
     uint32_t sweeps = 0;
     for (bool done = false; !done && sweeps < jacobi->max_sweeps; sweeps++) {
-        /* Most matrices need about ten sweeps.  */
-        if (may_wait && launch->progress &&
-            !launch->progress(launch->progress_user, "sweep", 1 - pow(0.8, sweeps)))
-            return EK_FAIL(EKILN_CANCELLED,
-                           "the progress callback cancelled the run at the step \"sweep\"");
+        /* Most matrices need about ten sweeps. */
+        if (may_wait)
+            EK_TRY(ek_stream_progress(stream, launch, "sweep", 1 - pow(0.8, sweeps)));
         for (size_t round = 0; round < 2 * pairs - 1; round++)
             EK_LAUNCH(stream, kg_blocked_round, &spec, launch->batch * pairs, WORKSPACE_ARGS,
                       ek_uint(pairs), ek_uint(sweeps), ek_uint(round), tolerance);

@@ -79,12 +79,6 @@ void ek_dense_multiply(ek_dense *solver, ek_gemm product)
 ekiln_status ek_dense_progress(ek_dense *solver, const char *step, double done)
 {
     const ekiln_launch *launch = solver->job->launch;
-    if (solver->stream->rehearsing || !launch->progress)
-        return solver->stream->status;
-    EK_TRY(ek_stream_wait(solver->stream));
-    if (launch->progress(launch->progress_user, step,
-                         ((double)solver->job->index + done) / (double)launch->batch))
-        return EKILN_OK;
-    return EK_FAIL(EKILN_CANCELLED, "the progress callback cancelled the run at the step \"%s\"",
-                   step);
+    return ek_stream_progress(solver->stream, launch, step,
+                              ((double)solver->job->index + done) / (double)launch->batch);
 }

@@ -129,12 +129,6 @@ ekiln_status ek_check_fits(const ekiln_psd *plan, const ek_problem *problem, con
 ekiln_status ek_progress(ekiln_psd *plan, const ek_problem *problem, const char *step, double done)
 {
     const ekiln_launch *launch = problem->launch;
-    if (!launch->progress)
-        return plan->stream.status;
-    EK_TRY(ek_stream_wait(&plan->stream));
-    if (launch->progress(launch->progress_user, step,
-                         ((double)problem->slot + done) / (double)launch->batch))
-        return EKILN_OK;
-    return EK_FAIL(EKILN_CANCELLED, "the progress callback cancelled the run at the step \"%s\"",
-                   step);
+    return ek_stream_progress(&plan->stream, launch, step,
+                              ((double)problem->slot + done) / (double)launch->batch);
 }

@@ -161,6 +161,18 @@ ekiln_status ek_stream_wait(ek_stream *stream)
     return stream->status;
 }
 
+ekiln_status ek_stream_progress(ek_stream *stream, const ekiln_launch *launch, const char *step,
+                                double done)
+{
+    if (stream->rehearsing || !launch->progress)
+        return stream->status;
+    EK_TRY(ek_stream_wait(stream));
+    if (launch->progress(launch->progress_user, step, done))
+        return EKILN_OK;
+    return EK_FAIL(EKILN_CANCELLED, "the progress callback cancelled the run at the step \"%s\"",
+                   step);
+}
+
 void ek_stream_check(ek_stream *stream, cl_int code, const char *action)
 {
     if (stream->status == EKILN_OK)

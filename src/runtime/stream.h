@@ -52,6 +52,11 @@ ekiln_status ek_stream_leave(ek_stream *stream, const ekiln_launch *launch, ekil
 
 ekiln_status ek_stream_wait(ek_stream *stream);
 
+/* Tells the launch's callback, if it has one, how much of the run is done once the device has
+ * caught up. Returns EKILN_CANCELLED if the callback says so. */
+ekiln_status ek_stream_progress(ek_stream *stream, const ekiln_launch *launch, const char *step,
+                                double done);
+
 /* Keeps the first failure. */
 void ek_stream_check(ek_stream *stream, cl_int code, const char *action);
 
