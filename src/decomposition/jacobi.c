@@ -4,8 +4,10 @@
 #include "src/runtime/view.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
+
+enum {
+    STATES_AT_ONCE = 512
+};
 
 /* A wide matrix is decomposed as its transpose, whose factors are the other way round. An
  * eigendecomposition's vectors are Jacobi's V. */
@@ -85,18 +87,20 @@ uint64_t ek_jacobi_bytes(const ek_jacobi *jacobi)
     return ek_saturated(bytes.g, bytes.v ? 2 : 1, bytes.states + bytes.numbers);
 }
 
+/* Reads the states a few at a time, and no further than the first matrix that needs more. */
 static bool have_converged(const ek_jacobi *jacobi, size_t batch, uint32_t sweep)
 {
-    char *states = malloc(batch * KG_BLOCKED_STATE_BYTES);
-    bool converged = states && ek_read(jacobi->stream, jacobi->states.memory,
-                                       batch * KG_BLOCKED_STATE_BYTES, states) == EKILN_OK;
-    for (size_t i = 0; i < batch && converged; i++) {
-        float off[3];
-        memcpy(off, states + i * KG_BLOCKED_STATE_BYTES, sizeof off);
-        converged = off[sweep % 3] <= jacobi->tolerance;
+    float states[STATES_AT_ONCE][KG_BLOCKED_STATE_BYTES / sizeof(float)];
+    for (size_t first = 0; first < batch; first += STATES_AT_ONCE) {
+        const size_t count = kg_least(batch - first, STATES_AT_ONCE);
+        if (ek_read_at(jacobi->stream, jacobi->states.memory, first * sizeof *states,
+                       count * sizeof *states, states) != EKILN_OK)
+            return false;
+        for (size_t i = 0; i < count; i++)
+            if (!(states[i][sweep % 3] <= jacobi->tolerance))
+                return false;
     }
-    free(states);
-    return converged;
+    return true;
 }
 
 static ekiln_status run_in_blocks(ek_jacobi *jacobi, const ek_dense_shape *tall,
