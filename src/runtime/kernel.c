@@ -32,6 +32,13 @@ static cl_int enqueue(cl_command_queue queue, const ek_kernel *kernel, const ek_
                                   NULL, NULL);
 }
 
+/* Intel's runtime for CPUs compiles everything at the build. It also moves loads above a kernel's
+ * early return if barriers follow, and so would read an idle launch's NULL buffers. */
+static bool takes_idle_launches(const ekiln_device_info *device)
+{
+    return device->is_gpu || !strstr(device->platform, "Intel");
+}
+
 /* On a queue of its own, so that it waits for none of the application's work. */
 static ekiln_status launch_idle(const ekiln_context *context, const ek_kernel *kernel,
                                 const ek_call *call)
@@ -74,7 +81,7 @@ static const ek_kernel *add_kernel(ek_stream *stream, const ek_call *call)
         ek_explain("the job \"%s\" was not prebuilt: %s", stream->job, ekiln_last_error());
     /* PoCL 3.1 aborts if a kernel ends just after another thread has read its program's binary. */
     ek_lock_acquire(&stream->context->lock);
-    if (stream->status == EKILN_OK)
+    if (stream->status == EKILN_OK && takes_idle_launches(&stream->context->device.info))
         stream->status = launch_idle(stream->context, kernel, call);
     ek_lock_release(&stream->context->lock);
     if (stream->status == EKILN_OK)
