@@ -35,7 +35,7 @@ ekiln_context *context_without(uint64_t avoided_features)
 {
     ekiln_context_options options = EKILN_CONTEXT_OPTIONS_INIT;
     options.log = print_log;
-    options.no_cache = true;
+    options.no_cache = !getenv("EIGENKILN_TEST_CACHED");
     options.avoided_features = avoided_features;
     ekiln_context *context = NULL;
     assert_ok(ekiln_context_create(&options, &context));
