@@ -34,17 +34,20 @@ static void tiny_matrices_on_both_paths(void **state)
         {2, {0x1p-59, 0, 0, 0x1p-60}, {0x1p-59, 0, 0, 0x1p-60}},
         {2, {1e-7, 0, 0, -1}, {1e-7}},
     };
+    const ekiln_precision highest =
+        test_device.has_f64 ? EKILN_PRECISION_DOUBLE : EKILN_PRECISION_SINGLE;
+    const double epsilon = test_device.has_f64 ? DBL_EPSILON : FLT_EPSILON;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         for (int filtered = 0; filtered < 2; filtered++) {
             const size_t n = cases[i].n;
-            trial t = new_trial(n, EKILN_F64, 1e-8);
-            t.options.precision = filtered ? EKILN_PRECISION_DOUBLE : EKILN_PRECISION_AUTO;
+            trial t = new_trial(n, widest_dtype(), 1e-8);
+            t.options.precision = filtered ? highest : EKILN_PRECISION_AUTO;
             double *a = typed_copy(cases[i].a, n * n, true);
             double *result = run_trial(&t, NULL, a);
             assert_ok(t.status);
             judge_trial(&t, a, result, cases[i].truth);
-            assert_at_most(t.error, filtered ? t.bound
-                                             : 4 * DBL_EPSILON * distance(cases[i].truth, NULL, n));
+            assert_at_most(t.error,
+                           filtered ? t.bound : 4 * epsilon * distance(cases[i].truth, NULL, n));
             free(a);
             free(result);
         }
@@ -91,6 +94,7 @@ static void the_ends_of_f32_are_served(void **state)
 static void five_small_positives_are_not_lost(void **state)
 {
     (void)state;
+    skip_without_f64();
     double values[600];
     for (size_t i = 0; i < 600; i++)
         values[i] = i < 595 ? -log_spaced(1e-3, 1, i, 595) : 1e-4;
@@ -123,6 +127,7 @@ static void magnitudes_span_eight_decades(void **state)
 static void one_huge_negative_hides_the_rest(void **state)
 {
     (void)state;
+    skip_without_f64();
     trial t = new_trial(600, EKILN_F64, 1e-5);
     t.tolerance.atol = 0;
     assert_projects(&t, ones_plus_identity(600, -1, 1e-3));
@@ -131,6 +136,7 @@ static void one_huge_negative_hides_the_rest(void **state)
 static void both_sides_are_accurate(void **state)
 {
     (void)state;
+    skip_without_f64();
     double values[400];
     for (size_t i = 0; i < 400; i++)
         values[i] = i < 395 ? 0.1 + 0.9 * (double)i / 394 : -1e-3;
@@ -169,7 +175,7 @@ static void definite_matrices_come_back_exactly(void **state)
         for (size_t i = 0; i < 200; i++)
             values[i] = sign * log_spaced(0.1, 1, i, 200);
         double *a = matrix_with_spectrum(200, values, 5);
-        trial t = new_trial(200, EKILN_F64, 0);
+        trial t = new_trial(200, widest_dtype(), 0);
         t.tolerance.atol = 0;
         double *result = run_trial(&t, NULL, a);
         assert_ok(t.status);
@@ -187,7 +193,7 @@ static void a_singular_negative_matrix_meets_the_default_bound(void **state)
         double values[200];
         for (size_t i = 0; i < n; i++)
             values[i] = i % 3 ? -log_spaced(0.01, 1, i, n) : 0;
-        trial t = new_trial(n, EKILN_F64, 1e-5);
+        trial t = new_trial(n, widest_dtype(), 1e-5);
         assert_projects(&t, matrix_with_spectrum(n, values, n));
     }
 }
@@ -195,6 +201,7 @@ static void a_singular_negative_matrix_meets_the_default_bound(void **state)
 static void outliers_at_both_ends_are_deflated(void **state)
 {
     (void)state;
+    skip_without_f64();
     const size_t n = test_device.is_gpu ? 1500 : 500;
     double *a = gaussian_matrix(n, 6);
     plant_outliers(a, n, 10, 1000, 7);

@@ -167,6 +167,8 @@ static void batches_meet_the_tolerance(void **state)
     const size_t orders[] = {16, 75};
     for (unsigned variant = 0; variant < 16; variant++) {
         const bool f64 = variant >> 1 & 1;
+        if (f64 && !test_device.has_f64)
+            continue;
         trial t = new_trial(orders[variant & 1], (ekiln_dtype)f64,
                             variant & 4 ? (f64 ? 1e-11 : 3e-7) : 1e-4);
         t.tolerance.both_sides = variant & 8;
@@ -196,7 +198,7 @@ static void cones_of_every_class_meet_the_tolerance(void **state)
     static const size_t orders[] = {3, 70, 1, 0,  7,  2, 100, 530, 4, 90,
                                     8, 1,  5, 66, 80, 3, 97,  2,   6, 520};
     for (unsigned variant = 0; variant < 2; variant++)
-        assert_all_met(new_list(new_trial(0, (ekiln_dtype)variant, 1e-4), orders,
+        assert_all_met(new_list(new_trial(0, variant ? widest_dtype() : EKILN_F32, 1e-4), orders,
                                 sizeof orders / sizeof *orders, (ekiln_packing)variant));
 }
 
@@ -285,6 +287,7 @@ static void a_list_must_match_its_vector(void **state)
 static void a_warm_start_skips_the_attempts_that_failed(void **state)
 {
     (void)state;
+    skip_without_f64();
     /* Two steps of Lanczos cannot see the four small eigenvalues. */
     const size_t n = 200;
     double values[200];
@@ -314,6 +317,7 @@ static void a_warm_start_skips_the_attempts_that_failed(void **state)
 static void stale_deflation_vectors_are_only_a_poor_guess(void **state)
 {
     (void)state;
+    skip_without_f64();
     const size_t n = 200;
     trial t = new_trial(n, EKILN_F64, 1e-7);
     t.options.warm_start = true;

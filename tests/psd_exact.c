@@ -27,6 +27,8 @@ static void either_part_may_be_the_smaller(void **state)
     (void)state;
     for (unsigned variant = 0; variant < 8; variant++) {
         const bool f64 = variant & 1;
+        if (f64 && !test_device.has_f64)
+            continue;
         trial t = exact_trial(N, (ekiln_dtype)f64, f64 ? 1e-13 : 1e-6);
         t.tolerance.min_eigenvalue = variant & 4 ? 0.5 : 0;
         assert_projects(&t, with_signs(N, variant & 2 ? 3 : 0.3, -1));
@@ -54,7 +56,7 @@ static void a_singular_negative_matrix_meets_the_default_atol(void **state)
 {
     (void)state;
     const size_t n = test_device.is_gpu ? 1500 : N;
-    trial t = new_trial(n, EKILN_F64, 1e-5);
+    trial t = new_trial(n, widest_dtype(), 1e-5);
     t.options.engine = EKILN_ENGINE_AUTO;
     assert_projects(&t, with_signs(n, 0, -1));
     assert_int_equal(t.report.precision, EKILN_PRECISION_EXACT);

@@ -10,7 +10,7 @@ enum {
 static void after_prepare_nothing_is_compiled_or_allocated(void **state)
 {
     (void)state;
-    trial t = new_trial(N, EKILN_F64, 0);
+    trial t = new_trial(N, widest_dtype(), 0);
     t.context = context_without(0);
     ekiln_psd *plan = plan_for(&t);
     uint64_t promised = 0;
@@ -30,7 +30,7 @@ static void after_prepare_nothing_is_compiled_or_allocated(void **state)
         assert_int_equal(t.report.workspace_bytes, held);
     }
     assert_int_equal(programs_in(t.context), compiled);
-    assert_in_range(held - sizeof(double[N][N]), promised / 10 * 9, promised);
+    assert_in_range(held - ekiln_dtype_bytes(t.options.dtype) * N * N, promised / 10 * 9, promised);
     ekiln_context_destroy(t.context);
     ekiln_psd_destroy(plan);
 }
@@ -39,7 +39,7 @@ static void a_large_workspace_is_under_five_matrices(void **state)
 {
     (void)state;
     const size_t entry_bytes[] = {2, 4, 4, 8};
-    for (size_t rung = 0; rung < 4; rung++) {
+    for (size_t rung = 0; rung < (test_device.has_f64 ? 4 : 3); rung++) {
         trial t = new_trial(4096, EKILN_F32, 0);
         t.options.precision = (ekiln_precision)(EKILN_PRECISION_HALF + rung);
         ekiln_psd *plan = plan_for(&t);
@@ -53,6 +53,7 @@ static void a_large_workspace_is_under_five_matrices(void **state)
 static void a_memory_limit_refuses_or_caps_the_rung(void **state)
 {
     (void)state;
+    skip_without_f64();
     trial t = new_trial(N, EKILN_F64, 1e-12);
     t.options.deflation = false;
     ekiln_psd *plan = plan_for(&t);
@@ -150,7 +151,7 @@ static void any_sketch_size_keeps_the_promise(void **state)
     (void)state;
     const uint32_t sizes[][2] = {{1, 2}, {3, 7}, {64, 128}};
     for (size_t i = 0; i < 3; i++) {
-        trial t = new_trial(N, EKILN_F64, 1e-6);
+        trial t = new_trial(N, widest_dtype(), 1e-6);
         t.options.sketch_probes = sizes[i][0];
         t.options.sketch_steps = sizes[i][1];
         double *a = gaussian_matrix(N, i);

@@ -12,7 +12,7 @@ static void project_at_three_tolerances(const char *name)
     const size_t n = file.shape[0];
     double *truth = reference_projection(file.data, n, 0);
     const double rtols[] = {1e-3, 1e-5, 1e-9};
-    for (size_t i = 0; i < 3; i++) {
+    for (size_t i = 0; i < (test_device.has_f64 ? 3 : 2); i++) {
         trial t = new_trial(n, EKILN_F64, rtols[i]);
         double *result = run_trial(&t, NULL, file.data);
         judge_trial(&t, file.data, result, truth);

@@ -72,7 +72,7 @@ static trial run_one(uint64_t index)
     uint64_t seed = index << 32;
     const family kind = (family)(index % FAMILIES);
     const size_t n = (size_t)(40 * pow(test_device.is_gpu ? 30 : 10, uniform(&seed)));
-    const bool f64 = uniform(&seed) < 0.5;
+    const bool f64 = uniform(&seed) < 0.5 && test_device.has_f64;
     trial t =
         new_trial(n, f64 ? EKILN_F64 : EKILN_F32, pow(10, -2 - (f64 ? 9 : 4) * uniform(&seed)));
     t.options.seed = index;

@@ -98,6 +98,8 @@ static void only_the_named_triangle_is_read_and_only_the_view_written(void **sta
     uint64_t seed = 1;
     for (unsigned variant = 0; variant < 32; variant++) {
         trial t = new_trial(ORDERS[variant & 1], (ekiln_dtype)(variant >> 1 & 1), 1e-4);
+        if (t.options.dtype > widest_dtype())
+            continue;
         t.options.layout = (ekiln_layout)(variant >> 2 & 1);
         t.options.triangle = (ekiln_triangle)(variant >> 3 & 1);
         const bool aligned = uniform(&seed) < 0.5;
@@ -108,6 +110,7 @@ static void only_the_named_triangle_is_read_and_only_the_view_written(void **sta
 static void a_bad_matrix_spares_its_output_and_its_neighbours(void **state)
 {
     (void)state;
+    const bool f64 = test_device.has_f64;
     const double poisons[] = {NAN, INFINITY, -INFINITY};
     for (size_t variant = 0; variant < 6; variant++) {
         const size_t n = ORDERS[variant % 2];
@@ -117,10 +120,10 @@ static void a_bad_matrix_spares_its_output_and_its_neighbours(void **state)
             memcpy(batch + i * n * n, a, n * n * sizeof *a);
         batch[n * n + 7 * n + (variant < 2 ? 7 : 2)] = poisons[variant / 2];
         double *blank = guards(4 * n * n);
-        const ekiln_view from = EKILN_VIEW_INIT(upload_as(batch, 3 * n * n, true));
-        const ekiln_view to = EKILN_VIEW_INIT(upload_as(blank, 4 * n * n, true));
+        const ekiln_view from = EKILN_VIEW_INIT(upload_as(batch, 3 * n * n, f64));
+        const ekiln_view to = EKILN_VIEW_INIT(upload_as(blank, 4 * n * n, f64));
 
-        trial t = new_trial(n, EKILN_F64, 1e-4);
+        trial t = new_trial(n, widest_dtype(), 1e-4);
         t.options.batch = 4;
         ekiln_status statuses[3];
         ekiln_launch launch = EKILN_LAUNCH_INIT;
@@ -133,7 +136,7 @@ static void a_bad_matrix_spares_its_output_and_its_neighbours(void **state)
                                    : "row 7, column 2");
         assert_memory_equal(statuses, ((ekiln_status[]){EKILN_OK, EKILN_NOT_FINITE, EKILN_OK}),
                             sizeof statuses);
-        double *results = take_contents(to.buffer, 4 * n * n, true);
+        double *results = take_contents(to.buffer, 4 * n * n, f64);
         double *truth = reference_projection(a, n, 0);
         for (size_t i = 0; i < 4; i++)
             assert_at_most(distance(results + i * n * n, i % 2 ? blank : truth, n),
@@ -182,28 +185,28 @@ static void a_run_follows_its_wait_list_on_an_out_of_order_queue(void **state)
 {
     (void)state;
     const size_t n = ORDERS[1];
-    cl_command_queue queue =
-        clCreateCommandQueue(ekiln_context_opencl(test_context), test_device.id,
-                             CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
-    if (!queue)
-        skip();
+    const size_t bytes = n * n * sizeof(float);
+    cl_command_queue queue = new_queue(test_context, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     double *a = gaussian_matrix(n, 1);
-    double *result = guards(n * n);
-    const ekiln_view view = EKILN_VIEW_INIT(upload(result, n * n * sizeof *a, 0));
+    round_to_f32(a, n);
+    float *data = typed_copy(a, n * n, false);
+    double *blank = guards(n * n);
+    const ekiln_view view = EKILN_VIEW_INIT(upload(blank, bytes, 0));
     cl_event written = NULL;
     cl_event projected = NULL;
-    clEnqueueWriteBuffer(queue, view.buffer, CL_FALSE, 0, n * n * sizeof *a, a, 0, NULL, &written);
+    clEnqueueWriteBuffer(queue, view.buffer, CL_FALSE, 0, bytes, data, 0, NULL, &written);
     ekiln_launch launch = EKILN_LAUNCH_INIT;
     launch.queue = queue;
     launch.wait_count = 1;
     launch.wait_list = &written;
     launch.event = &projected;
-    trial t = new_trial(n, EKILN_F64, 1e-4);
+    trial t = new_trial(n, EKILN_F32, 1e-4);
     ekiln_psd *plan = plan_for(&t);
     assert_ok(ekiln_psd_run(plan, &launch, &view, &view, &t.tolerance, NULL));
-    assert_int_equal(clEnqueueReadBuffer(queue, view.buffer, CL_TRUE, 0, n * n * sizeof *a, result,
-                                         1, &projected, NULL),
-                     CL_SUCCESS);
+    assert_int_equal(
+        clEnqueueReadBuffer(queue, view.buffer, CL_TRUE, 0, bytes, data, 1, &projected, NULL),
+        CL_SUCCESS);
+    double *result = widened_copy(data, n * n, false);
     double *truth = reference_projection(a, n, 0);
     judge_trial(&t, a, result, truth);
     assert_at_most(t.error, t.bound);
@@ -213,6 +216,8 @@ static void a_run_follows_its_wait_list_on_an_out_of_order_queue(void **state)
     clReleaseMemObject(view.buffer);
     clReleaseCommandQueue(queue);
     free(a);
+    free(data);
+    free(blank);
     free(result);
     free(truth);
 }

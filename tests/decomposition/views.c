@@ -98,8 +98,8 @@ static void assert_views(size_t m, size_t n, bool symmetric, int method, ekiln_l
     const bool enqueues = method == EKILN_SVD_JACOBI;
     cl_context opencl = ekiln_context_opencl(test_context);
     cl_event gate = clCreateUserEvent(opencl, NULL);
-    cl_command_queue queue = clCreateCommandQueue(
-        opencl, test_device.id, layout ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0, NULL);
+    cl_command_queue queue =
+        new_queue(test_context, layout ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
     const ekiln_launch launch = {sizeof launch, queue, enqueues, &gate, NULL, BATCH};
     assert_ok(symmetric ? ekiln_eigh_prepare(eigh) : ekiln_svd_prepare(svd));
     const uint64_t programs = programs_in(test_context);

@@ -9,13 +9,10 @@ ekiln_context *open_cached_context(void)
 
 application *open_application(ekiln_context *context, cl_command_queue_properties properties)
 {
-    ekiln_device_info device = EKILN_DEVICE_INFO_INIT;
-    assert_ok(ekiln_context_describe(context, &device));
     cl_context opencl = ekiln_context_opencl(context);
     application *app = calloc(1, sizeof *app);
     cl_int code = CL_SUCCESS;
-    app->queue = clCreateCommandQueue(opencl, device.id, properties, &code);
-    assert_cl(code);
+    app->queue = new_queue(context, properties);
     for (size_t i = 0; i < ARRAYS; i++) {
         app->buffers[i] = clCreateBuffer(opencl, CL_MEM_READ_WRITE, ARRAY_BYTES, NULL, &code);
         assert_cl(code);

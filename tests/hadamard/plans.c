@@ -99,7 +99,7 @@ static void assert_only_enqueues(cl_command_queue_properties properties)
     cl_event gate = clCreateUserEvent(opencl, NULL);
     cl_event done = NULL;
     ekiln_launch launch = EKILN_LAUNCH_INIT;
-    launch.queue = clCreateCommandQueue(opencl, test_device.id, properties, NULL);
+    launch.queue = new_queue(test_context, properties);
     launch.wait_count = 1;
     launch.wait_list = &gate;
     launch.event = &done;

@@ -56,6 +56,29 @@ int close_test_context(void **state)
     return 0;
 }
 
+ekiln_dtype widest_dtype(void)
+{
+    return test_device.has_f64 ? EKILN_F64 : EKILN_F32;
+}
+
+void skip_without_f64(void)
+{
+    if (!test_device.has_f64)
+        skip();
+}
+
+cl_command_queue new_queue(ekiln_context *context, cl_command_queue_properties wanted)
+{
+    ekiln_device_info device = EKILN_DEVICE_INFO_INIT;
+    assert_ok(ekiln_context_describe(context, &device));
+    cl_command_queue_properties supported = 0;
+    clGetDeviceInfo(device.id, CL_DEVICE_QUEUE_PROPERTIES, sizeof supported, &supported, NULL);
+    cl_command_queue queue =
+        clCreateCommandQueue(ekiln_context_opencl(context), device.id, wanted & supported, NULL);
+    assert_non_null(queue);
+    return queue;
+}
+
 uint64_t programs_in(ekiln_context *context)
 {
     ekiln_context_stats stats = EKILN_CONTEXT_STATS_INIT;

@@ -35,8 +35,18 @@ int close_test_context(void **state);
 
 #define RUN_ON_DEVICE(tests) cmocka_run_group_tests(tests, open_test_context, close_test_context)
 
-/* It logs the library's decisions if EIGENKILN_TEST_VERBOSE is set. */
+/* It logs the library's decisions if EIGENKILN_TEST_VERBOSE is set, and uses the cache only if
+ * EIGENKILN_TEST_CACHED is. */
 ekiln_context *context_without(uint64_t avoided_features);
+
+/* f64, or f32 on a device without it. */
+ekiln_dtype widest_dtype(void);
+
+/* For a test whose bounds are beyond f32. */
+void skip_without_f64(void);
+
+/* On the context's device, with those of the properties that it supports. */
+cl_command_queue new_queue(ekiln_context *context, cl_command_queue_properties wanted);
 
 /* Compiled, or loaded from the cache. */
 uint64_t programs_in(ekiln_context *context);

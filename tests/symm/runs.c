@@ -148,8 +148,7 @@ static void a_prepared_plan_only_enqueues(void **state)
         cl_event done = NULL;
         const ekiln_launch launch = {
             sizeof launch,
-            clCreateCommandQueue(opencl, test_device.id,
-                                 out_of_order ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0, NULL),
+            new_queue(test_context, out_of_order ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0),
             1,
             &gate,
             &done,
