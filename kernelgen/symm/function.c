@@ -147,6 +147,18 @@ static void write_apart(kg_source *source)
     ));
 }
 
+/* On Intel's devices the caller's kernel decides how large its sub-groups are. */
+static void write_either(kg_source *source, const kg_profile *profile, const kg_symm_function *f)
+{
+    kg_code(source, CL(
+        if (get_sub_group_size() == LANES && sub_group_all(get_sub_group_local_id() == item)) {
+    ));
+    write_on_shuffles(source, profile, f);
+    kg_code(source, CL(} else {));
+    write_apart(source);
+    kg_code(source, CL(}));
+}
+
 static size_t write_body(kg_source *source, const kg_profile *profile, const kg_symm_function *f)
 {
     const bool f64 = f->element == KG_ELEMENT_F64;
@@ -166,6 +178,8 @@ static size_t write_body(kg_source *source, const kg_profile *profile, const kg_
     unsigned scratch = 0;
     if (f->whole_group)
         scratch = write_for_work_group(source, f);
+    else if (shuffles && profile->vendor == KG_INTEL && !profile->emulated)
+        write_either(source, profile, f);
     else if (shuffles)
         write_on_shuffles(source, profile, f);
     else

@@ -11,7 +11,7 @@ typedef struct form {
 
 /* Its names are among those that the function's text uses inside. */
 static const char KERNEL_FORMAT[] =
-    "kernel void call%zu(float alpha, float beta, global %s *a, uint4 ROWS, global %s *b, uint4 "
+    "%s kernel void call%zu(float alpha, float beta, global %s *a, uint4 ROWS, global %s *b, uint4 "
     "real,\n"
     "                    global %s *c, uint4 finish, local %s *scratch) {\n"
     "    const uint item = get_local_id(1) * get_local_size(0) + get_local_id(0);\n"
@@ -57,7 +57,8 @@ static void call(cl_command_queue queue, cl_kernel kernel, const form *f, const 
 }
 
 /* All in one program. */
-static void check_forms(ekiln_context *context, const form *forms, size_t count)
+static void check_forms(ekiln_context *context, const form *forms, size_t count,
+                        const char *attribute)
 {
     enum {
         MOST = 16
@@ -78,7 +79,7 @@ static void check_forms(ekiln_context *context, const form *forms, size_t count)
         snprintf(name, sizeof name, "form%zu", i);
         functions[i] = function_for(context, &forms[i], &products[i], name);
         const char *type = (const char *[]){"float", "double", "half", "ushort"}[dtype];
-        snprintf(kernels[i], sizeof kernels[i], KERNEL_FORMAT, i, type, type, type,
+        snprintf(kernels[i], sizeof kernels[i], KERNEL_FORMAT, attribute, i, type, type, type,
                  dtype == EKILN_F64 ? "double" : "float", forms[i].items, i);
         texts[i] = ekiln_symm_function_source(functions[i]);
         texts[count + i] = kernels[i];
@@ -115,7 +116,7 @@ static void work_groups_of_any_size_multiply(void **state)
                           {EKILN_WORK_GROUP, EKILN_F64, 45, 7, 30},
                           {EKILN_WORK_GROUP, EKILN_F16, 5, 70, 1},
                           {EKILN_WORK_GROUP, EKILN_BF16, 3, 1, 256}};
-    check_forms(test_context, forms, sizeof forms / sizeof *forms);
+    check_forms(test_context, forms, sizeof forms / sizeof *forms, "");
 }
 
 static const form SUB_GROUPS[] = {{EKILN_SUB_GROUP, EKILN_F32, 37, 35, 32},
@@ -125,16 +126,21 @@ static const form SUB_GROUPS[] = {{EKILN_SUB_GROUP, EKILN_F32, 37, 35, 32},
 static void sub_groups_multiply(void **state)
 {
     (void)state;
-    check_forms(test_context, SUB_GROUPS, 3);
+    check_forms(test_context, SUB_GROUPS, 3, "");
 }
 
-static void so_they_do_on_emulated_shuffles(void **state)
+static void so_they_do_on_a_gpus_shuffles(void **state)
 {
     (void)state;
     if (test_device.is_gpu)
         skip();
     ekiln_context *context = small_gpu_context(32, 0);
-    check_forms(context, SUB_GROUPS, 2);
+    check_forms(context, SUB_GROUPS, 2, "");
+    /* Real sub-groups are as large as the caller's kernel asks. */
+    if (!context->device.profile.emulated) {
+        check_forms(context, SUB_GROUPS, 2, "__attribute__((intel_reqd_sub_group_size(32)))");
+        check_forms(context, SUB_GROUPS, 2, "__attribute__((intel_reqd_sub_group_size(8)))");
+    }
     ekiln_context_destroy(context);
 }
 
@@ -170,7 +176,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(work_groups_of_any_size_multiply),
         cmocka_unit_test(sub_groups_multiply),
-        cmocka_unit_test(so_they_do_on_emulated_shuffles),
+        cmocka_unit_test(so_they_do_on_a_gpus_shuffles),
         cmocka_unit_test(bad_options_are_refused),
     };
     return RUN_ON_DEVICE(tests);
