@@ -11,7 +11,7 @@ static void define_pieces(kg_source *source)
 
         /* Steps before the term `until` only need to move `at` on. */
         typedef struct {
-            ulong at; /* Intel's compiler recurses without end on a pointer here */
+            position at;
             uint until;
             bool by_rows; /* the pieces lie along rows */
         } cursor;
@@ -55,7 +55,7 @@ static void define_fetch(kg_source *source)
             const bool mirrored = m->symmetric && k >= m->first + side, by_rows = m->along_terms != mirrored;
             const uint2 own = (by_rows ? (uint2)(m->first, k) : (uint2)(k, m->first)) + piece_place(get_local_id(0), side, by_rows);
             const bool regular = ((size_t)m->at / sizeof(stored) | m->leading) % WIDTH == 0 && m->first + side <= m->count;
-            c->at = index_of(m, own);
+            c->at = FIRST_POSITION(m) + index_of(m, own);
             c->until = !regular ? 0 : (m->symmetric && !mirrored ? min(m->first, depth) : depth) / DEPTH * DEPTH;
             c->by_rows = by_rows;
             if (k >= c->until)
@@ -64,7 +64,7 @@ static void define_fetch(kg_source *source)
 
         INLINE void fetch_whole(piece *to, const operand *m, cursor *c, uint side) {
             UNROLL_ON_GPU for (uint i = 0; i < PIECES(side); i++)
-                to[i].whole = ((global const piece *)(m->at + c->at + index_of(m, piece_place(i * GROUP, side, c->by_rows))))->whole;
+                to[i].whole = ((global const piece *)(ORIGIN(m) + c->at + index_of(m, piece_place(i * GROUP, side, c->by_rows))))->whole;
             c->at += c->by_rows ? DEPTH : DEPTH * m->leading;
         }
 
@@ -124,8 +124,13 @@ static void define_stage(kg_source *source)
     ));
 }
 
-void kg_general_staging(kg_source *source)
+void kg_general_staging(kg_source *source, const kg_profile *profile)
 {
+    /* A pointer is faster, but Intel's compiler crashes on one that is carried round this loop. */
+    const bool by_index = profile->vendor == KG_INTEL;
+    kg_define_text(source, "position", by_index ? "ulong" : "global const stored *");
+    kg_define_text(source, "FIRST_POSITION(m)", by_index ? "0" : "(m)->at");
+    kg_define_text(source, "ORIGIN(m)", by_index ? "(m)->at" : "0");
     define_pieces(source);
     define_fetch(source);
     define_stage(source);

@@ -148,7 +148,7 @@ void kg_tiled_general(kg_source *source, const kg_profile *profile, const void *
     if (general->one_step)
         kg_one_step_staging(source);
     else
-        kg_general_staging(source);
+        kg_general_staging(source, profile);
     kg_accumulate(source, &pipeline);
     if (tile->slices > 1)
         finish_from_slices(source);
