@@ -124,10 +124,8 @@ static void define_stage(kg_source *source)
     ));
 }
 
-void kg_general_staging(kg_source *source, const kg_profile *profile)
+void kg_general_staging(kg_source *source, bool by_index)
 {
-    /* A pointer is faster, but Intel's compiler crashes on one that is carried round this loop. */
-    const bool by_index = profile->vendor == KG_INTEL;
     kg_define_text(source, "position", by_index ? "ulong" : "global const stored *");
     kg_define_text(source, "FIRST_POSITION(m)", by_index ? "0" : "(m)->at");
     kg_define_text(source, "ORIGIN(m)", by_index ? "(m)->at" : "0");

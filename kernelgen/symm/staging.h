@@ -6,8 +6,9 @@
 
 /* Defines `fetched`, fetch and stage for kg_accumulate. Needs the operands, the tile, WIDTH and
  * SPAN. An item fetches pieces of WIDTH entries along the operand's lines in memory. Where those
- * are rows, SPAN items share each, and staging transposes. */
-void kg_general_staging(kg_source *source, const kg_profile *profile);
+ * are rows, SPAN items share each, and staging transposes. It keeps its place by index or by
+ * pointer. */
+void kg_general_staging(kg_source *source, bool by_index);
 
 /* The same for a tile whose sides, depth and items are all 32, and that takes one step. Each item
  * fetches one entry of every line, and a symmetric operand's triangle is staged twice. */

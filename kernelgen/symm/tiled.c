@@ -145,10 +145,14 @@ void kg_tiled_general(kg_source *source, const kg_profile *profile, const void *
     kg_define_text(source, "PASTE(type, width)", "type##width");
     kg_define_text(source, "JOIN(type, width)", "PASTE(type, width)");
     kg_define_tile(source, profile, tile, f64, mma);
+    /* Intel's compiler crashes on a pointer. On an H100 that is the faster, but for widened
+     * singles. */
+    const bool by_index =
+        profile->vendor == KG_INTEL || (mma && general->element == KG_ELEMENT_F32);
     if (general->one_step)
         kg_one_step_staging(source);
     else
-        kg_general_staging(source, profile);
+        kg_general_staging(source, by_index);
     kg_accumulate(source, &pipeline);
     if (tile->slices > 1)
         finish_from_slices(source);
