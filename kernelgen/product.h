@@ -12,6 +12,7 @@
 
 typedef struct kg_product_spec {
     kg_storage storage;
+    unsigned geometry; /* of the portable kernel; 0 is the default */
 } kg_product_spec;
 
 /* Matrix units truncate, so sums of split halves and of singles restart after this many terms. */
@@ -20,6 +21,9 @@ enum {
 };
 
 /* Portable. It takes kg_tiled_parts groups for each job. */
+enum {
+    KG_TILED_GEOMETRIES = 8
+};
 kg_generator kg_tiled_product;
 unsigned kg_tiled_parts(const kg_profile *profile);
 

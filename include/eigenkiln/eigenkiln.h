@@ -127,12 +127,13 @@ typedef struct ekiln_context_options {
     /* A manifest that each new plan's job is appended to. NULL means the environment's
      * EIGENKILN_RECORD, and an empty path means none. */
     const char *record;
+    bool no_tuning; /* keep to the defaults, whatever tune.h has stored in the cache or a pack */
 } ekiln_context_options;
 
 #define EKILN_CONTEXT_OPTIONS_INIT                                                                 \
     {                                                                                              \
         sizeof(ekiln_context_options), NULL, NULL, NULL, NULL, NULL, 0, NULL, 256 << 20, false,    \
-            false, NULL, 0, NULL                                                                   \
+            false, NULL, 0, NULL, false                                                            \
     }
 
 typedef struct ekiln_context_stats {

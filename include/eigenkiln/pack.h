@@ -22,7 +22,8 @@ EKILN_API ekiln_status ekiln_pack_open(const char *path, ekiln_pack **pack);
 EKILN_API ekiln_status ekiln_pack_open_memory(const void *bytes, size_t size, const char *name,
                                               ekiln_pack **pack);
 
-/* A new pack with the jobs and the targets of all of these. It needs no device. */
+/* A new pack with the jobs and the targets of all of these. It needs no device. A target keeps its
+ * tuning unless some of its jobs were built only with another, or with none. */
 EKILN_API ekiln_status ekiln_pack_merge(ekiln_pack *const *packs, size_t count,
                                         ekiln_pack **merged);
 
@@ -54,11 +55,12 @@ typedef struct ekiln_target_info {
     size_t jobs; /* fewer than the pack's, if others were merged in after it was built */
     size_t programs;
     size_t verdicts; /* of self-tests */
+    bool tuned;      /* it holds what tune.h found, and the programs for that */
 } ekiln_target_info;
 
 #define EKILN_TARGET_INFO_INIT                                                                     \
     {                                                                                              \
-        sizeof(ekiln_target_info), NULL, NULL, NULL, NULL, 0, 0, 0                                 \
+        sizeof(ekiln_target_info), NULL, NULL, NULL, NULL, 0, 0, 0, false                          \
     }
 
 EKILN_API ekiln_status ekiln_pack_describe(const ekiln_pack *pack, ekiln_pack_info *info);
@@ -87,8 +89,9 @@ typedef struct ekiln_prebuild_options {
  * context meanwhile. `options` may be NULL.
  *
  * Unless `built` is NULL, it receives a new pack: `jobs` with the context's target added, and
- * without the targets of other versions of the library. If it is NULL, a cache that cannot be
- * written is EKILN_FILE_ERROR. */
+ * without the targets of other versions of the library. The target gets the tuning that the cache
+ * has now, or else the context's. If `built` is NULL, a cache that cannot be written is
+ * EKILN_FILE_ERROR. */
 EKILN_API ekiln_status ekiln_prebuild(ekiln_context *context, const ekiln_pack *jobs,
                                       const ekiln_prebuild_options *options, ekiln_pack **built);
 

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char SUFFIX[] = ".ekiln";
+static const char SUFFIX[] = ".ekiln", PINNED_SUFFIX[sizeof SUFFIX] = ".ekpin";
 
 enum {
     DIGITS = 2 * sizeof(ek_key),
@@ -52,12 +52,12 @@ static void path_of(const ek_cache *cache, const char *name, char *path)
              NAME_BYTES - 2, name);
 }
 
-static void entry_path(const ek_cache *cache, const ek_key *key, char *path)
+static void entry_path(const ek_cache *cache, const ek_key *key, const char *suffix, char *path)
 {
     char name[NAME_BYTES];
     for (size_t i = 0; i < sizeof key->bytes; i++)
         snprintf(name + 2 * i, 3, "%02x", key->bytes[i]);
-    memcpy(name + DIGITS, SUFFIX, sizeof SUFFIX);
+    memcpy(name + DIGITS, suffix, sizeof SUFFIX);
     path_of(cache, name, path);
 }
 
@@ -65,7 +65,8 @@ static void entry_path(const ek_cache *cache, const ek_key *key, char *path)
 static bool is_ours(const char *name)
 {
     if (strspn(name, "0123456789abcdef") != DIGITS ||
-        strncmp(name + DIGITS, SUFFIX, strlen(SUFFIX)) != 0)
+        (strncmp(name + DIGITS, SUFFIX, strlen(SUFFIX)) != 0 &&
+         strncmp(name + DIGITS, PINNED_SUFFIX, strlen(SUFFIX)) != 0))
         return false;
     const char *rest = name + DIGITS + strlen(SUFFIX);
     return !*rest || (*rest == *EK_DRAFT_ENDING && strlen(rest) == strlen(EK_DRAFT_ENDING));
@@ -89,7 +90,8 @@ static int oldest_first(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-/* A limit of 0 removes empty files too. Another process may be removing the same ones. */
+/* A limit of 0 removes empty and pinned files too. Another process may be removing the same ones.
+ */
 static bool shrink(const ek_cache *cache)
 {
     listing found;
@@ -99,6 +101,8 @@ static bool shrink(const ek_cache *cache)
         qsort(found.files, found.count, sizeof *found.files, oldest_first);
     int failure = 0;
     for (size_t i = 0; i < found.count && (found.bytes > cache->limit || cache->limit == 0); i++) {
+        if (cache->limit > 0 && strcmp(found.files[i].name + DIGITS, PINNED_SUFFIX) == 0)
+            continue;
         char path[EK_PATH_BYTES];
         path_of(cache, found.files[i].name, path);
         if (remove(path) != 0 && errno != ENOENT)
@@ -110,10 +114,10 @@ static bool shrink(const ek_cache *cache)
     return failure == 0;
 }
 
-void *ek_cache_load(const ek_cache *cache, const ek_key *key, size_t *size)
+static void *load(const ek_cache *cache, const ek_key *key, const char *suffix, size_t *size)
 {
     char path[EK_PATH_BYTES];
-    entry_path(cache, key, path);
+    entry_path(cache, key, suffix, path);
     unsigned char *entry = *cache->directory ? ek_read_file(path, LARGEST_ENTRY, size) : NULL;
     if (!entry || !ek_entry_is_whole(key, entry, *size)) {
         free(entry);
@@ -124,21 +128,55 @@ void *ek_cache_load(const ek_cache *cache, const ek_key *key, size_t *size)
     return memmove(entry, entry + EK_ENTRY_HEADER, *size);
 }
 
-bool ek_cache_store(const ek_cache *cache, const ek_key *key, const void *payload, size_t size)
+static bool store(const ek_cache *cache, const ek_key *key, const char *suffix, const void *payload,
+                  size_t size)
 {
-    if (!*cache->directory || EK_ENTRY_HEADER + size > cache->limit)
-        return true;
     unsigned char *entry = malloc(EK_ENTRY_HEADER + size);
     if (!entry)
         return false;
     ek_entry_header(key, payload, size, entry);
     memcpy(entry + EK_ENTRY_HEADER, payload, size);
     char path[EK_PATH_BYTES];
-    entry_path(cache, key, path);
+    entry_path(cache, key, suffix, path);
     const bool stored = ek_make_directories(cache->directory) &&
                         ek_replace_file(path, entry, EK_ENTRY_HEADER + size);
     free(entry);
-    return stored && shrink(cache);
+    return stored;
+}
+
+static bool erase(const ek_cache *cache, const ek_key *key, const char *suffix)
+{
+    char path[EK_PATH_BYTES];
+    entry_path(cache, key, suffix, path);
+    return !*cache->directory || remove(path) == 0 || errno == ENOENT;
+}
+
+void *ek_cache_load(const ek_cache *cache, const ek_key *key, size_t *size)
+{
+    return load(cache, key, SUFFIX, size);
+}
+
+bool ek_cache_store(const ek_cache *cache, const ek_key *key, const void *payload, size_t size)
+{
+    return !*cache->directory || EK_ENTRY_HEADER + size > cache->limit ||
+           (store(cache, key, SUFFIX, payload, size) && shrink(cache));
+}
+
+void ek_cache_remove(const ek_cache *cache, const ek_key *key)
+{
+    erase(cache, key, SUFFIX);
+}
+
+void *ek_cache_load_pinned(const ek_cache *cache, const ek_key *key, size_t *size)
+{
+    return load(cache, key, PINNED_SUFFIX, size);
+}
+
+bool ek_cache_store_pinned(const ek_cache *cache, const ek_key *key, const void *payload,
+                           size_t size)
+{
+    return size > 0 && *cache->directory ? store(cache, key, PINNED_SUFFIX, payload, size)
+                                         : erase(cache, key, PINNED_SUFFIX);
 }
 
 ekiln_status ekiln_cache_describe(const char *directory, ekiln_cache_info *info)

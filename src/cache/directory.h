@@ -21,4 +21,12 @@ void *ek_cache_load(const ek_cache *cache, const ek_key *key, size_t *size);
 /* False, with the cause in errno, if a cache that is on could not take it. */
 bool ek_cache_store(const ek_cache *cache, const ek_key *key, const void *payload, size_t size);
 
+void ek_cache_remove(const ek_cache *cache, const ek_key *key);
+
+/* The same for entries that no compiler could make again, which are never evicted. Storing no bytes
+ * removes one. */
+void *ek_cache_load_pinned(const ek_cache *cache, const ek_key *key, size_t *size);
+bool ek_cache_store_pinned(const ek_cache *cache, const ek_key *key, const void *payload,
+                           size_t size);
+
 #endif

@@ -30,6 +30,40 @@ static void add_entry(ek_records *merged, size_t start, const ek_record *entry)
     ek_records_add(merged, entry->kind, NULL, entry->body, entry->size);
 }
 
+static bool holds(const ek_records *records, const ek_record *target, const ek_record *wanted)
+{
+    for (ek_record same = {0}; find_target(records, target, &same);)
+        for (ek_record entry = same; ek_next_entry(records, &entry);)
+            if (entry.kind == wanted->kind && are_same(&entry, wanted))
+                return true;
+    return false;
+}
+
+static bool built_with(const ek_record *job, const ek_record *tuning, const ek_record *target,
+                       const ek_records *sources, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (holds(&sources[i], target, tuning) && holds(&sources[i], target, job))
+            return true;
+    return false;
+}
+
+/* Every pack has the kernels of the defaults, but only of its own tuning beside them. */
+static bool serves_every_job(const ek_record *tuning, const ek_record *target,
+                             const ek_records *sources, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (holds(&sources[i], target, tuning))
+            continue;
+        for (ek_record same = {0}; find_target(&sources[i], target, &same);)
+            for (ek_record entry = same; ek_next_entry(&sources[i], &entry);)
+                if (entry.kind == EK_RECORD_JOB &&
+                    !built_with(&entry, tuning, target, sources, count))
+                    return false;
+    }
+    return true;
+}
+
 static void add_target(ek_records *merged, const ek_record *target, const ek_records *sources,
                        size_t count)
 {
@@ -38,7 +72,9 @@ static void add_target(ek_records *merged, const ek_record *target, const ek_rec
     for (size_t i = 0; i < count; i++)
         for (ek_record same = {0}; find_target(&sources[i], target, &same);)
             for (ek_record entry = same; ek_next_entry(&sources[i], &entry);)
-                add_entry(merged, start, &entry);
+                if (entry.kind != EK_RECORD_TUNING ||
+                    serves_every_job(&entry, target, sources, count))
+                    add_entry(merged, start, &entry);
 }
 
 void ek_records_merge(ek_records *merged, const ek_records *sources, size_t count,

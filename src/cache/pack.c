@@ -135,8 +135,25 @@ static ekiln_target_info describe(const ekiln_pack *pack, const ek_record *targe
         info.jobs += entry.kind == EK_RECORD_JOB;
         info.programs += entry.kind == EK_RECORD_PROGRAM;
         info.verdicts += entry.kind == EK_RECORD_VERDICT;
+        info.tuned |= entry.kind == EK_RECORD_TUNING;
     }
     return info;
+}
+
+static bool is_target(const ek_record *record, const char *const target[EK_TARGET_TEXTS])
+{
+    size_t same = 0;
+    while (same < EK_TARGET_TEXTS && strcmp(ek_target_text(record, same), target[same]) == 0)
+        same++;
+    return same == EK_TARGET_TEXTS;
+}
+
+bool ek_pack_has_target(const ekiln_pack *pack, const char *const target[EK_TARGET_TEXTS])
+{
+    for (ek_record record = {0}; ek_next_target(&pack->records, &record);)
+        if (is_target(&record, target))
+            return true;
+    return false;
 }
 
 ekiln_status ek_pack_check(const ekiln_pack *pack, const char *const target[EK_TARGET_TEXTS])
@@ -144,13 +161,11 @@ ekiln_status ek_pack_check(const ekiln_pack *pack, const char *const target[EK_T
     ek_explain("%s was not built for %s with driver %s and Eigenkiln %s", pack->name,
                target[EK_TARGET_DEVICE], target[EK_TARGET_DRIVER], target[EK_TARGET_LIBRARY]);
     for (ek_record record = {0}; ek_next_target(&pack->records, &record);) {
-        size_t same = 0;
-        while (same < EK_TARGET_TEXTS && strcmp(ek_target_text(&record, same), target[same]) == 0)
-            same++;
+        const bool same = is_target(&record, target);
         const ekiln_target_info info = describe(pack, &record);
-        if (same == EK_TARGET_TEXTS && info.jobs >= pack->manifest.count)
+        if (same && info.jobs >= pack->manifest.count)
             return EKILN_OK;
-        if (same == EK_TARGET_TEXTS)
+        if (same)
             return EK_FAIL(EKILN_NOT_CACHED, "%s has only %zu of its %zu jobs built for %s",
                            pack->name, info.jobs, pack->manifest.count, info.device);
         if (strcmp(info.device, target[EK_TARGET_DEVICE]) == 0)

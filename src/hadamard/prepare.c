@@ -1,8 +1,10 @@
 /* What comes before a plan's first run. It all happens on the plan's own queue, so it never waits
  * for the application's work. */
 #include "kernelgen/hadamard/factor.h"
+#include "kernelgen/hadamard/pass.h"
 #include "src/hadamard/plan.h"
 #include "src/runtime/arguments.h"
+#include "src/runtime/proof.h"
 
 #include <CL/cl_half.h>
 #include <stdlib.h>
@@ -66,8 +68,7 @@ static void pose_known_problem(const ekiln_hadamard *plan, void *x, void *wanted
         put(wanted, plan->options.dtype, spikes[i], (float)(plan->options.table_order << i));
 }
 
-/* Runs the plan's own kernels, so it compiles nothing more. */
-static ekiln_status self_test(ekiln_hadamard *plan)
+static ekiln_status solve_known_problem(ekiln_hadamard *plan)
 {
     ek_stream *stream = &plan->stream;
     const size_t length = plan->options.length;
@@ -90,15 +91,41 @@ static ekiln_status self_test(ekiln_hadamard *plan)
     return status;
 }
 
+/* On a twin of the plan, because a survey's own plans cannot run. It has the plan's kernels, so
+ * nothing more is compiled. */
+static ekiln_status self_test(ek_stream *payer, const void *subject)
+{
+    const ekiln_hadamard *plan = subject;
+    ekiln_hadamard twin = {
+        .options = plan->options, .factor = plan->factor, .schedule = plan->schedule};
+    twin.options.batch = 1;
+    const double start = ek_now_ms();
+    EK_TRY(ek_stream_create(&twin.stream, payer->context, UINT64_MAX));
+    memcpy(twin.stream.job, plan->stream.job, sizeof twin.stream.job);
+    ekiln_status status = compile_and_allocate(&twin);
+    if (status == EKILN_OK)
+        status = solve_known_problem(&twin);
+    ek_stream_destroy(&twin.stream);
+    ek_pay_for_test(payer, &twin.stream, start);
+    return status;
+}
+
+static ekiln_status prove_matrix_units(ekiln_hadamard *plan)
+{
+    kg_source source = {0};
+    kg_hadamard(&source, plan->stream.profile, ek_hadamard_last_pass(plan));
+    const ekiln_status status = ek_prove(&plan->stream, &source, self_test, plan);
+    kg_source_free(&source);
+    return status;
+}
+
 static ekiln_status try_schedule(ekiln_hadamard *plan)
 {
+    if (ek_hadamard_engine(plan) == EKILN_ENGINE_MATRIX_UNITS)
+        EK_TRY(prove_matrix_units(plan));
     const ekiln_launch launch = EKILN_LAUNCH_INIT;
     EK_TRY(ek_stream_begin(&plan->stream, &launch));
-    ekiln_status status = compile_and_allocate(plan);
-    if (status == EKILN_OK && ek_hadamard_engine(plan) == EKILN_ENGINE_MATRIX_UNITS &&
-        !ek_stream_surveys(&plan->stream))
-        status = self_test(plan);
-    return ek_stream_end(&plan->stream, &launch, status);
+    return ek_stream_end(&plan->stream, &launch, compile_and_allocate(plan));
 }
 
 ekiln_status ekiln_hadamard_prepare(ekiln_hadamard *plan)
@@ -108,7 +135,7 @@ ekiln_status ekiln_hadamard_prepare(ekiln_hadamard *plan)
         return EKILN_OK;
     ekiln_status status = try_schedule(plan);
     /* A prebuild holds the other kernels in place of ones that failed. */
-    if ((status == EKILN_BUILD_FAILED || status == EKILN_NOT_CACHED) &&
+    if (status != EKILN_OK && status != EKILN_OUT_OF_MEMORY &&
         plan->options.engine == EKILN_ENGINE_AUTO &&
         ek_hadamard_engine(plan) == EKILN_ENGINE_MATRIX_UNITS) {
         ek_log(plan->stream.context, EKILN_LOG_WARNING,

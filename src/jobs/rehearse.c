@@ -59,33 +59,6 @@ static ekiln_status rehearse_symm(ek_survey *survey, const ek_job *job)
     return status;
 }
 
-static ekiln_status find_engine(ekiln_context *context, const ekiln_hadamard_options *options,
-                                bool prepare, ekiln_engine *engine)
-{
-    ekiln_hadamard *plan = NULL;
-    ekiln_hadamard_info info = EKILN_HADAMARD_INFO_INIT;
-    EK_TRY(ekiln_hadamard_create(context, options, &plan));
-    const ekiln_status status = prepare ? ekiln_hadamard_prepare(plan) : EKILN_OK;
-    ekiln_hadamard_describe(plan, &info);
-    ekiln_hadamard_destroy(plan);
-    *engine = info.engine;
-    return status;
-}
-
-/* A transform tests its own kernel on the matrix units, so only a real plan knows the engine. */
-static ekiln_status rehearse_transform(ek_survey *survey, ekiln_hadamard_options options)
-{
-    ekiln_engine engine = EKILN_ENGINE_AUTO;
-    if (survey->tester)
-        EK_TRY(find_engine(&survey->context, &options, false, &engine));
-    if (engine == EKILN_ENGINE_MATRIX_UNITS) {
-        options.batch = options.batch > 0;
-        EK_TRY(find_engine(survey->tester, &options, true, &engine));
-        options.engine = engine == EKILN_ENGINE_MATRIX_UNITS ? engine : EKILN_ENGINE_TILED;
-    }
-    return find_engine(&survey->context, &options, true, &engine);
-}
-
 static ekiln_status rehearse_hadamard(ek_survey *survey, const ek_job *job)
 {
     ekiln_hadamard_options options = job->options.hadamard;
@@ -96,8 +69,12 @@ static ekiln_status rehearse_hadamard(ek_survey *survey, const ek_job *job)
     for (size_t i = 0; i < count; i++)
         table[i] = job->table[i] == '+' ? 1 : -1;
     options.table = count ? table : NULL;
-    const ekiln_status status = rehearse_transform(survey, options);
+    ekiln_hadamard *plan = NULL;
+    ekiln_status status = ekiln_hadamard_create(&survey->context, &options, &plan);
     free(table);
+    if (status == EKILN_OK)
+        status = ekiln_hadamard_prepare(plan);
+    ekiln_hadamard_destroy(plan);
     return status;
 }
 

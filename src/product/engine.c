@@ -6,7 +6,9 @@
 #include "src/product/self_test.h"
 #include "src/runtime/proof.h"
 
-/* The tiled method needs no verdicts, so the general product's take their place. */
+_Static_assert((int)EK_METHODS == EK_TUNED_METHODS && (int)KG_ELEMENTS == EK_TUNED_ELEMENTS &&
+                   EK_SMALL_TILE + 1 == EK_SQUARE_TILES,
+               "a tuning has room for every choice");
 _Static_assert(KG_ELEMENTS + EK_METHODS * KG_STORAGES <= EK_SELF_TESTS,
                "each self-test has a verdict");
 
@@ -33,7 +35,7 @@ ekiln_engine ek_method_engine(ek_method method)
                                 : EKILN_ENGINE_MATRIX_UNITS;
 }
 
-static bool serves(const kg_profile *profile, ek_method method, size_t order, kg_storage storage)
+bool ek_method_serves(const kg_profile *profile, ek_method method, size_t order, kg_storage storage)
 {
     if (storage == KG_DOUBLE && !profile->has_f64)
         return false;
@@ -55,12 +57,14 @@ ek_method ek_method_expected(const ekiln_context *context, ekiln_engine wanted, 
     /* CLBlast comes tuned for many GPUs, so it leads wherever we have not measured otherwise. */
     const kg_profile *profile = &context->device.profile;
     const bool tiled_leads = profile->is_cpu || profile->nvidia_sm;
-    const ek_method best_first[] = {EK_WGMMA, EK_MMA, tiled_leads ? EK_TILED : EK_CLBLAST,
+    const uint32_t leader = context->tuning.rungs[storage].leader;
+    const ek_method best_first[] = {leader ? (ek_method)(leader - 1) : EK_WGMMA, EK_WGMMA, EK_MMA,
+                                    tiled_leads ? EK_TILED : EK_CLBLAST,
                                     tiled_leads ? EK_CLBLAST : EK_TILED};
-    for (size_t i = 0; i < EK_METHODS; i++) {
+    for (size_t i = 0; i < sizeof best_first / sizeof *best_first; i++) {
         const ek_method method = best_first[i];
         if ((wanted == EKILN_ENGINE_AUTO || wanted == ek_method_engine(method)) &&
-            serves(profile, method, order, storage) &&
+            ek_method_serves(profile, method, order, storage) &&
             !(method == EK_CLBLAST && context->require_cached) &&
             (method == EK_TILED || context->verdicts[verdict_index(method, storage)] != EK_FAILED))
             return method;

@@ -7,6 +7,10 @@
 
 ekiln_engine ek_method_engine(ek_method method);
 
+/* Whether the device and the build have it. */
+bool ek_method_serves(const kg_profile *profile, ek_method method, size_t order,
+                      kg_storage storage);
+
 /* The best method of the wanted engine that is not known to fail, or EK_METHODS. It compiles
  * nothing. */
 ek_method ek_method_expected(const ekiln_context *context, ekiln_engine wanted, size_t order,

@@ -11,8 +11,12 @@ enum {
     BAND_ROWS = 16 /* blocks that run together share their operands in the cache */
 };
 
-double ek_method_speed(const kg_profile *profile, ek_method method, kg_storage storage)
+double ek_method_speed(const ekiln_context *context, ek_method method, kg_storage storage)
 {
+    const kg_profile *profile = &context->device.profile;
+    const uint32_t measured = context->tuning.rungs[storage].megaflops[method];
+    if (measured)
+        return 1e6 * measured;
     static const double per_unit[][KG_STORAGES] = {
         [EK_CLBLAST] = {0, 0, 2e11, 8e10},
         [EK_TILED] = {2.5e11, 2.5e11, 2.5e11, 1e11},
@@ -119,7 +123,7 @@ void ek_multiply(ek_multiplier *multiplier, const ek_product *product)
     ek_stream *stream = multiplier->stream;
     const size_t n = kg_padded(multiplier->order);
     const double launch_operations =
-        EK_LAUNCH_SECONDS * ek_method_speed(stream->profile, product->method, product->storage);
+        EK_LAUNCH_SECONDS * ek_method_speed(stream->context, product->method, product->storage);
     if (product->method == EK_CLBLAST)
         ek_clblast_lower_blocks(multiplier, product, launch_operations);
 

@@ -53,7 +53,14 @@ kg_generator *ek_method_generator(ek_method method);
 /* The most that a multiplier reserves. */
 size_t ek_multiplier_bytes(size_t order, ek_method method, kg_storage storage);
 
-/* A rough speed in operations a second, for cost models and to keep launches short. */
-double ek_method_speed(const kg_profile *profile, ek_method method, kg_storage storage);
+/* 0 for a product whose blocks are too few to keep the device busy, and else 1. */
+static inline size_t ek_block_class(const kg_profile *profile, size_t blocks)
+{
+    return blocks > profile->compute_units;
+}
+
+/* In operations a second, for cost models and to keep launches short. It is a rough guess unless
+ * the device was tuned. */
+double ek_method_speed(const ekiln_context *context, ek_method method, kg_storage storage);
 
 #endif

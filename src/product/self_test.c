@@ -95,13 +95,6 @@ static ekiln_status compare(self_test *test, kg_storage storage)
                    error);
 }
 
-void ek_pay_for_test(ek_stream *payer, const ek_stream *own, double start_ms)
-{
-    /* The test's stream has told the context of its own compiling. */
-    payer->compile_ms += own->compile_ms;
-    ek_stream_count_compiling(payer, ek_now_ms() - start_ms - own->compile_ms);
-}
-
 ekiln_status ek_self_test(ek_stream *payer, ek_method method, kg_storage storage)
 {
     self_test *test = calloc(1, sizeof *test);

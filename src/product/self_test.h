@@ -4,12 +4,10 @@
 
 #include "src/product/multiply.h"
 #include "src/product/tiling.h"
+#include "src/runtime/proof.h"
 
 /* Both run beside `payer`, whose error they leave alone, and count as its compile time. */
 ekiln_status ek_self_test(ek_stream *payer, ek_method method, kg_storage storage);
 ekiln_status ek_self_test_general(ek_stream *payer, const ek_tiling *tiling);
-
-/* For a test that began at `start_ms` on a stream of its own. */
-void ek_pay_for_test(ek_stream *payer, const ek_stream *own, double start_ms);
 
 #endif

@@ -146,14 +146,15 @@ static size_t tiles_per_group(const kg_profile *profile, kg_generator *generator
 }
 
 /* Whole rounds of groups, so that the device stays full to the end of each launch. */
-static size_t tiles_per_launch(const kg_profile *profile, const ek_general *product,
+static size_t tiles_per_launch(const ekiln_context *context, const ek_general *product,
                                const ek_tiling *tiling)
 {
+    const kg_profile *profile = &context->device.profile;
     const kg_general_spec *spec = &tiling->spec;
     const double speed =
         spec->on_matrix_units
-            ? ek_method_speed(profile, EK_MMA, kg_sums_in_f64(spec) ? KG_DOUBLE : KG_SPLIT)
-            : ek_method_speed(profile, EK_TILED, kg_sums_in_f64(spec) ? KG_DOUBLE : KG_SINGLE) /
+            ? ek_method_speed(context, EK_MMA, kg_sums_in_f64(spec) ? KG_DOUBLE : KG_SPLIT)
+            : ek_method_speed(context, EK_TILED, kg_sums_in_f64(spec) ? KG_DOUBLE : KG_SINGLE) /
                   (tiling->generator == kg_tiled_general ? 1 : 10);
     const size_t round =
         4 * (size_t)profile->compute_units * tiles_per_group(profile, tiling->generator, spec);
@@ -195,7 +196,7 @@ void ek_launch_general(ek_stream *stream, const ek_general *product, const ek_ti
     }
     const size_t units = stream->profile->compute_units;
     const size_t per_matrix = tiles_of(&p, tile->rows, tile->columns);
-    const size_t per_launch = tiles_per_launch(stream->profile, &p, tiling);
+    const size_t per_launch = tiles_per_launch(stream->context, &p, tiling);
     const size_t last_round = per_matrix * p.batch % units;
     const size_t quartered = tiling->quarter.tile.rows && 2 * last_round <= units ? last_round : 0;
     const size_t whole = per_matrix * p.batch - quartered;

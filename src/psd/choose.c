@@ -56,7 +56,7 @@ static double filter_seconds(const ekiln_psd *plan, const ek_design *design, dou
 {
     if (design->error > target)
         return INFINITY;
-    const double speed = ek_method_speed(plan->stream.profile,
+    const double speed = ek_method_speed(plan->stream.context,
                                          ek_plan_method(plan, design->storage), design->storage);
     return ek_filter_products(design) * (pow((double)plan->order, 3) / speed + LAUNCH_SECONDS);
 }
@@ -64,7 +64,7 @@ static double filter_seconds(const ekiln_psd *plan, const ek_design *design, dou
 bool ek_exact_is_cheaper(const ekiln_psd *plan, const ek_design *design)
 {
     const double n = (double)plan->order;
-    const double speed = ek_method_speed(plan->stream.profile, EK_TILED, ek_plan_widest(plan));
+    const double speed = ek_method_speed(plan->stream.context, EK_TILED, ek_plan_widest(plan));
     return plan->options.engine == EKILN_ENGINE_AUTO && ek_exact_is_open(plan) &&
            n * (LAUNCH_SECONDS + EXACT_PRODUCTS * n * n / speed) <
                filter_seconds(plan, design, INFINITY);
@@ -74,7 +74,7 @@ bool ek_exact_is_cheaper(const ekiln_psd *plan, const ek_design *design)
 static double thin_seconds(const ekiln_psd *plan, size_t vectors, kg_storage storage)
 {
     return 4 * pow((double)plan->order, 2) * (double)vectors /
-               ek_method_speed(plan->stream.profile, EK_TILED, storage) +
+               ek_method_speed(plan->stream.context, EK_TILED, storage) +
            LAUNCH_SECONDS;
 }
 

@@ -113,11 +113,46 @@ ekiln_status ekiln_context_create(const ekiln_context_options *options, ekiln_co
     made->log = chosen.log;
     made->log_user = chosen.log_user;
     made->require_cached = chosen.require_cached;
+    made->avoided_features = chosen.avoided_features;
+    made->no_tuning = chosen.no_tuning;
     take_packs(made, &chosen);
+    made->tuning = ek_tuning_find(made);
     made->stats.size = sizeof made->stats;
     ek_lock_create(&made->lock);
     *context = ek_context_retain(made);
     return EKILN_OK;
+}
+
+ekiln_status ek_context_fork(const ekiln_context *context, ekiln_context **fork)
+{
+    const ekiln_context_options options = {
+        .size = sizeof options,
+        .opencl_context = context->opencl,
+        .opencl_device = context->device.info.id,
+        .avoided_features = context->avoided_features,
+        .no_cache = true,
+        .require_cached = context->require_cached,
+        .packs = context->packs,
+        .pack_count = context->pack_count,
+        .record = "",
+    };
+    EK_TRY(ekiln_context_create(&options, fork));
+    (*fork)->device = context->device;
+    (*fork)->tuning = context->tuning;
+    (*fork)->cache = context->cache;
+    (*fork)->log = context->log;
+    (*fork)->log_user = context->log_user;
+    return EKILN_OK;
+}
+
+void ek_context_join(ekiln_context *context, ekiln_context *fork)
+{
+    ek_lock_acquire(&context->lock);
+    context->stats.programs_compiled += fork->stats.programs_compiled;
+    context->stats.programs_loaded += fork->stats.programs_loaded;
+    context->stats.compile_ms += fork->stats.compile_ms;
+    ek_lock_release(&context->lock);
+    ekiln_context_destroy(fork);
 }
 
 ekiln_context *ek_context_retain(ekiln_context *context)

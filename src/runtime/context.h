@@ -7,6 +7,7 @@
 #include "src/runtime/device.h"
 #include "src/runtime/error.h"
 #include "src/runtime/platform.h"
+#include "src/runtime/tuning.h"
 
 #include <stdatomic.h>
 
@@ -23,6 +24,10 @@ enum {
 struct ekiln_context {
     cl_context opencl;
     ek_device device;
+    uint64_t avoided_features;
+    bool no_tuning;
+    ek_tuning tuning;
+    bool retests; /* it trusts no stored verdict */
     ekiln_log_callback *log;
     void *log_user;
     atomic_uint references;
@@ -44,6 +49,12 @@ struct ekiln_context {
 
 /* ekiln_context_destroy undoes it. */
 ekiln_context *ek_context_retain(ekiln_context *context);
+
+/* A context like this one, with no programs and no verdicts, that its one user may alter. */
+ekiln_status ek_context_fork(const ekiln_context *context, ekiln_context **fork);
+
+/* Destroys the fork, whose compiling counts as the context's. */
+void ek_context_join(ekiln_context *context, ekiln_context *fork);
 
 /* The cache's key for what `text` and `detail` give with this library, device and driver. */
 ek_key ek_context_key(const ekiln_context *context, const char *text, const char *detail);

@@ -13,5 +13,6 @@ library_sources += files(
   'sized.c',
   'stream.c',
   'survey.c',
+  'tuning.c',
   'view.c',
 )

@@ -5,9 +5,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A failure also withdraws a pass that the cache has from before. */
+static ekiln_status run_test(ek_stream *stream, const ek_key *key, ek_test *test,
+                             const void *subject)
+{
+    const ekiln_status status = test(stream, subject);
+    if (status == EKILN_OK)
+        ek_context_store(stream->context, key, "", 0);
+    else if (status != EKILN_OUT_OF_MEMORY)
+        ek_cache_remove(&stream->context->cache, key);
+    return status;
+}
+
 static ekiln_status prove(ek_stream *stream, const ek_key *key, ek_test *test, const void *subject)
 {
-    ekiln_context *context = stream->context;
+    const ekiln_context *context = stream->context;
+    if (context->retests)
+        return run_test(stream, key, test, subject);
     size_t size = 0;
     const char *cause = ek_context_find(context, EK_RECORD_VERDICT, key, &size);
     if (cause)
@@ -17,9 +31,7 @@ static ekiln_status prove(ek_stream *stream, const ek_key *key, ek_test *test, c
         free(pass);
         return EKILN_OK;
     }
-    EK_TRY(test(stream, subject));
-    ek_context_store(context, key, "", 0);
-    return EKILN_OK;
+    return run_test(stream, key, test, subject);
 }
 
 static ekiln_status prove_for_survey(ek_survey *survey, const ek_key *key, ek_test *test,
@@ -44,4 +56,11 @@ ekiln_status ek_prove(ek_stream *stream, const kg_source *source, ek_test *test,
     if (survey)
         return survey->tester ? prove_for_survey(survey, &key, test, subject) : EKILN_OK;
     return prove(stream, &key, test, subject);
+}
+
+void ek_pay_for_test(ek_stream *payer, const ek_stream *own, double start_ms)
+{
+    /* The test's stream has told the context of its own compiling. */
+    payer->compile_ms += own->compile_ms;
+    ek_stream_count_compiling(payer, ek_now_ms() - start_ms - own->compile_ms);
 }

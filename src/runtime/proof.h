@@ -11,4 +11,7 @@ typedef ekiln_status ek_test(ek_stream *payer, const void *subject);
 ekiln_status ek_prove(ek_stream *stream, const kg_source *source, ek_test *test,
                       const void *subject);
 
+/* For a test that began at `start_ms` on a stream of its own. */
+void ek_pay_for_test(ek_stream *payer, const ek_stream *own, double start_ms);
+
 #endif
