@@ -21,11 +21,20 @@ enum {
 };
 
 /* Portable. It takes kg_tiled_parts groups for each job. */
+kg_generator kg_tiled_product;
+unsigned kg_tiled_parts(const kg_profile *profile, const kg_product_spec *spec);
+
+/* A group's tile, and its loop as pipeline.h describes it. */
+typedef struct kg_tiled_geometry {
+    unsigned side, depth, buffers, prefetches, staggered;
+} kg_tiled_geometry;
+
 enum {
     KG_TILED_GEOMETRIES = 8
 };
-kg_generator kg_tiled_product;
-unsigned kg_tiled_parts(const kg_profile *profile);
+
+/* The default stands in for one that the device has no room for. */
+kg_tiled_geometry kg_tiled_geometry_of(const kg_profile *profile, const kg_product_spec *spec);
 
 /* On matrix instructions that a sub-group issues, where kg_mma_for finds one. It takes a group
  * for each job. */

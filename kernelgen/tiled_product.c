@@ -2,23 +2,64 @@
 #include "kernelgen/epilogue.h"
 #include "kernelgen/pipeline.h"
 #include "kernelgen/product.h"
+#include "kernelgen/registers.h"
 #include "kernelgen/tile.h"
 
 /* Each item computes 8 x 8 entries. */
-static unsigned tile_side(const kg_profile *profile)
+static kg_tile tile_of(const kg_tiled_geometry *geometry)
 {
-    return profile->max_group_size >= 256 ? KG_BLOCK : KG_BLOCK / 2;
+    return (kg_tile){geometry->side, geometry->side, geometry->depth, 8, 1};
 }
 
-unsigned kg_tiled_parts(const kg_profile *profile)
+static bool fits(const kg_profile *profile, const kg_tiled_geometry *geometry, bool f64)
 {
-    return tile_side(profile) == KG_BLOCK ? 1 : 4;
+    const kg_tile tile = tile_of(geometry);
+    return geometry->side > 0 && kg_tile_items(&tile) <= profile->max_group_size &&
+           geometry->buffers * kg_tile_bytes(&tile, f64) <= profile->local_bytes;
+}
+
+static kg_tiled_geometry default_geometry(const kg_profile *profile, bool f64)
+{
+    const unsigned side = profile->max_group_size >= 256 ? KG_BLOCK : KG_BLOCK / 2;
+    const unsigned shallow = f64 ? 8 : 16;
+    const kg_tiled_geometry best = profile->is_cpu
+                                       ? (kg_tiled_geometry){side, 32, 1}
+                                       : (kg_tiled_geometry){side, shallow, 2, true, true};
+    return fits(profile, &best, f64) ? best
+                                     : (kg_tiled_geometry){side, shallow, 1, !profile->is_cpu};
+}
+
+kg_tiled_geometry kg_tiled_geometry_of(const kg_profile *profile, const kg_product_spec *spec)
+{
+    /* For GPUs, whose doubles take half the depth, and for CPUs. */
+    static const kg_tiled_geometry others[KG_TILED_GEOMETRIES][2] = {
+        /* clang-format off */
+        {{0}},
+        {{128, 32, 2, true, true}, {128, 64, 1}},
+        {{128, 16, 2, true},       {128, 16, 1}},
+        {{128, 16, 1, true},       {64, 32, 1}},
+        {{128, 32, 1},             {64, 64, 1}},
+        {{64, 16, 2, true}},
+        {{64, 16, 1, true}},
+        {{64, 32, 1}},
+        /* clang-format on */
+    };
+    const bool f64 = spec->storage == KG_DOUBLE;
+    kg_tiled_geometry geometry = others[spec->geometry][profile->is_cpu];
+    geometry.depth /= f64 && !profile->is_cpu ? 2 : 1;
+    return fits(profile, &geometry, f64) ? geometry : default_geometry(profile, f64);
+}
+
+unsigned kg_tiled_parts(const kg_profile *profile, const kg_product_spec *spec)
+{
+    return kg_tiled_geometry_of(profile, spec).side == KG_BLOCK ? 1 : 4;
 }
 
 static void begin(kg_source *source, const kg_profile *profile, kg_storage storage,
-                  const char *name, unsigned side)
+                  const char *name, unsigned side, unsigned words)
 {
     kg_begin(source, name, side * side / 64);
+    kg_reserve_registers(source, profile, words);
     kg_define(source, "SIDE", side);
     kg_define(source, "CUTS", KG_BLOCK / side);
     kg_epilogue(source, profile, storage);
@@ -81,18 +122,13 @@ void kg_tiled_product(kg_source *source, const kg_profile *profile, const void *
 {
     const kg_storage storage = ((const kg_product_spec *)spec)->storage;
     const bool f64 = storage == KG_DOUBLE;
-    const unsigned side = tile_side(profile);
-    kg_tile tile = {side, side, 32, 8, 1};
-    if (!profile->is_cpu || kg_tile_bytes(&tile, f64) > profile->local_bytes)
-        tile.depth = f64 ? 8 : 16;
+    const kg_tiled_geometry geometry = kg_tiled_geometry_of(profile, spec);
+    const kg_tile tile = tile_of(&geometry);
     /* A CPU keeps sums in memory across a barrier, so there they restart at every step. */
-    const kg_pipeline pipeline = {
-        !profile->is_cpu && 2 * kg_tile_bytes(&tile, f64) <= profile->local_bytes ? 2 : 1,
-        f64               ? 0
-        : profile->is_cpu ? tile.depth
-                          : KG_RESTART_TERMS,
-        !profile->is_cpu, !profile->is_cpu};
-    begin(source, profile, storage, "tiled_product", side);
+    const unsigned restart = profile->is_cpu ? tile.depth : KG_RESTART_TERMS;
+    const kg_pipeline pipeline = {geometry.buffers, f64 ? 0 : restart, geometry.prefetches,
+                                  geometry.staggered};
+    begin(source, profile, storage, "tiled_product", geometry.side, 192);
     kg_define_tile(source, profile, &tile, f64, NULL);
     define_staging(source);
     kg_accumulate(source, &pipeline);
@@ -113,8 +149,9 @@ void kg_tiled_product(kg_source *source, const kg_profile *profile, const void *
 
 void kg_finish_product(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    begin(source, profile, ((const kg_product_spec *)spec)->storage, "finish_product",
-          KG_BLOCK / 2);
+    const kg_storage storage = ((const kg_product_spec *)spec)->storage;
+    begin(source, profile, storage, "finish_product", KG_BLOCK / 2,
+          storage == KG_DOUBLE ? 192 : 128);
     kg_define_text(source, "ACROSS", "(SIDE / 8)");
     kg_code(source, CL(
         KERNEL void finish_product(PRODUCT_PARAMETERS) {

@@ -23,7 +23,7 @@ tests = {
   'admm': [eigenkiln],
   'low_rank': [eigenkiln],
 }
-foreach operation : ['decomposition', 'dense', 'embedding', 'hadamard', 'packs', 'symm', 'vendors']
+foreach operation : ['decomposition', 'dense', 'embedding', 'hadamard', 'packs', 'symm', 'tuning', 'vendors']
   subdir(operation)
 endforeach
 foreach path, linked : tests

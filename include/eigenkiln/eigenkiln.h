@@ -68,11 +68,12 @@ typedef struct ekiln_device_info {
     uint32_t compute_units;
     uint64_t memory_bytes;
     uint64_t largest_buffer_bytes;
+    char profile[64]; /* the kind of device that its kernels are written for */
 } ekiln_device_info;
 
 #define EKILN_DEVICE_INFO_INIT                                                                     \
     {                                                                                              \
-        sizeof(ekiln_device_info), NULL, "", "", "", false, false, false, 0, 0, 0                  \
+        sizeof(ekiln_device_info), NULL, "", "", "", false, false, false, 0, 0, 0, ""              \
     }
 
 /* Devices are numbered from 0 across all platforms. With none, the status is EKILN_NO_DEVICE. */
@@ -141,11 +142,12 @@ typedef struct ekiln_context_stats {
     uint64_t programs_compiled; /* from source, CLBlast's own not counted */
     uint64_t programs_loaded;   /* from a pack or the cache */
     double compile_ms;          /* compiling, loading and self-testing, CLBlast included */
+    bool tuned;                 /* it follows a tuning from a pack or the cache */
 } ekiln_context_stats;
 
 #define EKILN_CONTEXT_STATS_INIT                                                                   \
     {                                                                                              \
-        sizeof(ekiln_context_stats), 0, 0, 0                                                       \
+        sizeof(ekiln_context_stats), 0, 0, 0, false                                                \
     }
 
 /* NULL options mean the defaults. */

@@ -8,10 +8,11 @@
 
 static void print_text(size_t index, const ekiln_device_info *device)
 {
-    printf("%zu: %s\n   %s, driver %s\n   %s, %u compute units, %.1f GiB, %s%s\n", index,
-           device->name, device->platform, device->driver, device->is_gpu ? "GPU" : "not a GPU",
-           device->compute_units, (double)device->memory_bytes / (1 << 30),
-           device->has_f64 ? "f64" : "no f64", device->has_matrix_units ? ", matrix units" : "");
+    printf("%zu: %s\n   %s, driver %s\n   %s, %u compute units, %.1f GiB, %s%s\n   profile %s\n",
+           index, device->name, device->platform, device->driver,
+           device->is_gpu ? "GPU" : "not a GPU", device->compute_units,
+           (double)device->memory_bytes / (1 << 30), device->has_f64 ? "f64" : "no f64",
+           device->has_matrix_units ? ", matrix units" : "", device->profile);
 }
 
 static void print_json(json *out, size_t index, const ekiln_device_info *device)
@@ -21,6 +22,7 @@ static void print_json(json *out, size_t index, const ekiln_device_info *device)
     json_text(out, "name", device->name);
     json_text(out, "platform", device->platform);
     json_text(out, "driver", device->driver);
+    json_text(out, "profile", device->profile);
     json_bool(out, "gpu", device->is_gpu);
     json_bool(out, "f64", device->has_f64);
     json_bool(out, "matrix_units", device->has_matrix_units);

@@ -17,6 +17,7 @@ bool job_open_device(job *j)
     options.log = show_log;
     options.log_user = &j->verbose;
     options.require_cached = j->require_cached;
+    options.no_tuning = j->no_tuning;
     options.record = j->record;
     ekiln_pack *pack = NULL;
     options.packs = &pack;
@@ -126,19 +127,24 @@ bool job_download(const job *j, cl_mem buffer, array *a, ekiln_dtype dtype)
            FAIL("could not read the result from the device: OpenCL error %d", code);
 }
 
-static ekiln_context_stats stats_of(const job *j)
+ekiln_context_stats job_stats(const job *j)
 {
     ekiln_context_stats stats = EKILN_CONTEXT_STATS_INIT;
     ekiln_context_get_stats(j->context, &stats);
     return stats;
 }
 
-/* It stands still while the library compiles. */
-static double clock_ms(const job *j)
+double wall_ms(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec - stats_of(j).compile_ms;
+    return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
+}
+
+/* It stands still while the library compiles. */
+static double clock_ms(const job *j)
+{
+    return wall_ms() - job_stats(j).compile_ms;
 }
 
 static int ascending(const void *a, const void *b)
@@ -189,9 +195,9 @@ void job_print_json(const job *j, json *out, uint64_t workspace_bytes)
 {
     json_text(out, "device", j->device.name);
     json_number(out, "time_ms", j->time_ms);
-    json_number(out, "programs_compiled", (double)stats_of(j).programs_compiled);
-    json_number(out, "programs_loaded", (double)stats_of(j).programs_loaded);
-    json_number(out, "compile_ms", stats_of(j).compile_ms);
+    json_number(out, "programs_compiled", (double)job_stats(j).programs_compiled);
+    json_number(out, "programs_loaded", (double)job_stats(j).programs_loaded);
+    json_number(out, "compile_ms", job_stats(j).compile_ms);
     json_number(out, "workspace_bytes", (double)workspace_bytes);
 }
 

@@ -20,6 +20,7 @@ typedef struct job {
     bool no_cache;
     const char *pack;
     bool require_cached;
+    bool no_tuning;
     const char *record;
     int dtype;
     int engine;
@@ -39,19 +40,23 @@ typedef struct job {
     }
 
 /* clang-format off */
+#define JOB_KERNEL_ROWS(j) \
+    {"no-cache", NULL, "Compile afresh, and keep nothing.", .flag = &(j)->no_cache}, \
+    {"pack", "FILE", "Take kernels from this pack.", .text = &(j)->pack}, \
+    {"require-cached", NULL, "Fail rather than compile.", .flag = &(j)->require_cached}, \
+    NO_TUNING_ROW(&(j)->no_tuning), \
+    {"verbose", NULL, "Log the library's decisions.", .flag = &(j)->verbose}
+
 #define JOB_OPTION_ROWS(j) \
     {"output", "FILE", "Where the result goes, as .npy or .mtx. Also -o.", .text = &(j)->output}, \
     DEVICE_ROW(&(j)->device_name), \
     {"dtype", "f16|bf16|f32|f64", "Default: the file's type; f64 for text.", .choice = &(j)->dtype}, \
     {"engine", "auto|clblast|tiled|matrix-units", "What multiplies.", .choice = &(j)->engine}, \
     CACHE_DIR_ROW(&(j)->cache_directory), \
-    {"no-cache", NULL, "Compile afresh, and keep nothing.", .flag = &(j)->no_cache}, \
-    {"pack", "FILE", "Take kernels from this pack.", .text = &(j)->pack}, \
-    {"require-cached", NULL, "Fail rather than compile.", .flag = &(j)->require_cached}, \
+    JOB_KERNEL_ROWS(j), \
     {"record", "MANIFEST", "Append this job, for `eigenkiln prebuild`.", .text = &(j)->record}, \
     {"repeat", "N", "Time N runs after a warm-up.", .count = &(j)->repeat, .least = 1}, \
-    {"json", NULL, "Print one JSON object in place of the summary.", .flag = &(j)->as_json}, \
-    {"verbose", NULL, "Log the library's decisions.", .flag = &(j)->verbose}
+    {"json", NULL, "Print one JSON object in place of the summary.", .flag = &(j)->as_json}
 /* clang-format on */
 
 /* Close it even after a failure. */
@@ -71,6 +76,10 @@ bool job_fits(const job *j, const char *path, double largest_bytes, double total
 /* A copy on the device of an array that array_convert gave this type. NULL after a message. */
 cl_mem job_buffer(const job *j, const array *a, ekiln_dtype dtype);
 bool job_download(const job *j, cl_mem buffer, array *a, ekiln_dtype dtype);
+
+ekiln_context_stats job_stats(const job *j);
+
+double wall_ms(void);
 
 /* Calls `run` on the job's queue once, or as --repeat says, and sets time_ms. Its launch shows
  * progress, except in repeats. Stops at a status that wrote nothing. */

@@ -20,6 +20,8 @@ static const struct {
     {"prebuild", prebuild_command, "compile the kernels of a manifest's jobs into a pack"},
     {"kernels", kernels_command, "print the source that is generated for a job"},
     {"devices", devices_command, "list the OpenCL devices"},
+    {"selftest", selftest_command, "check every operation and engine on the device"},
+    {"tune", tune_command, "measure which engines and tiles are fastest on the device"},
     {"cache", cache_command, "describe or clear the cache of compiled kernels"},
 };
 

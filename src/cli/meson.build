@@ -10,5 +10,5 @@ array_files = declare_dependency(
 command_sources = files(
   'cache.c', 'cones.c', 'decomposition.c', 'devices.c', 'eigh.c', 'hadamard.c', 'job.c',
   'kernels.c', 'main.c', 'options.c', 'pack_files.c', 'prebuild.c', 'psd.c', 'psd_summary.c',
-  'svd.c', 'symm.c', 'symm_operands.c', 'symmetry.c',
+  'selftest.c', 'svd.c', 'symm.c', 'symm_operands.c', 'symmetry.c', 'table.c', 'tune.c',
 )

@@ -24,6 +24,12 @@ typedef struct option_row {
             .text = (directory)                                                                    \
     }
 
+#define NO_TUNING_ROW(given)                                                                       \
+    {                                                                                              \
+        "no-tuning", NULL, "Keep to the defaults, whatever `eigenkiln tune` found.",               \
+            .flag = (given)                                                                        \
+    }
+
 #define DEVICE_ROW(name)                                                                           \
     {                                                                                              \
         "device", "INDEX|NAME", "Default: EIGENKILN_DEVICE, else the best GPU.", .text = (name)    \

@@ -60,6 +60,7 @@ static int parse(int argc, char **argv, request *r)
         DEVICE_ROW(&r->options.device),
         CACHE_DIR_ROW(&r->options.cache_directory),
         {"no-cache", NULL, "Neither read nor write the cache.", .flag = &r->options.no_cache},
+        NO_TUNING_ROW(&r->options.no_tuning),
         {"json", NULL, "Print one JSON object in place of the summary.", .flag = &r->as_json},
         {"verbose", NULL, "Log each kernel that is compiled.", .flag = &r->verbose},
         {0}};
@@ -157,6 +158,7 @@ static void print_json(const ekiln_pack *pack, const ekiln_context_stats *stats)
         json_number(&out, "jobs", (double)target.jobs);
         json_number(&out, "programs", (double)target.programs);
         json_number(&out, "verdicts", (double)target.verdicts);
+        json_bool(&out, "tuned", target.tuned);
         json_close(&out, '}');
     }
     json_close(&out, ']');
@@ -178,10 +180,33 @@ static void print_summary(const request *r, const ekiln_pack *pack,
         fputs(r->context ? "They are in the cache\n" : info.manifest, stdout);
     for (size_t i = 0; (saves(r) || !r->context) && i < info.targets; i++) {
         const ekiln_target_info target = target_of(pack, i);
-        printf("# %s, driver %s, Eigenkiln %s: %zu of %zu jobs, %zu programs%s\n", target.device,
+        printf("# %s, driver %s, Eigenkiln %s: %zu of %zu jobs, %zu programs%s%s\n", target.device,
                target.driver, target.library, target.jobs, info.jobs, target.programs,
+               target.tuned ? ", tuned" : "",
                strcmp(target.library, ekiln_version()) ? ", stale" : "");
     }
+}
+
+static bool has_tuned_target(const ekiln_pack *pack, const ekiln_target_info *wanted)
+{
+    for (size_t i = 0; i < info_of(pack).targets; i++) {
+        const ekiln_target_info target = target_of(pack, i);
+        if (target.tuned && strcmp(target.device, wanted->device) == 0 &&
+            strcmp(target.driver, wanted->driver) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void note_lost_tunings(const request *r, const ekiln_pack *pack)
+{
+    for (size_t input = 0; input < r->input_count; input++)
+        for (size_t i = 0; i < info_of(r->inputs[input]).targets; i++) {
+            const ekiln_target_info old = target_of(r->inputs[input], i);
+            if (old.tuned && !has_tuned_target(pack, &old))
+                note("left out the tuning of %s for %s, as not every job was built with it",
+                     r->paths[input], old.device);
+        }
 }
 
 static bool prebuild(request *r)
@@ -193,6 +218,7 @@ static bool prebuild(request *r)
     const ekiln_pack_info info = info_of(pack);
     if (!save_pack(&r->files, &info))
         return false;
+    note_lost_tunings(r, pack);
     ekiln_context_stats stats = EKILN_CONTEXT_STATS_INIT;
     if (r->context)
         ekiln_context_get_stats(r->context, &stats);

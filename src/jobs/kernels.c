@@ -31,7 +31,8 @@ static ekiln_status show_all(const ek_survey *survey, ek_key *keys, ekiln_kernel
     return EKILN_OK;
 }
 
-static ekiln_status show_kernels(const ek_device *device, const ekiln_pack *jobs,
+static ekiln_status show_kernels(const ek_device *device, const ek_tuning *tunings,
+                                 size_t tuning_count, const ekiln_pack *jobs,
                                  ekiln_kernel_callback *callback, void *user)
 {
     EK_TRY(ek_check_present(jobs, "jobs"));
@@ -41,7 +42,7 @@ static ekiln_status show_kernels(const ek_device *device, const ekiln_pack *jobs
     ek_key *keys = calloc(EK_MOST_KERNELS, sizeof *keys);
     ekiln_status status = survey && keys ? EKILN_OK : EK_FAIL_HOST_MEMORY();
     for (size_t i = 0; i < jobs->manifest.count && status == EKILN_OK; i++)
-        status = ek_sweep(survey, &jobs->manifest.jobs[i]);
+        status = ek_sweep_tuned(survey, &jobs->manifest.jobs[i], tunings, tuning_count);
     if (status == EKILN_OK)
         status = show_all(survey, keys, callback, user);
     free(keys);
@@ -61,7 +62,9 @@ ekiln_status ekiln_kernels_for_context(const ekiln_context *context, const ekiln
                                        ekiln_kernel_callback *callback, void *user)
 {
     EK_TRY(ek_check_present(context, "context"));
-    return show_kernels(&context->device, jobs, callback, user);
+    ek_tuning tunings[EK_PREBUILT_TUNINGS];
+    const size_t tuning_count = ek_tunings_to_prebuild(context, tunings);
+    return show_kernels(&context->device, tunings, tuning_count, jobs, callback, user);
 }
 
 ekiln_status ekiln_kernels_for_profile(const char *profile, const ekiln_pack *jobs,
@@ -72,7 +75,7 @@ ekiln_status ekiln_kernels_for_profile(const char *profile, const ekiln_pack *jo
     if (found) {
         ek_device device = {{.has_f64 = found->has_f64}, *found};
         snprintf(device.info.name, sizeof device.info.name, "%s", profile);
-        return show_kernels(&device, jobs, callback, user);
+        return show_kernels(&device, &(ek_tuning){0}, 1, jobs, callback, user);
     }
     ek_explain("there is no profile \"%.100s\": the profiles are", profile);
     for (const kg_profile *named = KG_PROFILES; named->name; named++)

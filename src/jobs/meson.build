@@ -1,6 +1,17 @@
 library_sources += files(
+  'errand.c',
   'kernels.c',
+  'numbers.c',
   'prebuild.c',
   'rehearse.c',
+  'selftest/decompositions.c',
+  'selftest/products.c',
+  'selftest/projections.c',
+  'selftest/selftest.c',
+  'selftest/trial.c',
   'sweep.c',
+  'tune/contest.c',
+  'tune/filter.c',
+  'tune/general.c',
+  'tune/tune.c',
 )

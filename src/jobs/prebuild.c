@@ -1,5 +1,6 @@
 /* Compiling a manifest's kernels, and making a pack of them. */
 #include "src/cache/pack.h"
+#include "src/jobs/errand.h"
 #include "src/jobs/sweep.h"
 #include "src/runtime/arguments.h"
 #include "src/runtime/program.h"
@@ -21,19 +22,22 @@ typedef struct prebuild {
 
 static ekiln_status report(const prebuild *p, const char *step, double done)
 {
-    if (!p->options.progress || p->options.progress(p->options.progress_user, step, done))
-        return EKILN_OK;
-    return EK_FAIL(EKILN_CANCELLED, "the progress callback cancelled the prebuild at \"%s\"", step);
+    return ek_tell_progress(p->options.progress, p->options.progress_user, step, done);
 }
 
 static ekiln_status find_kernels(prebuild *p)
 {
+    ek_tuning tunings[EK_PREBUILT_TUNINGS];
+    const size_t tuning_count = ek_tunings_to_prebuild(p->stream.context, tunings);
+    const ek_key tuning_key = ek_tuning_key(p->stream.context);
+    if (ek_is_tuned(tunings))
+        ek_records_add(&p->records, EK_RECORD_TUNING, &tuning_key, tunings, sizeof *tunings);
     const ek_manifest *manifest = &p->jobs->manifest;
     for (size_t i = 0; i < manifest->count; i++) {
         const ek_listed_job *job = &manifest->jobs[i];
         const ek_key key = ek_key_of((const char *[]){job->text, NULL});
         EK_TRY(report(p, job->text, SURVEY_SHARE * (double)i / (double)manifest->count));
-        EK_TRY(ek_sweep(p->survey, job));
+        EK_TRY(ek_sweep_tuned(p->survey, job, tunings, tuning_count));
         ek_records_add(&p->records, EK_RECORD_JOB, &key, "", 0);
     }
     return EKILN_OK;

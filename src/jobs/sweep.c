@@ -151,3 +151,13 @@ ekiln_status ek_sweep(ek_survey *survey, const ek_listed_job *job)
     free(words);
     return status == EKILN_OK ? status : EK_FAIL(status, "%s: %s", job->origin, ekiln_last_error());
 }
+
+ekiln_status ek_sweep_tuned(ek_survey *survey, const ek_listed_job *job, const ek_tuning *tunings,
+                            size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        survey->context.tuning = tunings[i];
+        EK_TRY(ek_sweep(survey, job));
+    }
+    return EKILN_OK;
+}

@@ -93,13 +93,14 @@ void ek_multiplier_resize(ek_multiplier *multiplier, size_t order)
     multiplier->order = order;
 }
 
-static size_t groups_for(const ek_multiplier *multiplier, ek_method method, size_t jobs)
+static size_t groups_for(const ek_multiplier *multiplier, ek_method method,
+                         const kg_product_spec *spec, size_t jobs)
 {
     switch (method) {
     case EK_CLBLAST:
         return 4 * jobs;
     case EK_TILED:
-        return kg_tiled_parts(multiplier->stream->profile) * jobs;
+        return kg_tiled_parts(multiplier->stream->profile, spec) * jobs;
     case EK_WGMMA:
         return jobs < multiplier->resident_groups ? jobs : multiplier->resident_groups;
     default:
@@ -118,6 +119,24 @@ kg_generator *ek_method_generator(ek_method method)
     return generators[method];
 }
 
+static void launch_jobs(ek_multiplier *multiplier, const ek_product *product, size_t block_class,
+                        size_t first, size_t count)
+{
+    ek_stream *stream = multiplier->stream;
+    const ek_job_list *jobs = jobs_for(multiplier, product);
+    const uint32_t *geometries = stream->context->tuning.rungs[product->storage].geometries;
+    const kg_product_spec spec = {product->storage,
+                                  product->method == EK_TILED ? geometries[block_class] : 0};
+    const bool f64 = product->storage == KG_DOUBLE;
+    EK_LAUNCH(stream, ek_method_generator(product->method), &spec,
+              groups_for(multiplier, product->method, &spec, count), ek_uint(multiplier->order),
+              ek_uint(kg_padded(multiplier->order)), ek_mem(product->a), ek_mem(product->b),
+              ek_mem(product->d), ek_mem(product->c), ek_real(f64, product->alpha),
+              ek_real(f64, product->beta), ek_real(f64, product->gamma),
+              ek_mem(jobs->buffer.memory), ek_uint(jobs->count), ek_uint(first),
+              ek_uint(first + count));
+}
+
 void ek_multiply(ek_multiplier *multiplier, const ek_product *product)
 {
     ek_stream *stream = multiplier->stream;
@@ -127,20 +146,15 @@ void ek_multiply(ek_multiplier *multiplier, const ek_product *product)
     if (product->method == EK_CLBLAST)
         ek_clblast_lower_blocks(multiplier, product, launch_operations);
 
-    const ek_job_list *jobs = jobs_for(multiplier, product);
     const size_t round = 2 * (size_t)stream->profile->compute_units;
     const size_t per_launch =
         round * (size_t)ceil(launch_operations / (2.0 * KG_BLOCK * KG_BLOCK * (double)(n * round)));
-    const kg_product_spec spec = {product->storage};
-    const bool f64 = product->storage == KG_DOUBLE;
-    const size_t total = jobs->count * (product->batch ? product->batch : 1);
-    for (size_t first = 0; first < total; first += per_launch) {
-        const size_t count = total - first < per_launch ? total - first : per_launch;
-        EK_LAUNCH(stream, ek_method_generator(product->method), &spec,
-                  groups_for(multiplier, product->method, count), ek_uint(multiplier->order),
-                  ek_uint(n), ek_mem(product->a), ek_mem(product->b), ek_mem(product->d),
-                  ek_mem(product->c), ek_real(f64, product->alpha), ek_real(f64, product->beta),
-                  ek_real(f64, product->gamma), ek_mem(jobs->buffer.memory), ek_uint(jobs->count),
-                  ek_uint(first), ek_uint(first + count));
-    }
+    const size_t total =
+        jobs_for(multiplier, product)->count * (product->batch ? product->batch : 1);
+    for (size_t first = 0; first < total; first += per_launch)
+        launch_jobs(multiplier, product, ek_block_class(stream->profile, total), first,
+                    total - first < per_launch ? total - first : per_launch);
+    /* Real runs may have other batches than a rehearsal. */
+    for (size_t i = 0; stream->rehearsing && i < EK_BLOCK_CLASSES; i++)
+        launch_jobs(multiplier, product, i, 0, 0);
 }

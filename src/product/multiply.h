@@ -53,10 +53,10 @@ kg_generator *ek_method_generator(ek_method method);
 /* The most that a multiplier reserves. */
 size_t ek_multiplier_bytes(size_t order, ek_method method, kg_storage storage);
 
-/* 0 for a product whose blocks are too few to keep the device busy, and else 1. */
+/* 0 if a product has blocks for at most half of the compute units, 1 for up to all, and else 2. */
 static inline size_t ek_block_class(const kg_profile *profile, size_t blocks)
 {
-    return blocks > profile->compute_units;
+    return (size_t)(2 * blocks > profile->compute_units) + (blocks > profile->compute_units);
 }
 
 /* In operations a second, for cost models and to keep launches short. It is a rough guess unless

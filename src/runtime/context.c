@@ -117,7 +117,7 @@ ekiln_status ekiln_context_create(const ekiln_context_options *options, ekiln_co
     made->no_tuning = chosen.no_tuning;
     take_packs(made, &chosen);
     made->tuning = ek_tuning_find(made);
-    made->stats.size = sizeof made->stats;
+    made->stats = (ekiln_context_stats){sizeof made->stats, .tuned = ek_is_tuned(&made->tuning)};
     ek_lock_create(&made->lock);
     *context = ek_context_retain(made);
     return EKILN_OK;

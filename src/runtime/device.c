@@ -5,6 +5,7 @@
 #include "src/runtime/sized.h"
 
 #include <CL/cl_ext.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -145,6 +146,7 @@ ekiln_status ek_device_read(cl_device_id id, uint64_t avoided_features, ek_devic
     read_property(q, CL_DRIVER_VERSION, sizeof info->driver - 1, info->driver);
     EK_TRY(read_profile(q, info, &device->profile));
     avoid(&device->profile, avoided_features);
+    snprintf(info->profile, sizeof info->profile, "%s", device->profile.name);
     info->has_matrix_units = device->profile.units.f16;
     memset(device->versions, 0, sizeof device->versions);
     read_property(q, CL_DEVICE_VERSION, sizeof *device->versions - 1, device->versions[0]);

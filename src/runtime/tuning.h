@@ -13,8 +13,8 @@ enum {
     EK_TUNED_METHODS = 4,
     EK_TUNED_ELEMENTS = 4,
     EK_SQUARE_TILES = 5,
-    EK_TILE_CLASSES = 2 * EK_SQUARE_TILES,
-    EK_BLOCK_CLASSES = 2
+    EK_TILE_CLASSES = 4 * EK_SQUARE_TILES,
+    EK_BLOCK_CLASSES = 3
 };
 
 typedef struct ek_rung_tuning {

@@ -1,5 +1,6 @@
 /* symm as a general product, and the choice of its kernel. */
 #include "src/product/engine.h"
+#include "src/product/general.h"
 #include "src/symm/plan.h"
 
 _Static_assert((int)KG_ELEMENT_F32 == EKILN_F32 && (int)KG_ELEMENT_F64 == EKILN_F64 &&
@@ -29,11 +30,13 @@ static ek_general as_general(const ekiln_symm *plan, const ek_symm_product *prod
 }
 
 /* Its generator is NULL if the device lacks the variant. */
-static ek_tiling tiling_of(const kg_profile *profile, const ek_general *product,
+static ek_tiling tiling_of(const ekiln_context *context, const ek_general *product,
                            ekiln_symm_variant variant)
 {
     const kg_element element = product->element;
-    const ek_tile_size size = ek_tile_size_for(profile, product);
+    const kg_profile *profile = &context->device.profile;
+    const ek_tile_size size =
+        ek_best_tile_size(context, product, variant == EKILN_SYMM_MATRIX_UNITS);
     switch (variant) {
     case EKILN_SYMM_TILED:
         return ek_tiled(profile, element, size, false);
@@ -54,7 +57,7 @@ ekiln_status ek_symm_check_variant(const ekiln_symm *plan)
 {
     const ekiln_symm_options *options = &plan->options;
     const ek_general product = as_general(plan, &(ek_symm_product){options->batch});
-    if (tiling_of(plan->stream.profile, &product, options->variant).generator)
+    if (tiling_of(plan->stream.context, &product, options->variant).generator)
         return EKILN_OK;
     return EK_FAIL(EKILN_UNSUPPORTED, "the %s variant is not available for %s on %s",
                    ekiln_symm_variant_name(options->variant), ekiln_dtype_name(options->dtype),
@@ -72,22 +75,7 @@ static ekiln_symm_variant best_variant(ek_stream *stream, const ek_general *prod
         return EKILN_SYMM_THIN;
     if (product->depth <= 32)
         return EKILN_SYMM_TILED;
-    return ek_general_units_lead(profile, product->element) &&
-                   ek_general_units_proven(stream, product->element)
-               ? EKILN_SYMM_MATRIX_UNITS
-               : EKILN_SYMM_TILED;
-}
-
-/* A survey only samples a range of sizes, and the choice of tile goes back and forth within one. */
-static void survey_every_tile(ek_stream *stream, kg_element element, bool on_matrix_units)
-{
-    /* With a round and one tile more, both the whole tiles and their quarters run. */
-    const ek_general any = {element, 1, 1, 1, (size_t)stream->profile->compute_units + 1};
-    for (ek_tile_size size = 0; size <= EK_SMALL_TILE; size++) {
-        const ek_tiling tiling = ek_tiled(stream->profile, element, size, on_matrix_units);
-        if (tiling.generator)
-            ek_launch_general(stream, &any, &tiling);
-    }
+    return ek_takes_matrix_units(stream, product) ? EKILN_SYMM_MATRIX_UNITS : EKILN_SYMM_TILED;
 }
 
 ekiln_symm_variant ek_symm_multiply(ekiln_symm *plan, const ek_symm_product *product)
@@ -105,14 +93,19 @@ ekiln_symm_variant ek_symm_multiply(ekiln_symm *plan, const ek_symm_product *pro
         stream->status =
             EK_FAIL(EKILN_UNSUPPORTED, "the matrix-units variant failed its self-test on %s",
                     stream->context->device.info.name);
-    ek_tiling tiling = tiling_of(stream->profile, &general, variant);
+    ek_tiling tiling = tiling_of(stream->context, &general, variant);
     if (!tiling.generator) {
         variant = EKILN_SYMM_PLAIN;
         tiling = ek_plain(general.element);
     }
     ek_launch_general(stream, &general, &tiling);
+    /* A survey only samples a range of sizes, and the choice of tile goes back and forth in one. */
     if (ek_stream_surveys(stream) && general.depth > 32 &&
-        (variant == EKILN_SYMM_TILED || variant == EKILN_SYMM_MATRIX_UNITS))
-        survey_every_tile(stream, general.element, variant == EKILN_SYMM_MATRIX_UNITS);
+        (variant == EKILN_SYMM_TILED || variant == EKILN_SYMM_MATRIX_UNITS)) {
+        ek_rehearse_tiles(stream, general.element, variant == EKILN_SYMM_MATRIX_UNITS,
+                          EK_SMALL_TILE);
+        if (plan->options.variant == EKILN_SYMM_AUTO)
+            ek_rehearse_tuned_tiles(stream, general.element);
+    }
     return variant;
 }
