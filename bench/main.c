@@ -103,7 +103,8 @@ int main(int argc, char **argv)
                   {"host", host_table},
                   {"dense", dense_table},
                   {"hadamard", hadamard_table},
-                  {"symm", symm_table}};
+                  {"symm", symm_table},
+                  {"tuning", tuning_table}};
 
     setvbuf(stdout, NULL, _IOLBF, 0);
     ekiln_context_options options = EKILN_CONTEXT_OPTIONS_INIT;
@@ -128,7 +129,7 @@ int main(int argc, char **argv)
     ekiln_context_destroy(b.context);
     if (!printed)
         fputs("Usage: bench "
-              "[all|projection|deflation|products|batched|cones|host|dense|hadamard|symm] "
+              "[all|projection|deflation|products|batched|cones|host|dense|hadamard|symm|tuning] "
               "[FILE...]\n",
               stderr);
     return printed ? EXIT_SUCCESS : 2;
