@@ -15,6 +15,7 @@ tests = {
   'psd_cases': [internals],
   'psd_cones': [internals],
   'psd_exact': [eigenkiln],
+  'psd_shortcut': [eigenkiln],
   'psd_views': [eigenkiln],
   'psd_plans': [eigenkiln, threads],
   'psd_sweep': [eigenkiln],

@@ -2,6 +2,7 @@
 
 #include "src/psd/exact.h"
 #include "src/psd/filter.h"
+#include "src/psd/shortcut.h"
 
 #include <math.h>
 
@@ -52,13 +53,28 @@ ek_design ek_choose_proof(const ekiln_psd *plan, const ek_density *density)
     return (ek_design){0};
 }
 
+static double product_seconds(const ekiln_psd *plan, kg_storage storage)
+{
+    const double speed =
+        ek_method_speed(plan->stream.context, ek_plan_method(plan, storage), storage);
+    return pow((double)plan->order, 3) / speed + LAUNCH_SECONDS;
+}
+
 static double filter_seconds(const ekiln_psd *plan, const ek_design *design, double target)
 {
     if (design->error > target)
         return INFINITY;
-    const double speed = ek_method_speed(plan->stream.context,
-                                         ek_plan_method(plan, design->storage), design->storage);
-    return ek_filter_products(design) * (pow((double)plan->order, 3) / speed + LAUNCH_SECONDS);
+    const double each = product_seconds(plan, design->storage);
+    const ek_shortcut *shortcut = &design->shortcut;
+    return shortcut->depth ? ek_filter_products(shortcut->depth) * each +
+                                 ek_shortcut_seconds(shortcut, (double)plan->order, each)
+                           : ek_filter_products(design->depth) * each;
+}
+
+ek_design ek_choose_shortcut(const ekiln_psd *plan, const ek_density *density,
+                             const ek_design *design, double target)
+{
+    return ek_plan_shortcut(density, design, target, product_seconds(plan, design->storage));
 }
 
 bool ek_exact_is_cheaper(const ekiln_psd *plan, const ek_design *design)

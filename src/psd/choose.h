@@ -16,6 +16,10 @@ typedef struct ek_demand {
 ek_design ek_choose_filter(const ekiln_psd *plan, const ek_density *density,
                            const ek_demand *demand);
 
+/* The design with a shortcut, if one pays. */
+ek_design ek_choose_shortcut(const ekiln_psd *plan, const ek_density *density,
+                             const ek_design *design, double target);
+
 /* The cheapest filter that could prove the sketched matrix definite, or one of depth 0. */
 ek_design ek_choose_proof(const ekiln_psd *plan, const ek_density *density);
 

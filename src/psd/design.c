@@ -55,6 +55,11 @@ double ek_rung_noise(kg_storage storage, unsigned depth)
     return RUNGS[storage].noise + depth * RUNGS[storage].noise_per_stage;
 }
 
+ek_stage ek_next_stage(kg_storage storage, const ek_stage *last)
+{
+    return ek_stage_fit(last->low, (1 + last->ripple) * RUNGS[storage].pad);
+}
+
 /* The squared error that the check finds for an eigenvalue x whose sign comes out as s. */
 static double unconverged_square(double x, double s)
 {
@@ -135,7 +140,7 @@ ek_design ek_design_filter(const ek_density *density, kg_storage storage, double
         memcpy(signs, middles, bins * sizeof *signs);
         ek_stage stage = {.low = candidate.gap};
         while (candidate.depth < (best.error <= target ? best.depth : limits->max_depth)) {
-            stage = ek_stage_fit(stage.low, (1 + stage.ripple) * limits->pad);
+            stage = ek_next_stage(storage, &stage);
             candidate.stages[candidate.depth++] = stage;
             candidate.error = advance(density, &candidate, middles, bins, signs);
             if (candidate.depth >= min_depth && stage.ripple < MAX_RIPPLE &&

@@ -22,6 +22,13 @@ typedef struct ek_density {
     double hidden[EK_BINS];
 } ek_density;
 
+/* See shortcut.h. */
+typedef struct ek_shortcut {
+    unsigned depth; /* it is tried after this many stages; 0 for never */
+    size_t probes;
+    double least_shortfall; /* a smaller 1 - s^2 counts as converged */
+} ek_shortcut;
+
 typedef struct ek_design {
     kg_storage storage;
     double radius;
@@ -29,6 +36,7 @@ typedef struct ek_design {
     unsigned depth;
     ek_stage stages[EK_MAX_DEPTH];
     double error; /* predicted, rounding included */
+    ek_shortcut shortcut;
 } ek_design;
 
 /* Nodes beyond the radius are left out. */
@@ -40,6 +48,9 @@ void ek_density_learn(ek_density *density, const ek_design *design, double uncon
 
 /* The error that rounding adds, as a part of the matrix's norm. */
 double ek_rung_noise(kg_storage storage, unsigned depth);
+
+/* The one that takes on where `last` left its interval. The first follows {.low = gap}. */
+ek_stage ek_next_stage(kg_storage storage, const ek_stage *last);
 
 /* The shallowest filter of at least `min_depth` that meets the target, or else the best. Its depth
  * is 0 if the rung allows none so deep. */

@@ -1,5 +1,7 @@
 #include "src/psd/filter.h"
 
+#include "src/psd/shortcut.h"
+
 #include <math.h>
 
 /* The mean eigenvalues of each stage's X^2 and X^4, and of G, as the sketch predicts them. Any
@@ -49,7 +51,8 @@ ekiln_status ek_filter(ekiln_psd *plan, const ek_problem *problem, const ek_desi
 
     ek_packed x = filtered->matrix;
     x.scale *= design->radius;
-    for (unsigned i = 0; i < design->depth; i++) {
+    bool finished = false;
+    for (unsigned i = 0; i < design->depth && !finished; i++) {
         EK_TRY(ek_progress(plan, problem, "filter", 0.15 + 0.75 * i / design->depth));
         const ek_stage *stage = &design->stages[i];
         const double t = mean.square[i];
@@ -63,6 +66,10 @@ ekiln_status ek_filter(ekiln_psd *plan, const ek_problem *problem, const ek_desi
         multiply(plan, 1, &factor, &x, stage->linear + t * (stage->cubic + t * stage->quintic) + u,
                  &next);
         x = next;
+        filtered->stages = i + 1;
+        if (i + 1 == design->shortcut.depth)
+            EK_TRY(ek_take_shortcut(plan, problem, &design->shortcut, &x,
+                                    (cl_mem[]){spare[1 - i % 2], spare[2]}, &finished));
     }
     filtered->sign = x;
     filtered->magnitude =

@@ -9,11 +9,12 @@ typedef struct ek_filtered {
     ek_packed matrix;
     ek_packed sign;
     ek_packed magnitude; /* G = matrix * sign */
+    unsigned stages;     /* that ran, which a shortcut makes fewer than the design has */
 } ek_filtered;
 
-static inline unsigned ek_filter_products(const ek_design *design)
+static inline unsigned ek_filter_products(unsigned stages)
 {
-    return 3 * design->depth + 1;
+    return 3 * stages + 1;
 }
 
 /* Fills in the sign and the magnitude of filtered->matrix, whose spectrum is the plan's. */

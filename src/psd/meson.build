@@ -18,6 +18,8 @@ library_sources += files(
   'ritz.c',
   'run.c',
   'search.c',
+  'shortcut.c',
+  'shortcut_design.c',
   'sketch.c',
   'spectrum.c',
   'stage.c',

@@ -6,6 +6,7 @@
 #include "src/psd/check.h"
 #include "src/psd/exact.h"
 #include "src/psd/project.h"
+#include "src/psd/shortcut.h"
 #include "src/psd/sketch.h"
 #include "src/psd/warm.h"
 #include "src/runtime/arguments.h"
@@ -14,7 +15,8 @@ static ekiln_status rehearse_rung(ekiln_psd *plan, const ek_problem *problem,
                                   const ek_deflation *deflation, kg_storage storage)
 {
     ek_stream *stream = &plan->stream;
-    const ek_design design = {storage, .radius = 1, .depth = 1, .stages = {{.linear = 1}}};
+    const ek_design design = {storage, .radius = 1, .depth = 1, .stages = {{.linear = 1}},
+                              .shortcut = {ek_has_shortcuts(storage, (double)plan->order), 1}};
     ek_filtered filtered = {.matrix = ek_plan_packed(plan, storage, 1)};
     ek_pack(stream, &problem->b, &deflation->term, &filtered.matrix);
     EK_TRY(ek_filter(plan, problem, &design, &filtered));

@@ -29,7 +29,7 @@ static ekiln_status write_filtered(ekiln_psd *plan, const ek_problem *problem,
 {
     report->precision = ek_precision_of(chosen->design.storage);
     report->engine = ek_method_engine(ek_plan_method(plan, chosen->design.storage));
-    report->stages = chosen->design.depth;
+    report->stages = chosen->filtered.stages;
     report->deflated = (uint32_t)deflation->term.v.count;
     report->estimated_error = chosen->error;
     report->error_bound = chosen->bound;

@@ -25,6 +25,7 @@ typedef struct search {
     double lap_start;
 
     bool may_deflate;
+    bool may_cut_short; /* no shortcut has failed yet */
     ek_deflation deflation;
     ek_packed packed; /* what the plan's first matrix holds now */
     ek_density density;
@@ -99,16 +100,17 @@ static ekiln_status deflate(search *s, const ek_outliers *outliers)
     return sketch(s);
 }
 
-static ekiln_status run_attempt(search *s, const ek_design *design)
+/* `run` is the design, or one as good that has a shortcut. */
+static ekiln_status run_attempt(search *s, const ek_design *design, const ek_design *run)
 {
     ekiln_psd *plan = s->plan;
     const ek_problem *problem = s->problem;
     ek_attempt *now = &s->last;
     lap(s, &s->report->design_ms);
     *now = (ek_attempt){.design = *design, .filtered.matrix = *pack(s, design->storage)};
-    EK_TRY(ek_filter(plan, problem, &now->design, &now->filtered));
+    EK_TRY(ek_filter(plan, problem, run, &now->filtered));
     EK_TRY(ek_stream_wait(&plan->stream));
-    s->report->products += ek_filter_products(design);
+    s->report->products += ek_filter_products(now->filtered.stages);
     s->report->attempts++;
     lap(s, &s->report->filter_ms);
 
@@ -137,8 +139,8 @@ static ekiln_status run_attempt(search *s, const ek_design *design)
     ek_log(plan->stream.context, EKILN_LOG_DEBUG,
            "%s, %u stages, gap %.1e, %zu deflated: predicted %.2e, unconverged %.2e, rounding "
            "%.2e, deflation %.2e, bound %.2e of the norm",
-           ekiln_precision_name(ek_precision_of(design->storage)), design->depth, design->gap,
-           s->deflation.term.v.count, design->error / s->density.norm,
+           ekiln_precision_name(ek_precision_of(design->storage)), now->filtered.stages,
+           design->gap, s->deflation.term.v.count, design->error / s->density.norm,
            found->unconverged / s->density.norm, found->rounding / s->density.norm,
            s->deflation.error / s->density.norm, now->bound / s->density.norm);
     lap(s, &s->report->check_ms);
@@ -238,13 +240,23 @@ static ekiln_status run_attempts(search *s)
                        "the %s engine failed its self-test, and the log says why",
                        ekiln_engine_name(s->plan->options.engine));
     for (;; is_proof = false) {
-        if ((s->last.yields_to_exact = ek_exact_is_cheaper(s->plan, &design)))
+        const ek_design run =
+            s->may_cut_short && !is_proof
+                ? ek_choose_shortcut(s->plan, &s->density, &design, s->demand.target)
+                : design;
+        if ((s->last.yields_to_exact = ek_exact_is_cheaper(s->plan, &run)))
             return EKILN_OK;
-        EK_TRY(run_attempt(s, &design));
+        EK_TRY(run_attempt(s, &design, &run));
+        const bool cut_short = s->last.filtered.stages < run.depth;
+        if (run.shortcut.depth && !s->last.findings.diverged)
+            s->may_cut_short = cut_short && is_settled(&s->last);
         if (is_settled(&s->last))
             return EKILN_OK;
         if (s->report->attempts == MAX_ATTEMPTS)
             break;
+        /* The miss may be the shortcut's, and then says nothing about the design. */
+        if (cut_short && !s->may_cut_short)
+            continue;
         EK_TRY(reconsider(s, is_proof));
         design = proven_design(s, false);
         if (design.depth == 0)
@@ -256,7 +268,7 @@ static ekiln_status run_attempts(search *s)
     if (s->last.yields_to_exact)
         return EKILN_OK;
     if (s->best.error < PROGRESS * s->last.error)
-        EK_TRY(run_attempt(s, &s->best));
+        EK_TRY(run_attempt(s, &s->best, &s->best));
     if (s->last.findings.diverged)
         return EK_FAIL(EKILN_DRIVER_ERROR,
                        "the filter diverged at every radius, so the device computes wrongly");
@@ -275,13 +287,19 @@ static void report_spectrum(const ek_spectrum *spectrum, ekiln_psd_report *repor
 ekiln_status ek_search(ekiln_psd *plan, const ek_problem *problem, ekiln_psd_report *report,
                        ek_attempt *chosen, ek_deflation *deflation)
 {
-    search s = {plan, problem, report, ek_stream_now_ms(&plan->stream),
-                .may_deflate = ek_plan_deflates(plan)};
+    search s = {plan,
+                problem,
+                report,
+                ek_stream_now_ms(&plan->stream),
+                .may_deflate = ek_plan_deflates(plan),
+                .may_cut_short =
+                    !(problem->warm && problem->warm->depth && problem->warm->shortcut_failed)};
     EK_TRY(sketch(&s));
     report_spectrum(&plan->spectrum, report);
     EK_TRY(run_attempts(&s));
     if (problem->warm && s.last.design.depth > 0) {
         ek_warm_keep(problem->warm, &s.last.design, s.last.error, &s.density);
+        problem->warm->shortcut_failed = !s.may_cut_short;
         ek_warm_keep_vectors(&plan->stream, problem->warm, s.deflation.term.v);
     }
     *chosen = s.last;

@@ -8,6 +8,7 @@
 typedef struct ek_warm {
     unsigned depth; /* 0 if there was no last filter */
     kg_storage storage;
+    bool shortcut_failed;
     double error;           /* measured or predicted, as a part of the filtered matrix's norm */
     double hidden[EK_BINS]; /* what its checks found that the sketch had missed */
     ek_vectors vectors;     /* those that were deflated */
