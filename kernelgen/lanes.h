@@ -22,4 +22,16 @@ void kg_lanes(kg_source *source, const kg_profile *profile, bool f64);
 /* Only the macros in capitals. Emulation may use `words` for each item. */
 void kg_lane_space(kg_source *source, const kg_profile *profile, unsigned words);
 
+/* For their self-test: one group, whose items each pass their number to these, and write a float
+ * for each. It takes no spec. */
+enum {
+    KG_ASK_READ, /* from lane (5 * item + 3) % LANES */
+    KG_ASK_SUM,
+    KG_ASK_XOR, /* and those after it, with the masks 1 to 32, modulo LANES */
+    KG_QUESTIONS = KG_ASK_XOR + 6,
+    KG_QUIZ_ITEMS = 64
+};
+
+kg_generator kg_lane_quiz;
+
 #endif

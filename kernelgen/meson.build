@@ -3,6 +3,7 @@ kernelgen_sources = files(
   'convert.c',
   'epilogue.c',
   'intel.c',
+  'lane_quiz.c',
   'lanes.c',
   'measure.c',
   'mma.c',

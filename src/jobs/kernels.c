@@ -1,8 +1,10 @@
 /* Showing the source of a manifest's kernels. */
+#include "kernelgen/lanes.h"
 #include "kernelgen/profiles.h"
 #include "src/cache/pack.h"
 #include "src/jobs/sweep.h"
 #include "src/runtime/arguments.h"
+#include "src/runtime/lane_test.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,6 +45,8 @@ static ekiln_status show_kernels(const ek_device *device, const ek_tuning *tunin
     ekiln_status status = survey && keys ? EKILN_OK : EK_FAIL_HOST_MEMORY();
     for (size_t i = 0; i < jobs->manifest.count && status == EKILN_OK; i++)
         status = ek_sweep_tuned(survey, &jobs->manifest.jobs[i], tunings, tuning_count);
+    if (status == EKILN_OK && ek_tests_lanes(&device->profile))
+        status = ek_survey_note(survey, &(ek_call){kg_lane_quiz, "", 1, .args = &(ek_arg){0}});
     if (status == EKILN_OK)
         status = show_all(survey, keys, callback, user);
     free(keys);

@@ -3,6 +3,7 @@
 #include "src/jobs/errand.h"
 #include "src/jobs/sweep.h"
 #include "src/runtime/arguments.h"
+#include "src/runtime/lane_test.h"
 #include "src/runtime/program.h"
 #include "src/runtime/sized.h"
 
@@ -73,6 +74,7 @@ static ekiln_status build_target(prebuild *p)
     const char *target[EK_TARGET_TEXTS];
     ek_context_target(context, target);
     ek_records_add_target(&p->records, target);
+    ek_record_lane_verdict(context, &p->records);
     p->survey->tester = context;
     p->survey->verdicts = &p->records;
     p->survey->context.log = context->log;

@@ -2,6 +2,7 @@
 
 #include "src/cache/pack.h"
 #include "src/runtime/arguments.h"
+#include "src/runtime/lane_test.h"
 #include "src/runtime/program.h"
 #include "src/runtime/record.h"
 #include "src/runtime/sized.h"
@@ -85,11 +86,8 @@ static ekiln_status start_recording(ekiln_context *context, const char *option)
     return option && *option ? ek_record_in(option, NULL) : EKILN_OK;
 }
 
-ekiln_status ekiln_context_create(const ekiln_context_options *options, ekiln_context **context)
+static ekiln_status open_context(const ekiln_context_options *options, ekiln_context **context)
 {
-    if (!context)
-        return EK_FAIL(EKILN_INVALID_ARGUMENT, "`context` is NULL");
-    *context = NULL;
     ekiln_context_options chosen = EKILN_CONTEXT_OPTIONS_INIT;
     EK_TRY(ek_sized_read(&chosen, options, "options"));
 
@@ -123,6 +121,21 @@ ekiln_status ekiln_context_create(const ekiln_context_options *options, ekiln_co
     return EKILN_OK;
 }
 
+ekiln_status ekiln_context_create(const ekiln_context_options *options, ekiln_context **context)
+{
+    if (!context)
+        return EK_FAIL(EKILN_INVALID_ARGUMENT, "`context` is NULL");
+    *context = NULL;
+    ekiln_context *opened = NULL;
+    EK_TRY(open_context(options, &opened));
+    const ekiln_status status = ek_prove_lanes(opened);
+    if (status == EKILN_OK)
+        *context = opened;
+    else
+        ekiln_context_destroy(opened);
+    return status;
+}
+
 ekiln_status ek_context_fork(const ekiln_context *context, ekiln_context **fork)
 {
     const ekiln_context_options options = {
@@ -136,7 +149,7 @@ ekiln_status ek_context_fork(const ekiln_context *context, ekiln_context **fork)
         .pack_count = context->pack_count,
         .record = "",
     };
-    EK_TRY(ekiln_context_create(&options, fork));
+    EK_TRY(open_context(&options, fork));
     (*fork)->device = context->device;
     (*fork)->tuning = context->tuning;
     (*fork)->cache = context->cache;

@@ -27,6 +27,8 @@ struct ekiln_context {
     uint64_t avoided_features;
     bool no_tuning;
     ek_tuning tuning;
+    ek_verdict lane_verdict;
+    ek_key lane_verdict_key;
     bool retests; /* it trusts no stored verdict */
     ekiln_log_callback *log;
     void *log_user;

@@ -6,6 +6,7 @@ library_sources += files(
   'error.c',
   'host_array.c',
   'kernel.c',
+  'lane_test.c',
   'platform.c',
   'program.c',
   'proof.c',

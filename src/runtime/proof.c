@@ -46,12 +46,17 @@ static ekiln_status prove_for_survey(ek_survey *survey, const ek_key *key, ek_te
     return status;
 }
 
+ek_key ek_verdict_key(const ekiln_context *context, const kg_source *source)
+{
+    return ek_context_key(context, source->text, "passed its self-test");
+}
+
 ekiln_status ek_prove(ek_stream *stream, const kg_source *source, ek_test *test,
                       const void *subject)
 {
     if (source->failed)
         return EK_FAIL_HOST_MEMORY();
-    const ek_key key = ek_context_key(stream->context, source->text, "passed its self-test");
+    const ek_key key = ek_verdict_key(stream->context, source);
     ek_survey *survey = stream->context->survey;
     if (survey)
         return survey->tester ? prove_for_survey(survey, &key, test, subject) : EKILN_OK;

@@ -6,6 +6,8 @@
 
 typedef ekiln_status ek_test(ek_stream *payer, const void *subject);
 
+ek_key ek_verdict_key(const ekiln_context *context, const kg_source *source);
+
 /* `source` is the kernel under test. The cache keeps only passes, because a failure may not last. A
  * pack keeps failures too, because its programs were chosen by them. */
 ekiln_status ek_prove(ek_stream *stream, const kg_source *source, ek_test *test,

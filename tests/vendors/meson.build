@@ -7,6 +7,7 @@ emulation = declare_dependency(
 
 tests += {
   'vendors/detection': [internals],
+  'vendors/shuffles': [emulation],
   'vendors/wrong_layout': [emulation],
 }
 
