@@ -212,6 +212,42 @@ static void prepared_runs_on_buffers_survive(void **state)
     fail_each_operation(true);
 }
 
+static void deflation_survives(void **state)
+{
+    (void)state;
+    ekiln_context *context = open_cached_context();
+    arrays *expected = expected_arrays(&deflation, context);
+    assert_true(expected->at[2][0] > 0);
+    const size_t wrong =
+        fail_each_call(&(scene){&deflation, .context = context, .expected = expected});
+    free(expected);
+    ekiln_context_destroy(context);
+    assert_int_equal(wrong, 0);
+}
+
+static void narrowed_doubles_survive(void **state)
+{
+    (void)state;
+    ekiln_context_options options = EKILN_CONTEXT_OPTIONS_INIT;
+    options.avoided_features = EKILN_FEATURE_F64;
+    ekiln_context *context = NULL;
+    assert_ok(ekiln_context_create(&options, &context));
+    size_t wrong = 0;
+    FOR_EACH_OPERATION(op)
+    {
+        /* Of the long operations, only a lone projection narrows in a way of its own. */
+        if (op->launches_many && op != operation_named("psd by a filter"))
+            continue;
+        operation narrowed = *op;
+        narrowed.dtype = EKILN_F64;
+        arrays *expected = expected_arrays(&narrowed, context);
+        wrong += fail_each_call(&(scene){&narrowed, .context = context, .expected = expected});
+        free(expected);
+    }
+    ekiln_context_destroy(context);
+    assert_int_equal(wrong, 0);
+}
+
 static void contexts_and_their_caches_survive(void **state)
 {
     (void)state;
@@ -256,6 +292,8 @@ int main(void)
         cmocka_unit_test(prebuilding_and_packs_survive),
         cmocka_unit_test(runs_on_host_arrays_survive),
         cmocka_unit_test(prepared_runs_on_buffers_survive),
+        cmocka_unit_test(deflation_survives),
+        cmocka_unit_test(narrowed_doubles_survive),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,11 +12,15 @@ typedef struct family {
     ekiln_status (*create)(const operation *op, ekiln_context *context, void **plan);
     ekiln_status (*prepare)(const operation *op, void *plan);
     ekiln_status (*run)(void *plan, const ekiln_launch *launch, const ekiln_view *views);
-    ekiln_status (*run_host)(void *plan, arrays *data);
+    ekiln_status (*run_host)(void *plan, void *const at[ARRAYS]);
     void (*destroy)(void *plan);
 } family;
 
 /* ---- Projections ---- */
+
+enum {
+    DEFLATED_ORDER = 100
+};
 
 /* It keeps the filters short. */
 static const ekiln_psd_tolerance LOOSE = {sizeof LOOSE, 0.05, EKILN_DEFAULT_ATOL};
@@ -26,6 +30,7 @@ static ekiln_status psd_create(const operation *op, ekiln_context *context, void
     ekiln_psd_options options = EKILN_PSD_OPTIONS_INIT;
     options.order = op->order;
     options.batch = op->batch;
+    options.dtype = op->dtype;
     options.precision = op->method;
     if (op->order > 0)
         return ekiln_psd_create(context, &options, (ekiln_psd **)plan);
@@ -44,10 +49,23 @@ static ekiln_status psd_run(void *plan, const ekiln_launch *launch, const ekiln_
     return ekiln_psd_run(plan, launch, &views[0], &views[1], &LOOSE, NULL);
 }
 
-static ekiln_status psd_run_host(void *plan, arrays *data)
+static ekiln_status psd_run_host(void *plan, void *const at[ARRAYS])
 {
-    return ekiln_psd_run_host(plan, NULL, data->at[0], EKILN_DENSE, data->at[1], EKILN_DENSE,
-                              &LOOSE, NULL);
+    return ekiln_psd_run_host(plan, NULL, at[0], EKILN_DENSE, at[1], EKILN_DENSE, &LOOSE, NULL);
+}
+
+/* Adds an outlier to the input, and leaves in the second output whether that was deflated. */
+static ekiln_status psd_deflate_host(void *plan, void *const at[ARRAYS])
+{
+    static const ekiln_psd_tolerance tight = {sizeof tight, 1e-6, EKILN_DEFAULT_ATOL};
+    float a[DEFLATED_ORDER * DEFLATED_ORDER];
+    for (size_t i = 0; i < sizeof a / sizeof *a; i++)
+        a[i] = ((const float *)at[0])[i] - 500;
+    ekiln_psd_report report = EKILN_PSD_REPORT_INIT;
+    const ekiln_status status =
+        ekiln_psd_run_host(plan, NULL, a, EKILN_DENSE, at[1], EKILN_DENSE, &tight, &report);
+    *(float *)at[2] = (float)report.deflated;
+    return status;
 }
 
 static void psd_destroy(void *plan)
@@ -62,6 +80,7 @@ static ekiln_status svd_create(const operation *op, ekiln_context *context, void
     ekiln_svd_options options = EKILN_SVD_OPTIONS_INIT;
     options.rows = options.columns = op->order;
     options.batch = op->batch;
+    options.dtype = op->dtype;
     options.method = op->method;
     return ekiln_svd_create(context, &options, (ekiln_svd **)plan);
 }
@@ -77,10 +96,10 @@ static ekiln_status svd_run(void *plan, const ekiln_launch *launch, const ekiln_
     return ekiln_svd_run(plan, launch, &views[0], &views[1], &views[2], &views[3], NULL);
 }
 
-static ekiln_status svd_run_host(void *plan, arrays *data)
+static ekiln_status svd_run_host(void *plan, void *const at[ARRAYS])
 {
-    return ekiln_svd_run_host(plan, NULL, data->at[0], EKILN_DENSE, data->at[1], data->at[2],
-                              EKILN_DENSE, data->at[3], EKILN_DENSE);
+    return ekiln_svd_run_host(plan, NULL, at[0], EKILN_DENSE, at[1], at[2], EKILN_DENSE, at[3],
+                              EKILN_DENSE);
 }
 
 static void svd_destroy(void *plan)
@@ -95,6 +114,7 @@ static ekiln_status eigh_create(const operation *op, ekiln_context *context, voi
     ekiln_eigh_options options = EKILN_EIGH_OPTIONS_INIT;
     options.order = op->order;
     options.batch = op->batch;
+    options.dtype = op->dtype;
     options.method = op->method;
     return ekiln_eigh_create(context, &options, (ekiln_eigh **)plan);
 }
@@ -110,10 +130,9 @@ static ekiln_status eigh_run(void *plan, const ekiln_launch *launch, const ekiln
     return ekiln_eigh_run(plan, launch, &views[0], &views[1], &views[2], NULL);
 }
 
-static ekiln_status eigh_run_host(void *plan, arrays *data)
+static ekiln_status eigh_run_host(void *plan, void *const at[ARRAYS])
 {
-    return ekiln_eigh_run_host(plan, NULL, data->at[0], EKILN_DENSE, data->at[1], data->at[2],
-                               EKILN_DENSE);
+    return ekiln_eigh_run_host(plan, NULL, at[0], EKILN_DENSE, at[1], at[2], EKILN_DENSE);
 }
 
 static void eigh_destroy(void *plan)
@@ -128,6 +147,7 @@ static ekiln_status hadamard_create(const operation *op, ekiln_context *context,
     ekiln_hadamard_options options = EKILN_HADAMARD_OPTIONS_INIT;
     options.length = op->order;
     options.batch = op->batch;
+    options.dtype = op->dtype;
     return ekiln_hadamard_create(context, &options, (ekiln_hadamard **)plan);
 }
 
@@ -142,9 +162,9 @@ static ekiln_status hadamard_run(void *plan, const ekiln_launch *launch, const e
     return ekiln_hadamard_run(plan, launch, &views[0], &views[1], EKILN_DEFAULT_SCALE);
 }
 
-static ekiln_status hadamard_run_host(void *plan, arrays *data)
+static ekiln_status hadamard_run_host(void *plan, void *const at[ARRAYS])
 {
-    return ekiln_hadamard_run_host(plan, NULL, data->at[0], EKILN_DENSE, data->at[1], EKILN_DENSE,
+    return ekiln_hadamard_run_host(plan, NULL, at[0], EKILN_DENSE, at[1], EKILN_DENSE,
                                    EKILN_DEFAULT_SCALE);
 }
 
@@ -160,6 +180,7 @@ static ekiln_status symm_create(const operation *op, ekiln_context *context, voi
     ekiln_symm_options options = EKILN_SYMM_OPTIONS_INIT;
     options.rows = options.columns = op->order;
     options.batch = op->batch;
+    options.dtype = op->dtype;
     return ekiln_symm_create(context, &options, (ekiln_symm **)plan);
 }
 
@@ -174,10 +195,10 @@ static ekiln_status symm_run(void *plan, const ekiln_launch *launch, const ekiln
     return ekiln_symm_run(plan, launch, 1, &views[0], &views[0], 0, &views[1], NULL);
 }
 
-static ekiln_status symm_run_host(void *plan, arrays *data)
+static ekiln_status symm_run_host(void *plan, void *const at[ARRAYS])
 {
-    return ekiln_symm_run_host(plan, NULL, 1, data->at[0], EKILN_DENSE, data->at[0], EKILN_DENSE, 0,
-                               data->at[1], EKILN_DENSE, NULL);
+    return ekiln_symm_run_host(plan, NULL, 1, at[0], EKILN_DENSE, at[0], EKILN_DENSE, 0, at[1],
+                               EKILN_DENSE, NULL);
 }
 
 static void symm_destroy(void *plan)
@@ -211,6 +232,12 @@ const operation operations[] = {
 };
 const size_t operation_count = sizeof operations / sizeof *operations;
 
+static const family DEFLATION = {psd_create, .run_host = psd_deflate_host, .destroy = psd_destroy};
+
+/* With no higher rung to take, deflating pays on any device. */
+const operation deflation = {"psd with deflation", &DEFLATION, DEFLATED_ORDER, 1,
+                             EKILN_PRECISION_SINGLE};
+
 const operation *operation_named(const char *name)
 {
     FOR_EACH_OPERATION(op)
@@ -238,9 +265,26 @@ ekiln_status run_on_buffers(const operation *op, void *plan, const ekiln_launch 
     return op->family->run(plan, launch, views);
 }
 
+/* The doubles are static, because the fault injector would fail an allocation. */
+static ekiln_status run_on_doubles(const operation *op, void *plan, arrays *data)
+{
+    static double at[ARRAYS][ARRAY_LENGTH];
+    for (size_t i = 0; i < ARRAYS; i++)
+        for (size_t j = 0; j < ARRAY_LENGTH; j++)
+            at[i][j] = data->at[i][j];
+    const ekiln_status status = op->family->run_host(plan, (void *[]){at[0], at[1], at[2], at[3]});
+    for (size_t i = 0; i < ARRAYS; i++)
+        for (size_t j = 0; j < ARRAY_LENGTH; j++)
+            data->at[i][j] = (float)at[i][j];
+    return status;
+}
+
 ekiln_status run_on_host(const operation *op, void *plan, arrays *data)
 {
-    return op->family->run_host(plan, data);
+    if (op->dtype == EKILN_F64)
+        return run_on_doubles(op, plan, data);
+    return op->family->run_host(plan,
+                                (void *[]){data->at[0], data->at[1], data->at[2], data->at[3]});
 }
 
 void destroy_plan(const operation *op, void *plan)

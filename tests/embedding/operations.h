@@ -21,10 +21,14 @@ typedef struct operation {
     int method;
     bool only_enqueues;
     bool launches_many; /* so that a run is too slow to repeat thousands of times */
+    ekiln_dtype dtype;  /* f64 only runs on host arrays, and in one thread */
 } operation;
 
 extern const operation operations[];
 extern const size_t operation_count;
+
+/* Not in the table, for it only runs on host arrays. Its second output is the number deflated. */
+extern const operation deflation;
 
 #define FOR_EACH_OPERATION(op)                                                                     \
     for (const operation *(op) = operations; (op) < operations + operation_count; (op)++)
