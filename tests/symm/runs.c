@@ -148,7 +148,7 @@ static void a_prepared_plan_only_enqueues(void **state)
         cl_event done = NULL;
         const ekiln_launch launch = {
             sizeof launch,
-            new_queue(test_context, out_of_order ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0),
+            new_queue(context, out_of_order ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0),
             1,
             &gate,
             &done,
