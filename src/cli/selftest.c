@@ -2,14 +2,59 @@
 #include "message.h"
 #include "table.h"
 
+#include <eigenkiln/cache.h>
 #include <eigenkiln/selftest.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 typedef struct request {
     table table;
+    uint64_t jobs;
     size_t failures;
 } request;
+
+/* Sets of rows that share few kernels, the slowest to compile first. */
+static const char *const PARTS[] = {"psd f32", "psd f64", "symm", "svd", "eigh", "hadamard"};
+
+enum {
+    PART_COUNT = sizeof PARTS / sizeof *PARTS
+};
+
+/* In a child, which prints nothing: whatever goes wrong here, the real run meets again. */
+static void run_part(table *t, const char *part)
+{
+    char words[sizeof t->words + 16];
+    snprintf(words, sizeof words, "%s %s", t->words, part);
+    ekiln_selftest_options options = EKILN_SELFTEST_OPTIONS_INIT;
+    options.only = words;
+    options.skip = t->skip;
+    options.repeat = 1;
+    if (freopen("/dev/null", "w", stderr) && job_open_device(&t->job))
+        ekiln_selftest(t->job.context, &options);
+    _exit(EXIT_SUCCESS);
+}
+
+/* Compiling is most of a first run, and a context compiles one kernel at a time. So children run
+ * the parts side by side, to fill the cache. They start before this process opens the device,
+ * because drivers do not survive a fork. */
+static void warm_the_cache(request *r)
+{
+    table *t = &r->table;
+    ekiln_cache_info cache = EKILN_CACHE_INFO_INIT;
+    if (r->jobs < 2 || t->job.no_cache || t->job.require_cached ||
+        ekiln_cache_describe(t->job.cache_directory, &cache) != EKILN_OK || !*cache.directory)
+        return;
+    for (size_t started = 0, ended = 0; ended < PART_COUNT; ended++) {
+        for (; started < PART_COUNT && started - ended < r->jobs; started++)
+            if (fork() == 0)
+                run_part(t, PARTS[started]);
+        show_bar(NULL, "compiling", (double)ended / PART_COUNT);
+        wait(NULL);
+    }
+    t->warming_ms = wall_ms() - t->start_ms;
+}
 
 static void print_row(void *user, const ekiln_selftest_row *row)
 {
@@ -40,6 +85,9 @@ static void print_row(void *user, const ekiln_selftest_row *row)
 static bool selftest(request *r)
 {
     table *t = &r->table;
+    warm_the_cache(r);
+    if (!job_open_device(&t->job))
+        return false;
     ekiln_selftest_options options = EKILN_SELFTEST_OPTIONS_INIT;
     options.only = t->words;
     options.skip = t->skip;
@@ -63,19 +111,22 @@ static bool selftest(request *r)
 
 int selftest_command(int argc, char **argv)
 {
-    request r = {{JOB_INIT}};
+    const long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    request r = {{JOB_INIT}, cores > 0 ? (uint64_t)cores / 2 : 1};
     job *j = &r.table.job;
     const option_row rows[] = {
         TABLE_OPTION_ROWS(&r.table),
         {"engine", "auto|clblast|tiled|matrix-units", "Keep to this engine.", .choice = &j->engine},
         {"repeat", "N", "Time N runs after a warm-up. Default: 3.", .count = &j->repeat,
          .least = 1},
+        {"jobs", "N", "Compile in up to N processes first. Default: half the cores.",
+         .count = &r.jobs, .least = 1},
         JOB_KERNEL_ROWS(j),
         {0}};
     const int parsed = parse_command_line(argc, argv, &(command_line){"selftest [options]", rows});
     if (parsed != PROCEED)
         return parsed;
-    const bool passed = table_open(&r.table) && selftest(&r);
+    const bool passed = table_start(&r.table) && selftest(&r);
     job_close_device(j);
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

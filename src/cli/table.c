@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-bool table_open(table *t)
+bool table_start(table *t)
 {
     const job *j = &t->job;
     const char *dtype = j->dtype == UNSET ? "" : ekiln_dtype_name(job_dtype(j, NULL));
@@ -13,7 +13,7 @@ bool table_open(table *t)
                          *dtype ? " " : "", dtype, *engine ? " " : "", engine) >= sizeof t->words)
         return FAIL("--only has more words than any row");
     t->start_ms = wall_ms();
-    return job_open_device(&t->job);
+    return true;
 }
 
 void table_begin_row(table *t, const char *heading)
@@ -42,7 +42,8 @@ void table_begin_row(table *t, const char *heading)
 void table_end(table *t)
 {
     clear_progress();
-    const ekiln_context_stats stats = job_stats(&t->job);
+    ekiln_context_stats stats = job_stats(&t->job);
+    stats.compile_ms += t->warming_ms;
     const double seconds = (wall_ms() - t->start_ms) / 1e3;
     if (!t->job.as_json) {
         printf("\nIt took %.1f s, of which %.1f s went into compiling and loading.\n", seconds,

@@ -10,6 +10,7 @@ typedef struct table {
     char words[1024]; /* `only`, with what --dtype and --engine add */
     json out;
     double start_ms;
+    double warming_ms; /* spent waiting for other processes to compile */
     size_t rows;
 } table;
 
@@ -23,8 +24,8 @@ typedef struct table {
     {"json", NULL, "Print one JSON object in place of the table.", .flag = &(t)->job.as_json}
 /* clang-format on */
 
-/* Opens the device and fills `words`. Close the job even after a failure. */
-bool table_open(table *t);
+/* Fills `words`, and starts the clock. */
+bool table_start(table *t);
 
 /* Call it before each row. Before the first, it describes the device and prints the heading, or
  * opens the JSON object and its list of rows. */

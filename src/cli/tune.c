@@ -104,7 +104,8 @@ int tune_command(int argc, char **argv)
     ekiln_cache_info cache = EKILN_CACHE_INFO_INIT;
     const bool done =
         (j->no_cache || succeeded(ekiln_cache_describe(j->cache_directory, &cache))) &&
-        table_open(&r.table) && (r.reset ? reset(j) : tune(&r, cache.directory));
+        table_start(&r.table) && job_open_device(j) &&
+        (r.reset ? reset(j) : tune(&r, cache.directory));
     job_close_device(j);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

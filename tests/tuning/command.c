@@ -30,6 +30,15 @@ static void selftest_passes_and_describes_the_device(void **state)
     expect("devices", 0, "profile ");
 }
 
+static void children_compile_for_the_selftest(void **state)
+{
+    (void)state;
+    expect("selftest --only plain,f32 --jobs 2 --cache-dir fresh --json", 0,
+           "\"programs_compiled\": 0, \"programs_loaded\": 1");
+    expect("cache clear --cache-dir fresh", 0, "0 entries");
+    assert_int_equal(rmdir("fresh"), 0);
+}
+
 static void selftest_fails_if_any_row_does(void **state)
 {
     (void)state;
@@ -80,6 +89,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(selftest_passes_and_describes_the_device),
+        cmocka_unit_test(children_compile_for_the_selftest),
         cmocka_unit_test(selftest_fails_if_any_row_does),
         cmocka_unit_test(tune_stores_what_a_pack_picks_up),
         cmocka_unit_test(tune_refuses_before_it_measures),
