@@ -22,7 +22,7 @@ static void define_fetch(kg_source *source)
             return by_rows ? (uint2)(item / 8, item % 8) : (uint2)(item % (SIDE / 4), item / (SIDE / 4));
         }
 
-        /* For a panel that is unaligned, or meets an edge or the diagonal. */
+        /* For a panel that is unaligned, or meets the diagonal or an awkward edge. */
         INLINE void fetch_entries(block *to, const operand *m, uint2 first, uint depth) {
             UNROLL for (uint i = 0; i < 8; i++) {
                 uint four[4];
@@ -38,12 +38,13 @@ static void define_fetch(kg_source *source)
             const bool mirrored = m->symmetric && k >= m->first + SIDE;
             const bool by_rows = to->by_rows = m->along_terms != mirrored;
             const uint2 first = own_place(by_rows) * (uint2)(4, 8) + (uint2)(0, k);
-            if (((size_t)m->at / sizeof(stored) | m->leading) % 4 || m->first + SIDE > m->count || k + DEPTH > depth ||
+            if (((size_t)m->at / sizeof(stored) | m->leading) % 4 || (m->first + SIDE > m->count && m->count % 4) || k + DEPTH > depth ||
                 (m->symmetric && !mirrored && k + DEPTH > m->first)) {
                 fetch_entries(to, m, first, depth);
                 return;
             }
-            const uint row = m->first + first.x;
+            /* Rows past the edge repeat the last four, and their sums are dropped. */
+            const uint row = min(m->first + first.x, m->count - 4);
             const ulong line = m->leading / 4;
             global const uint2 *at = (global const uint2 *)m->at + (by_rows ? row : first.y) * line + (by_rows ? first.y : row) / 4;
             const ulong odd = by_rows ? 1 : line, even = by_rows ? line : 2 * line;
