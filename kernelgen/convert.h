@@ -1,12 +1,12 @@
 /* Kernels between the caller's matrices and the workspace's. Both add a symmetric term of low
- * rank, U V', and take one group for each tile of 64 x 64. */
+ * rank, U V', and take one group for each square tile. */
 #ifndef KG_CONVERT_H
 #define KG_CONVERT_H
 
 #include "kernelgen/storage.h"
 
 enum {
-    KG_CONVERT_TILE = 64
+    KG_CONVERT_TILE = 32
 };
 
 typedef struct kg_convert_spec {

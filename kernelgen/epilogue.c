@@ -51,6 +51,11 @@ void kg_epilogue(kg_source *source, const kg_profile *profile, kg_storage storag
 void kg_epilogue_from_registers(kg_source *source)
 {
     kg_code(source, CL(
+        /* Row i of the symmetric block that has this block's lower triangle. */
+        INLINE real8 symmetric_row(const real8 *block, uint i) {
+            return lane_numbers() > (real)i ? column(block, i) : block[i];
+        }
+
         INLINE void finish_block(const epilogue *e, uint row, uint col, const real8 *sums) {
             if (col <= row) {
                 UNROLL for (uint i = 0; i < 8; i++)
@@ -64,19 +69,14 @@ void kg_epilogue_from_registers(kg_source *source)
     ));
 }
 
-void kg_epilogue_from_local(kg_source *source, unsigned lanes, unsigned columns)
+void kg_epilogue_from_local(kg_source *source, unsigned items, unsigned columns)
 {
-    kg_define(source, "LANES", lanes);
+    kg_define(source, "PIECE_ITEMS", items);
     kg_define(source, "PIECE_COLUMNS", columns);
     kg_define(source, "PITCH", columns + 2);
     kg_code(source, CL(
-        INLINE real8 gather8(local const real *at, uint step) {
-            return (real8)(at[0], at[step], at[2 * step], at[3 * step], at[4 * step], at[5 * step],
-                           at[6 * step], at[7 * step]);
-        }
-
         INLINE void finish_piece(const epilogue *e, uint top, uint left, local const real *piece, uint own) {
-            UNROLL for (uint i = own; i < own + 2 * PIECE_COLUMNS; i += LANES) {
+            UNROLL for (uint i = own; i < own + 2 * PIECE_COLUMNS; i += PIECE_ITEMS) {
                 const uint r = i / (PIECE_COLUMNS / 8), c = i % (PIECE_COLUMNS / 8) * 8;
                 const uint row = top + r, col = left + c;
                 real8 sums = gather8(piece + r * PITCH + c, 1);
@@ -87,7 +87,7 @@ void kg_epilogue_from_local(kg_source *source, unsigned lanes, unsigned columns)
                 if (col <= row)
                     finish8(e, row, col, sums, addend(e, row, col));
             }
-            UNROLL for (uint i = own; i < own + 2 * PIECE_COLUMNS; i += LANES) {
+            UNROLL for (uint i = own; i < own + 2 * PIECE_COLUMNS; i += PIECE_ITEMS) {
                 const uint r = i % 2 * 8, c = i / 2;
                 if (left + c < top + r)
                     finish8(e, left + c, top + r, gather8(piece + r * PITCH + c, PITCH), addend(e, left + c, top + r));

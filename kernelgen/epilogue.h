@@ -10,7 +10,7 @@ void kg_epilogue(kg_source *source, const kg_profile *profile, kg_storage storag
 /* finish_block, for an item that holds 8 x 8 sums. */
 void kg_epilogue_from_registers(kg_source *source);
 
-/* finish_piece, for `lanes` items that share 16 rows of sums in local memory, PITCH apart. */
-void kg_epilogue_from_local(kg_source *source, unsigned lanes, unsigned columns);
+/* finish_piece, for `items` that share 16 rows of sums in local memory, PITCH apart. */
+void kg_epilogue_from_local(kg_source *source, unsigned items, unsigned columns);
 
 #endif

@@ -41,9 +41,9 @@ void kg_real(kg_source *source, bool f64)
                            lane(block[4], i), lane(block[5], i), lane(block[6], i), lane(block[7], i));
         }
 
-        /* Row i of the symmetric block that has this block's lower triangle. */
-        INLINE real8 symmetric_row(const real8 *block, uint i) {
-            return lane_numbers() > (real)i ? column(block, i) : block[i];
+        INLINE real8 gather8(local const real *at, uint step) {
+            return (real8)(at[0], at[step], at[2 * step], at[3 * step], at[4 * step], at[5 * step],
+                           at[6 * step], at[7 * step]);
         }
     ));
 }

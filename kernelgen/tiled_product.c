@@ -5,23 +5,26 @@
 #include "kernelgen/registers.h"
 #include "kernelgen/tile.h"
 
-/* Each item computes 8 x 8 entries. */
-static kg_tile tile_of(const kg_tiled_geometry *geometry)
+/* Each item computes 8 x 8 entries if it has the registers. */
+static kg_tile tile_of(const kg_profile *profile, const kg_tiled_geometry *geometry, bool f64)
 {
-    return (kg_tile){geometry->side, geometry->side, geometry->depth, 8, 1};
+    return (kg_tile){geometry->side, geometry->side, geometry->depth,
+                     kg_is_cramped(profile, f64) && profile->max_group_size >= 128 ? 4 : 8, 1};
 }
 
 static bool fits(const kg_profile *profile, const kg_tiled_geometry *geometry, bool f64)
 {
-    const kg_tile tile = tile_of(geometry);
-    return geometry->side > 0 && kg_tile_items(&tile) <= profile->max_group_size &&
+    const kg_tile tile = tile_of(profile, geometry, f64);
+    return geometry->side > 0 && (tile.item_rows == 8 || geometry->side < KG_BLOCK) &&
+           kg_tile_items(&tile) <= profile->max_group_size &&
            geometry->buffers * kg_tile_bytes(&tile, f64) <= profile->local_bytes;
 }
 
 static kg_tiled_geometry default_geometry(const kg_profile *profile, bool f64)
 {
-    const unsigned side = profile->max_group_size >= 256 ? KG_BLOCK : KG_BLOCK / 2;
-    const unsigned shallow = f64 ? 8 : 16;
+    const unsigned side =
+        profile->max_group_size >= 256 && !kg_is_cramped(profile, f64) ? KG_BLOCK : KG_BLOCK / 2;
+    const unsigned shallow = f64 || kg_is_cramped(profile, f64) ? 8 : 16;
     const kg_tiled_geometry best = profile->is_cpu
                                        ? (kg_tiled_geometry){side, 32, 1}
                                        : (kg_tiled_geometry){side, shallow, 2, true, true};
@@ -56,14 +59,14 @@ unsigned kg_tiled_parts(const kg_profile *profile, const kg_product_spec *spec)
 }
 
 static void begin(kg_source *source, const kg_profile *profile, kg_storage storage,
-                  const char *name, unsigned side, unsigned words)
+                  const char *name, const kg_tile *tile, unsigned words)
 {
-    kg_begin(source, name, side * side / 64);
+    const unsigned side = tile->rows;
+    kg_begin(source, name, kg_tile_items(tile));
     kg_reserve_registers(source, profile, words);
     kg_define(source, "SIDE", side);
     kg_define(source, "CUTS", KG_BLOCK / side);
     kg_epilogue(source, profile, storage);
-    kg_epilogue_from_registers(source);
     kg_code(source, CL(
         INLINE uint own_job(uint first_job) {
             return first_job + get_group_id(0) / (CUTS * CUTS);
@@ -77,7 +80,7 @@ static void begin(kg_source *source, const kg_profile *profile, kg_storage stora
 }
 
 /* Both operands are symmetric, so both are read along rows of k and neither is transposed. Each
- * eight is dealt out to the runs of one item, which so holds a block of 8 x 8. */
+ * eight is dealt out to the runs of one item, which so holds eight neighbouring columns. */
 static void define_staging(kg_source *source)
 {
     kg_define_text(source, "LOADS", "(2 * DEPTH * ACROSS / GROUP)");
@@ -118,20 +121,54 @@ static void define_staging(kg_source *source)
     ));
 }
 
+static void finish_from_registers(kg_source *source)
+{
+    kg_epilogue_from_registers(source);
+    kg_code(source, CL(
+        INLINE void finish(const epilogue *e, uint2 corner, const sum *sums, local real *piece) {
+            finish_block(e, corner.x + 8 * own_down(), corner.y + 8 * own_across(), sums);
+        }
+    ));
+}
+
+/* An item with four rows has too few for a row of their mirror image. */
+static void finish_from_local(kg_source *source, const kg_tile *tile)
+{
+    kg_epilogue_from_local(source, kg_tile_items(tile), tile->columns);
+    kg_code(source, CL(
+        INLINE void finish(const epilogue *e, uint2 corner, const sum *sums, local real *piece) {
+            for (uint top = 0; top < SIDE; top += 16) {
+                UNROLL for (uint i = 0; i < SUMS; i++) {
+                    const uint dealt = own_row(i) / RUN, row = dealt % ACROSS * 8 + dealt / ACROSS * RUN + i % RUN;
+                    if (row / 16 == top / 16)
+                        vstore8(sums[i], own_across(), piece + row % 16 * PITCH);
+                }
+                barrier(CLK_LOCAL_MEM_FENCE);
+                finish_piece(e, corner.x + top, corner.y, piece, get_local_id(0));
+                barrier(CLK_LOCAL_MEM_FENCE);
+            }
+        }
+    ));
+}
+
 void kg_tiled_product(kg_source *source, const kg_profile *profile, const void *spec)
 {
     const kg_storage storage = ((const kg_product_spec *)spec)->storage;
     const bool f64 = storage == KG_DOUBLE;
     const kg_tiled_geometry geometry = kg_tiled_geometry_of(profile, spec);
-    const kg_tile tile = tile_of(&geometry);
+    const kg_tile tile = tile_of(profile, &geometry, f64);
     /* A CPU keeps sums in memory across a barrier, so there they restart at every step. */
     const unsigned restart = profile->is_cpu ? tile.depth : KG_RESTART_TERMS;
     const kg_pipeline pipeline = {geometry.buffers, f64 ? 0 : restart, geometry.prefetches,
                                   geometry.staggered};
-    begin(source, profile, storage, "tiled_product", geometry.side, 192);
+    begin(source, profile, storage, "tiled_product", &tile, 192);
     kg_define_tile(source, profile, &tile, f64, NULL);
     define_staging(source);
     kg_accumulate(source, &pipeline);
+    if (tile.item_rows == 8)
+        finish_from_registers(source);
+    else
+        finish_from_local(source, &tile);
     kg_code(source, CL(
         KERNEL void tiled_product(PRODUCT_PARAMETERS) {
             local panels buffers[BUFFERS];
@@ -142,7 +179,7 @@ void kg_tiled_product(kg_source *source, const kg_profile *profile, const void *
             sum sums[SUMS];
             accumulate(sums, buffers, &in, order, 0);
             const epilogue e = EPILOGUE(j);
-            finish_block(&e, in.corner.x + 8 * own_down(), in.corner.y + 8 * own_across(), sums);
+            finish(&e, in.corner, sums, (local real *)buffers);
         }
     ));
 }
@@ -150,8 +187,9 @@ void kg_tiled_product(kg_source *source, const kg_profile *profile, const void *
 void kg_finish_product(kg_source *source, const kg_profile *profile, const void *spec)
 {
     const kg_storage storage = ((const kg_product_spec *)spec)->storage;
-    begin(source, profile, storage, "finish_product", KG_BLOCK / 2,
-          storage == KG_DOUBLE ? 192 : 128);
+    begin(source, profile, storage, "finish_product",
+          &(kg_tile){KG_BLOCK / 2, KG_BLOCK / 2, 0, 8, 1}, storage == KG_DOUBLE ? 192 : 128);
+    kg_epilogue_from_registers(source);
     kg_define_text(source, "ACROSS", "(SIDE / 8)");
     kg_code(source, CL(
         KERNEL void finish_product(PRODUCT_PARAMETERS) {

@@ -30,22 +30,23 @@ void kg_view_access(kg_source *source, bool f64)
             return to_real8(x * a->scale * a->rescale);
         }
 
-        INLINE void edge_block(const view *a, uint row, uint col, real8 *block) {
-            element entries[64];
-            for (uint i = 0; i < 64; i++) {
-                const uint r = row + i / 8, c = col + i % 8, near = min(r, c), far = max(r, c);
-                const ulong at = a->upper ? near * a->leading + far : far * a->leading + near;
-                entries[i] = far < a->order ? a->data[at] - (r == c ? a->shift : 0) : 0;
+        /* A row follows a line of the stored triangle on one side of the diagonal, and crosses them on the other. */
+        INLINE real8 edge_row(const view *a, uint row, uint col) {
+            const ulong near = min(row, col), far = max(row, col);
+            global const element *at = a->data + (a->upper ? near * a->leading + far : far * a->leading + near);
+            element x[8];
+            UNROLL for (uint i = 0; i < 8; i++) {
+                x[i] = max(row, col + i) < a->order ? *at - (row == col + i ? a->shift : 0) : 0;
+                at += (col + i < row) == (a->upper != 0) ? a->leading : 1;
             }
-            UNROLL for (uint i = 0; i < 8; i++)
-                block[i] = scaled(a, vload8(i, entries));
+            return scaled(a, (element8)(x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7]));
         }
 
-        INLINE void view_block(const view *a, uint row, uint col, real8 *block) {
-            if (row == col || max(row, col) + 8 > a->order) {
-                edge_block(a, row, col, block);
-                return;
-            }
+        INLINE bool is_edge(const view *a, uint row, uint col) {
+            return row == col || max(row, col) + 8 > a->order;
+        }
+
+        INLINE void inner_block(const view *a, uint row, uint col, real8 *block) {
             const bool mirrored = a->upper ? row > col : row < col;
             global const element *corner =
                 a->data + (mirrored ? col * a->leading + row : row * a->leading + col);
@@ -61,6 +62,13 @@ void kg_view_access(kg_source *source, bool f64)
             }
             UNROLL for (uint i = 0; i < 8; i++)
                 block[i] = mirrored ? column(rows, i) : rows[i];
+        }
+
+        INLINE real8 view_row(const view *a, uint row, uint col) {
+            global const element *at = a->data + row * a->leading + col;
+            if ((a->upper ? row < col : col + 7 < row) && max(row, col + 7) < a->order && rows_are_aligned(at, 0))
+                return scaled(a, (element8)(((global const element4 *)at)[0], ((global const element4 *)at)[1]));
+            return edge_row(a, row, col);
         }
     ));
 }

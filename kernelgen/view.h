@@ -6,7 +6,8 @@
 #include "kernelgen/source.h"
 
 /* Defines `element`, VIEW_PARAMETERS for a kernel's signature, VIEW to gather them into a `view`,
- * and view_block, which loads any 8 x 8 block, with zeros past the order. Needs `real`. */
+ * view_row, which loads any eight entries of a row, with zeros past the order, and inner_block for
+ * a block of 8 x 8 of which is_edge is false. Needs `real`. */
 void kg_view_access(kg_source *source, bool f64);
 
 #endif

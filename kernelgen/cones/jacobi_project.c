@@ -126,6 +126,7 @@ void kg_jacobi_project(kg_source *source, const kg_profile *profile, const void 
                 d[at.x * PITCH + at.y] = d[at.y * PITCH + at.x] = rest;
                 f.largest = fmax(f.largest, fabs(side > 0 ? own : rest) * packing_factor(at.x, at.y));
             }
+            team_barrier();
             f.largest = team_max(&t, f.largest);
             f.error = sqrt(2 * team_sum(&t, squared_images(&t, &s, d, n)));
             f.definite = s.kept == 0;

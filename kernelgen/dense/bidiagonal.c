@@ -6,13 +6,17 @@
  * leave the other its dot products, in `sums`, as a row of PANEL_TERMS for each group: the terms so
  * far times the tail, and in the last place the tail's squares. */
 #include "kernelgen/dense/common.h"
+#include "kernelgen/registers.h"
 
 kg_pass_spec kg_pass_for(const kg_profile *profile, bool f64, size_t rows)
 {
     if (profile->is_cpu)
         return (kg_pass_spec){{f64}, 1, KG_BUNDLE, true};
     /* The vectors of four that an item has registers for, twice over. */
-    const unsigned room = (profile->nvidia_sm ? 16 : 8) / (f64 ? 2 : 1);
+    const unsigned room = (profile->registers >= 255      ? 16
+                           : profile->has_large_registers ? 8
+                                                          : 4) /
+                          (f64 ? 2 : 1);
     for (unsigned held = 1; held <= room / 2; held *= 2)
         if (4 * (size_t)held * kg_dense_group(profile) >= rows)
             return (kg_pass_spec){{f64}, held, room / held < KG_BUNDLE ? room / held : KG_BUNDLE};
@@ -95,7 +99,8 @@ static void define_bundles(kg_source *source)
 void kg_bidiagonal_pass(kg_source *source, const kg_profile *profile, const void *spec)
 {
     const kg_pass_spec *pass = spec;
-    kg_dense_begin(source, "bidiagonal_pass", kg_dense_group(profile), &pass->dense);
+    kg_dense_begin(source, profile, "bidiagonal_pass", kg_dense_group(profile), &pass->dense);
+    kg_ask_for_large_registers(source, profile);
     kg_define(source, "HELD", pass->held);
     kg_define(source, "REREADS", pass->rereads);
     kg_define(source, "WIDTH", pass->width);
@@ -189,7 +194,7 @@ void kg_bidiagonal_pass(kg_source *source, const kg_profile *profile, const void
  * Leaves u and v in the matrix. With a head of 0 it only sums the first column's squares. */
 void kg_bidiagonal_column(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_dense_begin(source, "bidiagonal_column", kg_dense_group(profile), spec);
+    kg_dense_begin(source, profile, "bidiagonal_column", kg_dense_group(profile), spec);
     kg_define_text(source, "SLICES", "(GROUP / PANEL_ROWS)");
     kg_reduction_arrays(source);
     kg_code(source, CL(

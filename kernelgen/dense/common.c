@@ -1,6 +1,7 @@
 #include "kernelgen/dense/common.h"
 
 #include "kernelgen/prelude.h"
+#include "kernelgen/registers.h"
 
 unsigned kg_dense_group(const kg_profile *profile)
 {
@@ -87,10 +88,12 @@ static void define_sums(kg_source *source)
     ));
 }
 
-void kg_dense_begin(kg_source *source, const char *name, unsigned group_size, const void *spec)
+void kg_dense_begin(kg_source *source, const kg_profile *profile, const char *name,
+                    unsigned group_size, const void *spec)
 {
     const bool f64 = ((const kg_dense_spec *)spec)->f64;
     kg_begin(source, name, group_size);
+    kg_reserve_registers(source, profile, f64 ? 200 : 100);
     kg_type(source, "real", f64);
     kg_define_text(source, "EPSILON", f64 ? "DBL_EPSILON" : "FLT_EPSILON");
     kg_define(source, "PANEL", KG_PANEL);

@@ -15,7 +15,8 @@
  *     sum_parts(parts, count, space)  totals of `count` rows of PANEL_TERMS, in GROUP local reals
  *
  * Every item must call the last two, which leave their totals at the start of `space`. */
-void kg_dense_begin(kg_source *source, const char *name, unsigned group_size, const void *spec);
+void kg_dense_begin(kg_source *source, const kg_profile *profile, const char *name,
+                    unsigned group_size, const void *spec);
 
 /* Defines REDUCTION_PARAMETERS, and FIND_ARRAYS to turn them into `reflectors`, `a`, `panel`,
  * `twin`, `parts` and `sums`. These share two buffers because each buffer adds to the cost of a

@@ -6,7 +6,7 @@
  */
 void kg_find_largest(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_dense_begin(source, "find_largest", kg_dense_group(profile), spec);
+    kg_dense_begin(source, profile, "find_largest", kg_dense_group(profile), spec);
     kg_define_text(source, "bits", ((const kg_dense_spec *)spec)->f64 ? "ulong" : "uint");
     kg_code(source, CL(
         KERNEL void find_largest(uint order, uint length, global const bits *a, ulong offset,
@@ -42,7 +42,7 @@ void kg_find_largest(kg_source *source, const kg_profile *profile, const void *s
  * layouts. If `fills`, the rest of the target becomes that of the identity. */
 void kg_copy_part(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_dense_begin(source, "copy_part", kg_dense_group(profile), spec);
+    kg_dense_begin(source, profile, "copy_part", kg_dense_group(profile), spec);
     kg_define(source, "SIDE", KG_TILE_SIDE);
     kg_code(source, CL(
         KERNEL void copy_part(uint order, uint columns, uint from_rows, long lowest, long highest,
@@ -79,7 +79,7 @@ void kg_copy_part(kg_source *source, const kg_profile *profile, const void *spec
 /* Adds `count` arrays of `order` entries into the first. */
 void kg_add_parts(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_dense_begin(source, "add_parts", kg_dense_group(profile), spec);
+    kg_dense_begin(source, profile, "add_parts", kg_dense_group(profile), spec);
     kg_code(source, CL(
         KERNEL void add_parts(uint order, uint count, global real *parts) {
             const uint at = get_global_id(0);

@@ -6,8 +6,7 @@
  * identity. */
 void kg_rotate(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    (void)profile;
-    kg_dense_begin(source, "rotate_rows", KG_LARGEST_LEAF, spec);
+    kg_dense_begin(source, profile, "rotate_rows", KG_LARGEST_LEAF, spec);
     kg_code(source, CL(
         KERNEL void rotate_rows(uint order, uint leaf, uint opens, global const real4 *list,
                                 global real *vectors, ulong offset, ulong leading) {

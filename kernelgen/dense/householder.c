@@ -12,7 +12,7 @@ unsigned kg_reflector_block(const kg_profile *profile)
  * only makes these. */
 void kg_qr_step(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_dense_begin(source, "qr_step", kg_dense_group(profile), spec);
+    kg_dense_begin(source, profile, "qr_step", kg_dense_group(profile), spec);
     kg_code(source, CL(
         KERNEL void qr_step(uint order, global real *a, ulong leading, uint head, uint width, uint opens,
                             global real *carried, global reflector *reflectors, uint first_reflector) {
@@ -79,7 +79,7 @@ void kg_qr_step(kg_source *source, const kg_profile *profile, const void *spec)
  * of V' V plus diag(1 / tau). This turns w into T w or T' w by substitution. */
 void kg_block_solve(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_dense_begin(source, "block_solve", kg_reflector_block(profile), spec);
+    kg_dense_begin(source, profile, "block_solve", kg_reflector_block(profile), spec);
     kg_code(source, CL(
         KERNEL void block_solve(uint order, uint columns, uint transposed, global const real *gram,
                                 global const reflector *reflectors, uint first_reflector, global real *w) {

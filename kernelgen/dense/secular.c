@@ -9,9 +9,10 @@
  * its number of terms and a bound on the sum of z^2. */
 #include "kernelgen/dense/common.h"
 
-static void begin(kg_source *source, const char *name, unsigned group_size, const void *spec)
+static void begin(kg_source *source, const kg_profile *profile, const char *name,
+                  unsigned group_size, const void *spec)
 {
-    kg_dense_begin(source, name, group_size, spec);
+    kg_dense_begin(source, profile, name, group_size, spec);
     kg_define_text(
         source, "MERGE_PARAMETERS",
         CL(
@@ -53,7 +54,7 @@ static unsigned team_size(const kg_profile *profile)
  */
 void kg_secular_roots(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    begin(source, "secular_roots", team_size(profile), spec);
+    begin(source, profile, "secular_roots", team_size(profile), spec);
     kg_define(source, "TRUSTED_STEPS", 16);
     kg_define(source, "MOST_STEPS", 256);
     kg_code(source, CL(
@@ -113,7 +114,7 @@ void kg_secular_roots(kg_source *source, const kg_profile *profile, const void *
  * orthogonal however close the roots are. */
 void kg_secular_weights(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    begin(source, "secular_weights", team_size(profile), spec);
+    begin(source, profile, "secular_weights", team_size(profile), spec);
     kg_code(source, CL(
         KERNEL void secular_weights(MERGE_PARAMETERS) {
             local real products[GROUP];
@@ -138,7 +139,7 @@ void kg_secular_weights(kg_source *source, const kg_profile *profile, const void
  * merged vector, which are all that the next level needs. */
 void kg_secular_norms(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    begin(source, "secular_norms", team_size(profile), spec);
+    begin(source, profile, "secular_norms", team_size(profile), spec);
     kg_code(source, CL(
         KERNEL void secular_norms(MERGE_PARAMETERS) {
             local real space[SUM_SPACE(3)];
@@ -168,7 +169,7 @@ void kg_secular_norms(kg_source *source, const kg_profile *profile, const void *
  * the rotations of deflation are part of them. A group writes a bundle of columns. */
 void kg_secular_vectors(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    begin(source, "secular_vectors", kg_dense_group(profile), spec);
+    begin(source, profile, "secular_vectors", kg_dense_group(profile), spec);
     kg_code(source, CL(
         typedef struct {
             real pole, weight, rank, z;

@@ -58,9 +58,8 @@ static void define_tile_product(kg_source *source)
  * a number from each group: the panel's `terms` columns times x, x' x, then the tiles' x' A x. */
 void kg_symmetric_product(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    (void)profile;
     const unsigned side = KG_SYMMETRIC_TILE / 8; /* each item takes 8 x 8 entries */
-    kg_dense_begin(source, "symmetric_product", side * side, spec);
+    kg_dense_begin(source, profile, "symmetric_product", side * side, spec);
     kg_define(source, "TILE", KG_SYMMETRIC_TILE);
     kg_define(source, "SIDE", side);
     kg_define(source, "PITCH", KG_SYMMETRIC_TILE + 1);
@@ -113,7 +112,7 @@ void kg_symmetric_product(kg_source *source, const kg_profile *profile, const vo
  * that the matrix is a - panel twin'. Leaves v in its column, and brings column h up to date. */
 void kg_tridiagonal_column(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_dense_begin(source, "tridiagonal_column", kg_dense_group(profile), spec);
+    kg_dense_begin(source, profile, "tridiagonal_column", kg_dense_group(profile), spec);
     kg_define_text(source, "SLICES", "(GROUP / PANEL_ROWS)");
     kg_reduction_arrays(source);
     define_update(source);
@@ -206,7 +205,7 @@ void kg_tridiagonal_column(kg_source *source, const kg_profile *profile, const v
 void kg_tridiagonal_step(kg_source *source, const kg_profile *profile, const void *spec)
 {
     const bool f64 = ((const kg_dense_spec *)spec)->f64;
-    kg_dense_begin(source, "tridiagonal_step", kg_step_group(profile, f64), spec);
+    kg_dense_begin(source, profile, "tridiagonal_step", kg_step_group(profile, f64), spec);
     kg_reduction_arrays(source);
     define_update(source);
     /* Without contraction the update keeps the matrix exactly symmetric. */

@@ -6,6 +6,7 @@
 #include "kernelgen/hadamard/units.h"
 #include "kernelgen/lanes.h"
 #include "kernelgen/prelude.h"
+#include "kernelgen/registers.h"
 
 /* A number is named by its index in the tile, as if that had no padding. */
 static void define_indexing(kg_source *source, const kg_profile *profile,
@@ -233,6 +234,7 @@ void kg_hadamard(kg_source *source, const kg_profile *profile, const void *spec)
                 const kg_hadamard_pass *pass = spec;
                 const unsigned tile = kg_tile_size(pass);
                 kg_begin(source, "hadamard", pass->group_size);
+                kg_reserve_registers(source, profile, 100);
                 kg_define(source, "TILE",
                           pass->step_count == 1 ? 1
                           : pass->padded        ? kg_padded_tile(tile, pass->input)

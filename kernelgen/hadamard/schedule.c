@@ -5,7 +5,6 @@
 #include "kernelgen/hadamard/units.h"
 
 enum {
-    SUB_GROUP = 32,
     LARGEST_GROUP = 512,
     DEEPEST_READ = 16,
     SMALL_TILE_BYTES = 16 << 10, /* short blocks are gathered up to this */
@@ -64,19 +63,20 @@ static void split_well(const kg_hadamard_job *job, unsigned room, kg_hadamard_sc
 static unsigned group_size(const kg_profile *profile, const kg_hadamard_pass *pass)
 {
     const kg_step *step = kg_factor_step(pass);
-    const unsigned tasks = kg_ceiling(kg_tile_size(pass), kg_task_size(pass->input));
+    const unsigned tasks = kg_ceiling(kg_tile_size(pass), kg_task_size(profile, pass->input));
     const unsigned bands = kg_ceiling(pass->factor_order, step->radix);
+    const unsigned sub_group = most(profile->lanes, 32);
     unsigned largest = LARGEST_GROUP;
     /* One tall band takes so many registers that a large group would be alone. */
     if (step->kind == KG_STEP_MATRIX_UNITS && bands == 1 && step->radix > 64)
         largest /= pass->input == KG_F32 ? 4 : 2;
     const unsigned size =
-        kg_group_size(profile, least(most(power_within(2 * tasks - 1), SUB_GROUP), largest));
-    if (step->kind < KG_STEP_TABLE || size <= SUB_GROUP)
+        kg_group_size(profile, least(most(power_within(2 * tasks - 1), sub_group), largest));
+    if (step->kind < KG_STEP_TABLE || size <= sub_group)
         return size;
-    const unsigned at_once = step->kind == KG_STEP_TABLE ? step->width * SUB_GROUP : KG_UNIT_SIDE;
+    const unsigned at_once = step->kind == KG_STEP_TABLE ? step->width * sub_group : KG_UNIT_SIDE;
     const unsigned turns = kg_ceiling(pass->blocks * bands * step->stride, at_once);
-    return SUB_GROUP * even_share(turns, size / SUB_GROUP);
+    return sub_group * even_share(turns, size / sub_group);
 }
 
 static void fit_to_gpu(const kg_profile *profile, unsigned room, kg_hadamard_pass *pass)
@@ -92,8 +92,9 @@ static void fit_to_gpu(const kg_profile *profile, unsigned room, kg_hadamard_pas
     kg_step *first = &pass->steps[0];
     const unsigned size = first->width * first->radix;
     if (first->kind != KG_STEP_MATRIX_UNITS)
-        first->depth = least(least(most(kg_task_size(pass->input) / size, 1), DEEPEST_READ),
-                             kg_ceiling(tile / size, pass->group_size));
+        first->depth =
+            least(least(most(kg_task_size(profile, pass->input) / size, 1), DEEPEST_READ),
+                  kg_ceiling(tile / size, pass->group_size));
 }
 
 void kg_schedule_hadamard(const kg_profile *profile, const kg_hadamard_job *job,

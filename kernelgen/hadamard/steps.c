@@ -128,7 +128,8 @@ static void plan_with_matrix_units(planner *p)
 {
     const unsigned tiles = kg_ceiling(p->pass->factor_order, KG_UNIT_SIDE);
     const unsigned band = tiles <= 12 ? tiles : even_share(tiles, 8);
-    const bool all_at_once = band == tiles && p->pass->input != KG_F32;
+    const bool all_at_once =
+        band == tiles && p->pass->input != KG_F32 && (tiles <= 8 || p->high <= 64);
     add_step(p, KG_STEP_MATRIX_UNITS, 2, KG_UNIT_SIDE * band, p->high)->depth =
         even_share(tiles, all_at_once ? tiles : 4);
     add_first_butterflies(p, p->pass->output, SECTOR_BYTES);
@@ -138,7 +139,7 @@ static void plan_with_matrix_units(planner *p)
 void kg_choose_steps(const kg_profile *profile, const kg_hadamard_job *job, kg_hadamard_pass *pass)
 {
     const unsigned order = pass->factor_order;
-    planner p = {profile, pass, kg_task_size(pass->input), pass->columns,
+    planner p = {profile, pass, kg_task_size(profile, pass->input), pass->columns,
                  kg_block_size(pass) / most(order, 1)};
     if (order == 0) {
         add_first_butterflies(&p, pass->input, KG_LINE_BYTES);

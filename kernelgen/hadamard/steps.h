@@ -12,9 +12,9 @@ enum {
 void kg_choose_steps(const kg_profile *profile, const kg_hadamard_job *job, kg_hadamard_pass *pass);
 
 /* The sums that an item keeps in registers. */
-static inline unsigned kg_task_size(kg_element element)
+static inline unsigned kg_task_size(const kg_profile *profile, kg_element element)
 {
-    return 256 / kg_sum_bytes(element);
+    return (profile->is_cpu || profile->registers >= 255 ? 256 : 128) / kg_sum_bytes(element);
 }
 
 static inline unsigned least(unsigned a, unsigned b)

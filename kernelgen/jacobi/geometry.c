@@ -15,6 +15,11 @@ static unsigned real_bytes(const kg_jacobi_spec *spec)
     return spec->f64 ? 8 : 4;
 }
 
+static unsigned register_bytes(const kg_team_geometry *g, const kg_jacobi_spec *spec)
+{
+    return 2 * g->owned * (g->g_rows + g->v_rows) * real_bytes(spec);
+}
+
 static kg_team_geometry sliced(const kg_jacobi_spec *spec, bool alone, unsigned slices)
 {
     kg_team_geometry g = {.pairs = kg_pieces(spec->columns, 2), .slices = slices};
@@ -22,16 +27,12 @@ static kg_team_geometry sliced(const kg_jacobi_spec *spec, bool alone, unsigned 
     g.g_rows = kg_pieces(spec->rows, slices);
     g.v_rows = spec->task == KG_SVD_WITHOUT_V ? 0 : kg_pieces(spec->columns, slices);
     g.height = 4 * kg_pieces(g.g_rows + g.v_rows + 2, 4);
+    g.registers = 2 * register_bytes(&g, spec) / 4 + 40;
     g.items = g.pairs / g.owned * slices;
     /* A projection keeps two matrices and the values there. Odd sizes spread rows and teams over
      * the banks. */
     g.space = spec->task == KG_PROJECTION ? (2 * (spec->columns | 1) + 1) * spec->columns | 1 : 0;
     return g;
-}
-
-static unsigned register_bytes(const kg_team_geometry *g, const kg_jacobi_spec *spec)
-{
-    return 2 * g->owned * (g->g_rows + g->v_rows) * real_bytes(spec);
 }
 
 /* Shuffles serve only a ring that lies within a sub-group. Mixing them with local memory is slower
@@ -71,6 +72,13 @@ static kg_team_geometry grouped(const kg_profile *profile, const kg_jacobi_spec 
     return best;
 }
 
+/* What an item's columns may take of its registers. Intel's compiler needs more to spare. */
+static unsigned column_bytes(const kg_profile *profile, const kg_jacobi_spec *spec)
+{
+    const unsigned fewest = spec->task == KG_PROJECTION ? 128 : 160;
+    return profile->registers >= 255 ? 544 : profile->has_large_registers ? 400 : fewest;
+}
+
 kg_team_geometry kg_team_geometry_for(const kg_profile *profile, const kg_jacobi_spec *spec)
 {
     const kg_team_geometry none = {0};
@@ -82,8 +90,8 @@ kg_team_geometry kg_team_geometry_for(const kg_profile *profile, const kg_jacobi
                                                                : none;
 
     /* Long slices spend least on the angles, which every item works out for itself. */
-    const unsigned registers = profile->nvidia_sm ? 544 : 288;
-    if (spec->columns <= 4 && register_bytes(&alone, spec) <= 288)
+    const unsigned registers = column_bytes(profile, spec);
+    if (spec->columns <= 4 && register_bytes(&alone, spec) <= (registers < 288 ? registers : 288))
         return grouped(profile, spec, alone);
     for (unsigned slices = 1; slices * alone.pairs <= MOST_ITEMS; slices++) {
         const kg_team_geometry g = sliced(spec, false, slices);

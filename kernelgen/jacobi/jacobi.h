@@ -32,9 +32,10 @@ typedef struct kg_team_geometry {
     unsigned owned;          /* pairs that one item holds: all of them, or one */
     unsigned slices;         /* items that share a pair's rows */
     unsigned g_rows, v_rows; /* in one slice */
-    unsigned height; /* of a slice of a column, with its two further numbers, in whole fours */
-    unsigned items;  /* in a team */
-    unsigned teams;  /* in a group; 0 if the matrix does not fit one */
+    unsigned height;    /* of a slice of a column, with its two further numbers, in whole fours */
+    unsigned registers; /* that an item needs, roughly */
+    unsigned items;     /* in a team */
+    unsigned teams;     /* in a group; 0 if the matrix does not fit one */
     unsigned group;
     unsigned mailboxes; /* in local memory, where columns are not passed on by shuffles */
     unsigned space;     /* reals of local memory for each team's own use */

@@ -2,6 +2,7 @@
 
 #include "kernelgen/jacobi/rotation.h"
 #include "kernelgen/lanes.h"
+#include "kernelgen/registers.h"
 
 static void write_geometry(kg_source *source, const kg_jacobi_spec *spec, const kg_team_geometry *g)
 {
@@ -24,7 +25,7 @@ static void write_geometry(kg_source *source, const kg_jacobi_spec *spec, const 
     kg_define(source, "ORIGIN", g->g_rows + g->v_rows + 1);
 }
 
-static void write_collectives(kg_source *source)
+static void write_team(kg_source *source)
 {
     kg_code(source, CL(
         /* An item's x come first, then its y. */
@@ -62,7 +63,15 @@ static void write_collectives(kg_source *source)
             t->turn ^= TEAMS * BOARD;
             return t->boards + t->turn + t->number * BOARD;
         }
+    ));
+}
 
+/* `combine` gives the sum or the largest over the team's items that lie `step` apart. All of them
+ * get the same bits, or their rotations would differ. Teams that share barriers or shuffles must
+ * leave a loop together, which is what `every_team` is for. */
+static void write_combining_on_boards(kg_source *source)
+{
+    kg_code(source, CL(
         INLINE local const real *post(team *t, real value) {
             local real *board = next_board(t);
             if (t->exists)
@@ -71,35 +80,16 @@ static void write_collectives(kg_source *source)
             return board;
         }
 
-        INLINE real slices_sum(team *t, real value) {
-            if (SLICES == 1)
+        INLINE real combine(team *t, real value, uint step, bool largest) {
+            if (step == ITEMS)
                 return value;
-            local const real *board = post(t, value) + t->place;
+            local const real *board = post(t, value) + (step == 1 ? 0 : t->place);
             value = board[0];
-            for (uint i = 1; i < SLICES; i++)
-                value += board[i * RING];
+            UNROLL_BOARD for (uint i = 1; i < ITEMS / step; i++)
+                value = largest ? fmax(value, board[i * step]) : value + board[i * step];
             return value;
         }
 
-        INLINE real team_reduce(team *t, real value, bool largest) {
-            if (ITEMS == 1)
-                return value;
-            local const real *board = post(t, value);
-            value = board[0];
-            for (uint i = 1; i < ITEMS; i++)
-                value = largest ? fmax(value, board[i]) : value + board[i];
-            return value;
-        }
-
-        INLINE real team_max(team *t, real value) {
-            return team_reduce(t, value, true);
-        }
-
-        INLINE real team_sum(team *t, real value) {
-            return team_reduce(t, value, false);
-        }
-
-        /* Teams that share barriers must leave a loop together. */
         INLINE bool every_team(team *t, bool holds) {
             if (ITEMS == 1)
                 return holds;
@@ -108,6 +98,36 @@ static void write_collectives(kg_source *source)
             for (uint i = 0; i < TEAMS; i++)
                 count += t->boards[t->turn + i * BOARD];
             return count == TEAMS;
+        }
+    ));
+}
+
+static void write_combining_on_lanes(kg_source *source)
+{
+    kg_code(source, CL(
+        INLINE real combine(team *t, real value, uint step, bool largest) {
+            local uint *lane_space = t->lane_space;
+            if (step == ITEMS)
+                return value;
+            if (LANES % ITEMS == 0) {
+                UNROLL_LANES for (uint mask = step; mask < ITEMS; mask *= 2) {
+                    const real other = lane_xor(value, mask);
+                    value = largest ? fmax(value, other) : value + other;
+                }
+                return value;
+            }
+            const uint first = get_local_id(0) - t->item + t->item % step;
+            real total = lane_read(value, first);
+            _Pragma("unroll 1") for (uint i = step; i < ITEMS; i += step) {
+                const real other = lane_read(value, (first + i) % LANES);
+                total = largest ? fmax(total, other) : total + other;
+            }
+            return total;
+        }
+
+        INLINE bool every_team(team *t, bool holds) {
+            local uint *lane_space = t->lane_space;
+            return lane_sum((real)(t->exists && !holds)) == 0;
         }
     ));
 }
@@ -170,10 +190,15 @@ void kg_team(kg_source *source, const kg_profile *profile, const kg_jacobi_spec 
 {
     const kg_team_geometry g = kg_team_geometry_for(profile, spec);
     const bool shuffles = g.owned < g.pairs && !g.mailboxes;
+    /* NVIDIA's GPUs sum faster through local memory. */
+    const bool on_lanes = g.items > 1 && g.group == profile->lanes && profile->vendor != KG_NVIDIA;
     kg_begin(source, name, g.group);
+    kg_reserve_registers(source, profile, g.registers);
     /* Left alone, NVIDIA's assembler takes every register, and too few groups then overlap their
-     * barriers. It ignores a limit on a kernel that states its group's size. */
-    if (profile->nvidia_sm && g.mailboxes && g.group <= 192) {
+     * barriers. It ignores a limit on a kernel that states its group's size. A projection would
+     * spill. */
+    if (profile->vendor == KG_NVIDIA && !profile->emulated && g.mailboxes && g.group <= 192 &&
+        spec->task != KG_PROJECTION) {
         source->options = KG_BUILD_OPTIONS " -cl-nv-maxrregcount=168";
         kg_print(source, "#undef KERNEL\n#define KERNEL kernel\n");
     }
@@ -182,7 +207,7 @@ void kg_team(kg_source *source, const kg_profile *profile, const kg_jacobi_spec 
     /* A GPU keeps an array in registers only if every index is a constant. */
     kg_print(source, "#define EACH(i, count) %sfor (uint i = 0; i < (count); i++)\n",
              profile->is_cpu ? "" : "UNROLL ");
-    if (shuffles)
+    if (shuffles || on_lanes)
         kg_lanes(source, profile, spec->f64);
     else
         kg_define_text(source, "LANE_SPACE", "local uint *const lane_space = 0");
@@ -191,7 +216,13 @@ void kg_team(kg_source *source, const kg_profile *profile, const kg_jacobi_spec 
         local real boards[2 * TEAMS * BOARD]; local real4 mail[MAILBOXES ? MAILBOXES * HEIGHT / 4 : 1]; LANE_SPACE;
         team t = team_of(boards, mail, lane_space)
     ));
-    write_collectives(source);
+    /* Intel's compiler would load a whole board at once. */
+    kg_define_text(source, "UNROLL_BOARD", profile->vendor == KG_INTEL ? "UNROLL4" : "");
+    write_team(source);
+    (on_lanes ? write_combining_on_lanes : write_combining_on_boards)(source);
+    kg_define_text(source, "slices_sum(t, value)", "combine(t, value, RING, false)");
+    kg_define_text(source, "team_sum(t, value)", "combine(t, value, 1, false)");
+    kg_define_text(source, "team_max(t, value)", "combine(t, value, 1, true)");
     if (shuffles)
         write_pass_by_shuffles(source);
     else if (g.mailboxes)

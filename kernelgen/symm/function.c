@@ -108,11 +108,14 @@ static unsigned write_for_work_group(kg_source *source, const kg_symm_function *
 static void write_on_shuffles(kg_source *source, const kg_profile *profile,
                               const kg_symm_function *f)
 {
-    unsigned width = profile->lanes;
+    unsigned width = at_most(profile->lanes, KG_WIDEST_TEAM);
     while (width / 2 >= f->columns)
         width /= 2;
+    const unsigned most_rows = profile->registers >= 255      ? 16
+                               : f->element == KG_ELEMENT_F64 ? 4
+                                                              : 8;
     kg_define(source, "TILE_COLUMNS", width);
-    kg_define(source, "TILE_ROWS", at_most(shares(f->rows, profile->lanes / width), 16));
+    kg_define(source, "TILE_ROWS", at_most(shares(f->rows, profile->lanes / width), most_rows));
     kg_define_text(source, "X(i, k)", "LEFT(top + i, k)");
     kg_define_text(source, "Y(k)", "RIGHT(k, side + lane)");
     kg_code(source, CL(
@@ -122,7 +125,7 @@ static void write_on_shuffles(kg_source *source, const kg_profile *profile,
             for (uint side = 0; side < COLUMNS; side += TILE_COLUMNS) {
                 const uint top = band + item / TILE_COLUMNS * TILE_ROWS;
     ));
-    kg_team_product(source, profile);
+    kg_team_product(source);
     kg_code(source, CL(
                 UNROLL for (uint i = 0; i < TILE_ROWS; i++)
                     FINISH(top + i, side + lane, sums[i]);
@@ -137,7 +140,7 @@ static void write_apart(kg_source *source)
         for (uint at = item; at < (ROWS + 3) / 4 * COLUMNS; at += ITEMS) {
             const uint top = at / COLUMNS * 4, j = at % COLUMNS;
             real sums[4] = {0};
-            for (uint k = 0; k < depth; k++) {
+            _Pragma("unroll 2") for (uint k = 0; k < depth; k++) {
                 UNROLL for (uint i = 0; i < 4; i++)
                     sums[i] += LEFT(top + i, k) * RIGHT(k, j);
             }

@@ -4,10 +4,15 @@
 
 #include "kernelgen/source.h"
 
+/* A lane holds a term for each lane of its team, so a wider sub-group has several teams. */
+enum {
+    KG_WIDEST_TEAM = 32
+};
+
 /* Writes statements that leave in `sums` TILE_ROWS entries from one column of a product, for each
  * of the TILE_COLUMNS lanes of a team. They need kg_lanes, `lane` (in the team), `first_lane`,
  * `depth`, X(i, k) for the tile's row i, and Y(k) for the lane's column. Both must give 0 outside
  * their matrices. */
-void kg_team_product(kg_source *source, const kg_profile *profile);
+void kg_team_product(kg_source *source);
 
 #endif

@@ -46,7 +46,8 @@ static void finish_from_registers(kg_source *source)
             stored parts[RUN];
         } result_run;
 
-        /* Four rows are read before any is written, so that their loads overlap. */
+        /* Four rows are read before any is written, so that their loads overlap. The other sums then move up,
+         * which keeps them in registers where the loop is not unrolled. */
         INLINE void finish_rows(const operands *in, sum *sums, bool in_runs) {
             const ulong across = COLUMNS == 8 ? in->c_across : 1;
             UNROLL_ON_GPU for (uint top = 0; top < SUMS; top += 4) {
@@ -67,13 +68,15 @@ static void finish_from_registers(kg_source *source)
                 UNROLL_ON_GPU for (uint i = 0; i < 32; i += RUN) {
                     const int column = i % 8 * ACROSS;
                     UNROLL for (int e = 0; e < RUN; e++) {
-                        runs[i / RUN].parts[e] = blend(in, SUM_AT(sums, top, i + e), runs[i / RUN].parts[e]);
+                        runs[i / RUN].parts[e] = blend(in, SUM_AT(sums, 0, i + e), runs[i / RUN].parts[e]);
                         if (!in_runs && column + e < ends[i / 8])
                             lines[i / 8][(column + e) * across] = runs[i / RUN].parts[e];
                     }
                     if (in_runs)
                         ((global result_run *)(lines[i / 8] + column))->whole = runs[i / RUN].whole;
                 }
+                UNROLL for (uint i = 4; i < SUMS; i++)
+                    sums[i - 4] = sums[i];
             }
         }
 
@@ -104,9 +107,11 @@ static kg_pipeline pipeline_for(const kg_profile *profile, const kg_general_spec
 {
     const kg_tile *tile = &spec->tile;
     const bool f64 = kg_sums_in_f64(spec);
-    /* Slices shorten the sums already, and a GPU's item with 64 has no room for their totals. */
-    const bool restarts = !f64 && !spec->on_matrix_units && !spec->one_step && tile->slices == 1 &&
-                          (profile->is_cpu || tile->item_rows < 8);
+    /* Slices shorten the sums already, and a GPU's item with 64, or with few registers, has no room
+     * for their totals. */
+    const bool restarts =
+        !f64 && !spec->on_matrix_units && !spec->one_step && tile->slices == 1 &&
+        (profile->is_cpu || (tile->item_rows < 8 && !kg_is_cramped(profile, false)));
     const bool prefetches = !profile->is_cpu && !spec->one_step;
     /* The smallest tiles hide their barriers better by leaving room for more groups. */
     const bool doubled = prefetches && tile->columns > 8 && kg_tile_items(tile) > 32 &&

@@ -1,5 +1,6 @@
 /* The general products that stage nothing in local memory. */
 #include "kernelgen/lanes.h"
+#include "kernelgen/registers.h"
 #include "kernelgen/symm/operands.h"
 #include "kernelgen/symm/team.h"
 
@@ -10,14 +11,13 @@ unsigned kg_untiled_group_size(const kg_profile *profile)
 
 unsigned kg_shuffle_width(const kg_profile *profile)
 {
-    return kg_group_size(profile, profile->lanes ? profile->lanes : 32);
+    return kg_group_size(profile, profile->lanes && profile->lanes < KG_WIDEST_TEAM
+                                      ? profile->lanes
+                                      : KG_WIDEST_TEAM);
 }
 
-void kg_team_product(kg_source *source, const kg_profile *profile)
+void kg_team_product(kg_source *source)
 {
-    /* Compilers are very slow on unrolled barriers. */
-    kg_define_text(source, "UNROLL_SHUFFLES",
-                   profile->emulated ? "_Pragma(\"nounroll\")" : "UNROLL");
     kg_code(source, CL(
         real sums[TILE_ROWS];
         UNROLL for (uint i = 0; i < TILE_ROWS; i++)
@@ -28,9 +28,9 @@ void kg_team_product(kg_source *source, const kg_profile *profile)
                 own_x[i] = X(i, first + lane);
             UNROLL for (uint k = 0; k < TILE_COLUMNS; k++)
                 own_y[k] = Y(first + k);
-            UNROLL_SHUFFLES for (uint step = 0; step < TILE_ROWS * TILE_COLUMNS; step++) {
-                const uint i = step % TILE_ROWS, k = step / TILE_ROWS;
-                sums[i] += lane_read(own_x[i], first_lane + k) * own_y[k];
+            UNROLL_LANES for (uint k = 0; k < TILE_COLUMNS; k++) {
+                UNROLL_LANES for (uint i = 0; i < TILE_ROWS; i++)
+                    sums[i] += lane_read(own_x[i], first_lane + k) * own_y[k];
             }
         }
     ));
@@ -39,9 +39,12 @@ void kg_team_product(kg_source *source, const kg_profile *profile)
 void kg_shuffled_general(kg_source *source, const kg_profile *profile, const void *spec)
 {
     kg_profile with_lanes = *profile;
-    with_lanes.lanes = kg_shuffle_width(profile);
+    with_lanes.lanes = profile->lanes ? profile->lanes : kg_shuffle_width(profile);
     with_lanes.emulated |= !profile->lanes;
     kg_begin_general(source, spec, "shuffled_general", kg_untiled_group_size(profile));
+    const kg_tile *tile = &((const kg_general_spec *)spec)->tile;
+    kg_reserve_registers(source, profile,
+                         (kg_sums_in_f64(spec) ? 2 : 1) * (2 * tile->rows + tile->columns) * 3);
     kg_lanes(source, &with_lanes, kg_sums_in_f64(spec));
     kg_define_text(source, "X(i, k)", "widen(entry(&in.x, i, k, depth))");
     kg_define_text(source, "Y(k)", "widen(entry(&in.y, lane, k, depth))");
@@ -56,7 +59,7 @@ void kg_shuffled_general(kg_source *source, const kg_profile *profile, const voi
             const uint3 place = locate(first_tile + min(tile, tiles - 1), rows, columns, 0);
             const operands in = OPERANDS;
     ));
-    kg_team_product(source, &with_lanes);
+    kg_team_product(source);
     kg_code(source, CL(
             if (tile < tiles) {
                 stored old[TILE_ROWS];

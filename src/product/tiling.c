@@ -1,5 +1,6 @@
 #include "src/product/tiling.h"
 
+#include "kernelgen/registers.h"
 #include "kernelgen/teams.h"
 #include "src/product/multiply.h"
 
@@ -31,7 +32,8 @@ ek_tile_size ek_tile_size_for(const kg_profile *profile, const ek_general *produ
 
 static bool fits(const kg_profile *profile, const kg_general_spec *spec)
 {
-    return kg_tile_items(&spec->tile) <= profile->max_group_size &&
+    return (spec->tile.item_rows < 8 || !kg_is_cramped(profile, kg_sums_in_f64(spec))) &&
+           kg_tile_items(&spec->tile) <= profile->max_group_size &&
            kg_tiled_general_bytes(spec) <= profile->local_bytes;
 }
 
@@ -72,6 +74,9 @@ static kg_general_spec spec_of(const kg_profile *profile, kg_element element, ek
                             : profile->is_cpu    ? CPU
                             : f64                ? DOUBLE_FMAS
                                                  : SINGLE_FMAS];
+    /* That leaves an item less to fetch ahead. */
+    if (kg_is_cramped(profile, f64) && can_halve_depth(&spec))
+        spec.tile.depth /= 2;
     while (!fits(profile, &spec) && can_halve_depth(&spec))
         spec.tile.depth /= 2;
     return spec;

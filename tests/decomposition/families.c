@@ -1,4 +1,5 @@
 /* Jacobi on LAPACK's families of hard matrices, in each of its forms. */
+#include "kernelgen/jacobi/jacobi.h"
 #include "tests/support/factors.h"
 #include "tests/support/profiles.h"
 
@@ -118,11 +119,34 @@ static void teams_pass_columns_through_local_memory(void **state)
 static void teams_pass_columns_by_shuffles(void **state)
 {
     (void)state;
-    /* A ring of 7 leaves a lane of 8 spare, and rings of 4 take slices of the rows. */
-    static const size_t shapes[][2] = {{0, 13}, {20, 7}};
-    ekiln_context *context = small_gpu_context(8, 0);
-    assert_shapes(context, shapes, sizeof shapes / sizeof *shapes, false);
-    ekiln_context_destroy(context);
+    static const struct {
+        unsigned lanes, rows, columns;
+        ekiln_dtype dtype;
+        unsigned slices, teams, group;
+    } cases[] = {
+        {8, 0, 7, EKILN_F32, 1, 2, 8},
+        {8, 40, 7, EKILN_F32, 3, 2, 24},  /* its slices lie in different sub-groups */
+        {16, 0, 13, EKILN_F32, 2, 1, 16}, /* two lanes are spare */
+        {32, 0, 8, EKILN_F64, 2, 4, 32},
+        {64, 0, 18, EKILN_F32, 2, 3, 64},   /* teams straddle the halves of the sub-group */
+        {64, 600, 2, EKILN_F32, 32, 2, 64}, /* there is no ring, and only sums are shuffled */
+    };
+    for (unsigned i = 0; i < sizeof cases / sizeof *cases; i++) {
+        ekiln_context *context = small_gpu_context(cases[i].lanes, 0);
+        const unsigned rows = cases[i].rows, columns = cases[i].columns;
+        context->device.profile.registers = 128;
+        context->device.profile.has_large_registers = false;
+        const kg_team_geometry g = kg_team_geometry_for(
+            &context->device.profile,
+            &(kg_jacobi_spec){rows ? KG_SVD : KG_EIGH, cases[i].dtype == EKILN_F64,
+                              rows ? rows : columns, columns});
+        assert_int_equal(g.slices, cases[i].slices);
+        assert_int_equal(g.teams, cases[i].teams);
+        assert_int_equal(g.group, cases[i].group);
+        assert_int_equal(g.mailboxes, 0);
+        assert_families(context, rows, columns, cases[i].dtype, i);
+        ekiln_context_destroy(context);
+    }
 }
 
 /* A well-conditioned matrix whose columns are scaled in no order, against LAPACK's own Jacobi. */

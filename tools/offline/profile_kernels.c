@@ -71,6 +71,8 @@ static void write_caller(listing *l, const char *label, kg_symm_function functio
     kg_source source = {.name = "symm_caller", .group_size = 128, .options = KG_BUILD_OPTIONS};
     const size_t scratch = kg_write_symm_function(&source, l->profile, &function);
     const char *type = kg_element_storage(function.element);
+    if (l->profile->vendor == KG_INTEL)
+        kg_print(&source, "__attribute__((intel_reqd_sub_group_size(%u)))\n", l->profile->lanes);
     kg_print(&source,
              "kernel __attribute__((reqd_work_group_size(128, 1, 1)))\n"
              "void symm_caller(global const %s *a, global const %s *b, global %s *c, uint n) {\n"
@@ -99,7 +101,7 @@ int main(int argc, char **argv)
     }
     for (char line[256]; fgets(line, sizeof line, stdin);) {
         line[strcspn(line, "#\n")] = '\0';
-        if (*line)
+        if (*line && (l.profile->has_f64 || !strstr(line, " f64 ")))
             write_job(&l, line);
     }
     write_clblast_epilogue(&l);
