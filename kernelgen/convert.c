@@ -119,6 +119,8 @@ void kg_unpack(kg_source *source, const kg_profile *profile, const void *spec)
                 if (corner.x != corner.y)
                     put8(out + offset, leading, order, across.x + i, across.y, images[i]);
             }
+            /* Without this, PoCL sends every item the first one's way. */
+            barrier(CLK_LOCAL_MEM_FENCE);
         }
     ));
 }

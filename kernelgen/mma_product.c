@@ -70,7 +70,7 @@ void kg_mma_product(kg_source *source, const kg_profile *profile, const void *sp
             local real *piece = shared.pieces[get_local_id(0) / LANES];
             const epilogue e = EPILOGUE(number);
             UNROLL_LANES for (uint top = 0; top < TEAM_ROWS; top += 16) {
-                put_sums(piece, PITCH, sums);
+                put_sums(piece, PITCH, sums, top);
                 barrier(CLK_LOCAL_MEM_FENCE);
                 finish_piece(&e, job_row(in.job) + team_corner().x + top, job_col(in.job) + team_corner().y, piece, get_local_id(0) % LANES);
                 barrier(CLK_LOCAL_MEM_FENCE);

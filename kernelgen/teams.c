@@ -109,16 +109,21 @@ static void define_multiply(kg_source *source)
             }
         }
 
-        /* The others move up, so that no index depends on the caller's loop, which Intel's compiler does not unroll. */
-        INLINE void put_sums(local real *to, uint pitch, sum *sums) {
+        /* No index depends on `top`, whose loop Intel's compiler does not unroll. */
+        INLINE real sum_from(const sum *sums, uint top, uint i) {
+            real chosen = sums[i];
+            UNROLL for (uint row = 16; row < TEAM_ROWS; row += 16)
+                chosen = row == top ? sums[row * TEAM_COLUMNS / LANES + i] : chosen;
+            return chosen;
+        }
+
+        INLINE void put_sums(local real *to, uint pitch, const sum *sums, uint top) {
             const uint own = get_local_id(0) % LANES;
             UNROLL for (uint i = 0; i < 16 / MMA_ROWS; i++)
                 UNROLL for (uint j = 0; j < ACROSS; j++)
                     UNROLL for (uint s = 0; s < MMA_SUMS; s++)
                         to[(i * MMA_ROWS + SUM_ROW(own, s)) * pitch + j * MMA_COLUMNS + SUM_COLUMN(own, s)] =
-                            sums[(i * ACROSS + j) * MMA_SUMS + s];
-            UNROLL for (uint i = 16 * TEAM_COLUMNS / LANES; i < SUMS; i++)
-                sums[i - 16 * TEAM_COLUMNS / LANES] = sums[i];
+                            sum_from(sums, top, (i * ACROSS + j) * MMA_SUMS + s);
         }
     ));
 }

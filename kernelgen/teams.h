@@ -16,7 +16,7 @@ unsigned kg_team_columns(const kg_mma *mma, unsigned side);
  *                        stages chunk place.y of the rows staged_row(place.x, 0 to 3), where
  *                        place.x is below SIDE / 4
  *     team_corner()      of a block of TEAM_ROWS x TEAM_COLUMNS
- *     put_sums(to, pitch, sums)         writes the next 16 rows of that block
+ *     put_sums(to, pitch, sums, top)    writes 16 rows of that block, from row `top`
  *
  * The chunks of a split row are heads and tails by turns. */
 void kg_define_teams(kg_source *source, const kg_profile *profile, const kg_mma *mma, unsigned side,

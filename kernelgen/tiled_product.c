@@ -131,7 +131,8 @@ static void finish_from_registers(kg_source *source)
     ));
 }
 
-/* An item with four rows has too few for a row of their mirror image. */
+/* An item with four rows has too few for a row of their mirror image. Panels of eight terms have
+ * room for a piece. */
 static void finish_from_local(kg_source *source, const kg_tile *tile)
 {
     kg_epilogue_from_local(source, kg_tile_items(tile), tile->columns);

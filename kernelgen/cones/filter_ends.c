@@ -98,9 +98,10 @@ void kg_inspect(kg_source *source, const kg_profile *profile, const void *spec)
                 sums[LARGEST] = fmax(sums[LARGEST], fabs(positive));
             }
             for (uint i = 0; i < STRIP_TERMS; i++) {
-                const real total = group_reduce(sums[0], i == LARGEST, scratch);
-                UNROLL for (uint next = 1; next < STRIP_TERMS; next++)
-                    sums[next - 1] = sums[next];
+                real own = 0;
+                UNROLL for (uint term = 0; term < STRIP_TERMS; term++)
+                    own = term == i ? sums[term] : own;
+                const real total = group_reduce(own, i == LARGEST, scratch);
                 if (get_local_id(0) == 0)
                     strips[get_group_id(0) * STRIP_TERMS + i] = total;
             }

@@ -4,7 +4,6 @@
 #include "kernelgen/counts.h"
 
 enum {
-    MOST_COLUMNS = 128,
     MOST_ROWS = 8192,
     MOST_ITEMS = 256,
     CPU_STACK_BYTES = 256 * 1024
@@ -82,7 +81,7 @@ static unsigned column_bytes(const kg_profile *profile, const kg_jacobi_spec *sp
 kg_team_geometry kg_team_geometry_for(const kg_profile *profile, const kg_jacobi_spec *spec)
 {
     const kg_team_geometry none = {0};
-    if (spec->columns > MOST_COLUMNS || spec->rows > MOST_ROWS)
+    if (spec->columns > KG_MOST_TEAM_COLUMNS || spec->rows > MOST_ROWS)
         return none;
     const kg_team_geometry alone = sliced(spec, true, 1);
     if (profile->is_cpu)
@@ -98,8 +97,8 @@ kg_team_geometry kg_team_geometry_for(const kg_profile *profile, const kg_jacobi
         const kg_team_geometry placed = grouped(profile, spec, g);
         /* Groups with mailboxes get fewer registers, and doubles need more of them for the angles.
          */
-        if (register_bytes(&g, spec) <=
-            (placed.mailboxes && spec->f64 ? registers * 3 / 4 : registers))
+        if (placed.teams && register_bytes(&g, spec) <=
+                                (placed.mailboxes && spec->f64 ? registers * 3 / 4 : registers))
             return placed;
     }
     return none;

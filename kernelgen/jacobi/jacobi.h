@@ -21,6 +21,10 @@ enum {
 
 /* ---- A matrix that stays in the registers of a team of items ---- */
 
+enum {
+    KG_MOST_TEAM_COLUMNS = 128
+};
+
 typedef struct kg_jacobi_spec {
     kg_jacobi_task task;
     unsigned f64;

@@ -122,10 +122,10 @@ static void define_finish(kg_source *source)
             }
         }
 
-        INLINE void finish(const operands *in, sum *sums, local real *lines) {
+        INLINE void finish(const operands *in, const sum *sums, local real *lines) {
             const uint2 place = own_place(false);
             UNROLL_LANES for (uint top = 0; top < TEAM_ROWS; top += 16) {
-                put_sums(lines + team_corner().x / TEAM_ROWS * 16 * PITCH + team_corner().y, PITCH, sums);
+                put_sums(lines + team_corner().x / TEAM_ROWS * 16 * PITCH + team_corner().y, PITCH, sums, top);
                 barrier(CLK_LOCAL_MEM_FENCE);
                 for (uint i = 0; i < LINES; i += 8) {
                     const uint line = i + place.y;

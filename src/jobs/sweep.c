@@ -3,6 +3,7 @@
  * neighbours agree. */
 #include "src/jobs/sweep.h"
 
+#include "kernelgen/jacobi/jacobi.h"
 #include "src/jobs/rehearse.h"
 
 #include <stdlib.h>
@@ -81,6 +82,15 @@ static ekiln_status refine(sweep *s, const axis *along, const sample *low, sampl
     return EKILN_OK;
 }
 
+/* A device may have room for Jacobi's team at one number of columns and not at the one before. */
+static size_t step_below(const sweep *s, size_t size)
+{
+    const size_t step = size / 8 | 1;
+    if (s->job.operation == EK_JOB_SYMM || size - step >= KG_MOST_TEAM_COLUMNS)
+        return step;
+    return size > KG_MOST_TEAM_COLUMNS ? size - KG_MOST_TEAM_COLUMNS : 1;
+}
+
 /* From the top, so that a size past a limit is refused at once. */
 static ekiln_status sweep_range(sweep *s, const axis *along, size_t low, size_t high,
                                 ek_kernel_set *found)
@@ -89,7 +99,7 @@ static ekiln_status sweep_range(sweep *s, const axis *along, size_t low, size_t 
     sample upper, lower;
     EK_TRY(take_sample(s, along, high, &upper));
     for (unite(&met, &upper.kernels); upper.size > low; upper = lower) {
-        const size_t step = upper.size / 8 | 1;
+        const size_t step = step_below(s, upper.size);
         EK_TRY(take_sample(s, along, upper.size - low > step ? upper.size - step : low, &lower));
         if (unite(&met, &lower.kernels))
             EK_TRY(refine(s, along, &lower, upper, &met));

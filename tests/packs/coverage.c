@@ -52,6 +52,7 @@ static void a_range_covers_every_size_in_it(void **state)
         "eigh f32 order=1..900 batch=100",
         "svd f64 rows=100..600 columns=130..500 batch=2",
         "svd f32 rows=1..200 columns=3..6 u=full",
+        "svd f32 rows=280..360 columns=77 batch=1000 u=none vt=none",
         "symm f32 rows=1..5000 columns=1..5000 batch=50",
         "symm f64 rows=2000..2200 columns=1900..2100",
         "symm f16 rows=1..100 columns=1..3000 batch=4 side=right",
