@@ -91,6 +91,16 @@ static void define_bundles(kg_source *source)
     ));
 }
 
+static void define_pass(kg_source *source, const kg_pass_spec *pass)
+{
+    kg_define(source, "HELD", pass->held);
+    kg_define(source, "REREADS", pass->rereads);
+    kg_define(source, "WIDTH", pass->width);
+    /* This many items share the terms of each column, SHARE to each. */
+    kg_define(source, "SHARES", KG_DENSE_LEAST_GROUP / KG_BUNDLE);
+    kg_define_text(source, "SHARE", "(PANEL_TERMS / SHARES)");
+}
+
 /* Reflects column k. A group takes a bundle of columns at a time, and fetches the next meanwhile.
  * It finds their entries of row k, and then multiplies them by those, into its own row of `parts`.
  *
@@ -101,12 +111,7 @@ void kg_bidiagonal_pass(kg_source *source, const kg_profile *profile, const void
     const kg_pass_spec *pass = spec;
     kg_dense_begin(source, profile, "bidiagonal_pass", kg_dense_group(profile), &pass->dense);
     kg_ask_for_large_registers(source, profile);
-    kg_define(source, "HELD", pass->held);
-    kg_define(source, "REREADS", pass->rereads);
-    kg_define(source, "WIDTH", pass->width);
-    /* This many items share the terms of each column, SHARE to each. */
-    kg_define(source, "SHARES", KG_DENSE_LEAST_GROUP / KG_BUNDLE);
-    kg_define_text(source, "SHARE", "(PANEL_TERMS / SHARES)");
+    define_pass(source, pass);
     kg_reduction_arrays(source);
     define_bundles(source);
     kg_code(source, CL(
