@@ -154,7 +154,8 @@ typedef struct ekiln_context_stats {
 EKILN_API ekiln_status ekiln_context_create(const ekiln_context_options *options,
                                             ekiln_context **context);
 
-/* Plans keep their context alive, so the two may be destroyed in either order. NULL is ignored. */
+/* Plans keep their context alive, so the two may be destroyed in either order. Runs that are
+ * still enqueued need the context, but not their plan. NULL is ignored. */
 EKILN_API void ekiln_context_destroy(ekiln_context *context);
 
 /* The OpenCL context, borrowed: retain it to use it after the ekiln_context is gone. */

@@ -2,6 +2,7 @@
 
 #include "src/cache/pack.h"
 #include "src/runtime/arguments.h"
+#include "src/runtime/kernel.h"
 #include "src/runtime/lane_test.h"
 #include "src/runtime/program.h"
 #include "src/runtime/record.h"
@@ -178,6 +179,7 @@ void ekiln_context_destroy(ekiln_context *context)
 {
     if (!context || atomic_fetch_sub(&context->references, 1) > 1)
         return;
+    ek_kernels_free(context->spare_kernels);
     ek_programs_free(context);
     for (size_t i = 0; i < context->pack_count; i++)
         ekiln_pack_destroy(context->packs[i]);

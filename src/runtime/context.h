@@ -42,8 +42,9 @@ struct ekiln_context {
     atomic_bool record_has_failed;
     struct ek_survey *survey; /* if not NULL, this is its context, and `opencl` is NULL */
 
-    ek_lock lock; /* over the two fields below */
+    ek_lock lock; /* over the three fields below */
     struct ek_program *programs;
+    struct ek_kernel *spare_kernels; /* that destroyed streams have left */
     ekiln_context_stats stats;
 
     _Atomic(ek_verdict) verdicts[EK_SELF_TESTS];

@@ -10,6 +10,7 @@
 typedef struct ek_kernel {
     struct ek_kernel *next;
     cl_kernel opencl;
+    ek_key key; /* of its program */
     const char *name;
     size_t group_size;
     kg_generator *generator;
@@ -64,6 +65,22 @@ static void free_kernel(ek_kernel *kernel)
     free(kernel);
 }
 
+/* NULL if the context has none. */
+static cl_kernel take_spare(ekiln_context *context, const ek_key *key)
+{
+    ek_lock_acquire(&context->lock);
+    ek_kernel **link = &context->spare_kernels;
+    while (*link && memcmp(&(*link)->key, key, sizeof *key) != 0)
+        link = &(*link)->next;
+    ek_kernel *spare = *link;
+    if (spare)
+        *link = spare->next;
+    ek_lock_release(&context->lock);
+    cl_kernel opencl = spare ? spare->opencl : NULL;
+    free(spare);
+    return opencl;
+}
+
 static const ek_kernel *add_kernel(ek_stream *stream, const ek_call *call)
 {
     ek_kernel *kernel = malloc(sizeof *kernel + call->spec_size);
@@ -74,14 +91,20 @@ static const ek_kernel *add_kernel(ek_stream *stream, const ek_call *call)
     const double start = ek_now_ms();
     kg_source source = {0};
     call->generator(&source, stream->profile, call->spec);
-    *kernel = (ek_kernel){stream->kernels, NULL, source.name, source.group_size, call->generator};
+    const ek_key key =
+        source.failed ? (ek_key){0} : ek_context_key(stream->context, source.text, source.options);
+    *kernel = (ek_kernel){
+        stream->kernels, take_spare(stream->context, &key), key, source.name, source.group_size,
+        call->generator};
     memcpy(kernel->spec, call->spec, call->spec_size);
-    stream->status = ek_program_kernel(stream->context, &source, &kernel->opencl);
+    const bool is_new = !kernel->opencl;
+    if (is_new)
+        stream->status = ek_program_kernel(stream->context, &source, &kernel->opencl);
     if (stream->status == EKILN_NOT_CACHED && *stream->job)
         ek_explain("the job \"%s\" was not prebuilt: %s", stream->job, ekiln_last_error());
     /* PoCL 3.1 aborts if a kernel ends just after another thread has read its program's binary. */
     ek_lock_acquire(&stream->context->lock);
-    if (stream->status == EKILN_OK && takes_idle_launches(&stream->context->device.info))
+    if (stream->status == EKILN_OK && is_new && takes_idle_launches(&stream->context->device.info))
         stream->status = launch_idle(stream->context, kernel, call);
     ek_lock_release(&stream->context->lock);
     if (stream->status == EKILN_OK)
@@ -114,11 +137,29 @@ void ek_launch(ek_stream *stream, const ek_call *call)
         ek_stream_check(stream, enqueue(stream->queue, kernel, call, false), "launch a kernel");
 }
 
-void ek_kernels_free(ek_stream *stream)
+void ek_kernels_free(ek_kernel *kernels)
 {
-    while (stream->kernels) {
-        ek_kernel *kernel = stream->kernels;
-        stream->kernels = kernel->next;
+    while (kernels) {
+        ek_kernel *kernel = kernels;
+        kernels = kernel->next;
         free_kernel(kernel);
     }
+}
+
+/* NVIDIA's driver frees a kernel that an enqueued launch still needs, and then crashes. Others may
+ * hold on to the buffers among a kept kernel's arguments. */
+void ek_kernels_retire(ek_stream *stream)
+{
+    ekiln_context *context = stream->context;
+    if (context->device.profile.vendor != KG_NVIDIA) {
+        ek_kernels_free(stream->kernels);
+        return;
+    }
+    ek_kernel **end = &stream->kernels;
+    while (*end)
+        end = &(*end)->next;
+    ek_lock_acquire(&context->lock);
+    *end = context->spare_kernels;
+    context->spare_kernels = stream->kernels;
+    ek_lock_release(&context->lock);
 }

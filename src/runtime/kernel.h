@@ -56,6 +56,9 @@ void ek_launch(ek_stream *stream, const ek_call *call);
                                        sizeof launch_args / sizeof *launch_args});                 \
     } while (0)
 
-void ek_kernels_free(ek_stream *stream);
+/* For a stream that is being destroyed. Its context may keep them for later streams. */
+void ek_kernels_retire(ek_stream *stream);
+
+void ek_kernels_free(struct ek_kernel *kernels);
 
 #endif

@@ -31,7 +31,7 @@ static void forget_unfinished(ek_stream *stream)
 void ek_stream_destroy(ek_stream *stream)
 {
     forget_unfinished(stream);
-    ek_kernels_free(stream);
+    ek_kernels_retire(stream);
     ek_buffers_free(stream);
     if (stream->own_queue)
         clReleaseCommandQueue(stream->own_queue);
