@@ -88,6 +88,13 @@ static kg_profile intel_profile(const kg_device_facts *facts)
     return profile;
 }
 
+/* llvmpipe runs items in lockstep, as a GPU does. It also ends all of an item's loops after 65535
+ * rounds between them, which a CPU's long tasks would exceed. */
+static bool works_as_cpu(const kg_device_facts *facts)
+{
+    return facts->is_cpu && !strstr(facts->name, "llvmpipe");
+}
+
 static kg_profile kind_of(const kg_device_facts *facts)
 {
     if (facts->nvidia_sm >= 30)
@@ -97,13 +104,13 @@ static kg_profile kind_of(const kg_device_facts *facts)
         return amd_profile(facts);
     if (facts->intel_least_sub_group && has_extension(facts, "cl_intel_subgroups"))
         return intel_profile(facts);
-    return (kg_profile){facts->is_cpu ? "cpu" : "opencl-1.2", .registers = 128};
+    return (kg_profile){works_as_cpu(facts) ? "cpu" : "opencl-1.2", .registers = 128};
 }
 
 kg_profile kg_profile_of(const kg_device_facts *facts)
 {
     kg_profile profile = kind_of(facts);
-    profile.is_cpu = facts->is_cpu;
+    profile.is_cpu = works_as_cpu(facts);
     profile.has_f64 = facts->has_f64;
     profile.max_group_size = facts->max_group_size;
     /* Hopper's driver reports 48 KiB, but allows static arrays the whole of it. */

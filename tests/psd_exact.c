@@ -55,8 +55,10 @@ static void a_definite_matrix_comes_back_exactly(void **state)
 static void a_singular_negative_matrix_meets_the_default_atol(void **state)
 {
     (void)state;
+    if (!test_device.has_f64)
+        skip(); /* the filter meets the default of f32 */
     const size_t n = test_device.is_gpu ? 1500 : N;
-    trial t = new_trial(n, widest_dtype(), 1e-5);
+    trial t = new_trial(n, EKILN_F64, 1e-5);
     t.options.engine = EKILN_ENGINE_AUTO;
     assert_projects(&t, with_signs(n, 0, -1));
     assert_int_equal(t.report.precision, EKILN_PRECISION_EXACT);

@@ -97,7 +97,7 @@ static ekiln_status run_row(selftest *s, const ek_way *way, ekiln_dtype dtype)
 
     ek_trial trial = {way,
                       dtype,
-                      way->sizes[!fork->device.profile.is_cpu],
+                      way->sizes[fork->device.info.is_gpu],
                       s->options.repeat,
                       .error = NAN,
                       .limit = NAN,
