@@ -100,13 +100,14 @@ static void a_second_context_compiles_nothing(void **state)
 static void a_damaged_entry_is_replaced(void **state)
 {
     (void)state;
-    assert_true(compiles(cached_context(folder, false)));
+    ekiln_context *first = cached_context(folder, false);
+    /* Rusticl 22.3 aborts on a binary that it did not write, which takes a forged checksum. */
+    const int damages = strcmp(first->device.info.platform, "rusticl") == 0 ? 4 : 5;
+    assert_true(compiles(first));
     char pattern[64];
     glob_t found;
     snprintf(pattern, sizeof pattern, "%s/*.ekiln", folder);
     assert_int_equal(glob(pattern, 0, NULL, &found), 0);
-    /* Rusticl 22.3 aborts on a binary that it did not write, which takes a forged checksum. */
-    const int damages = strcmp(test_device.platform, "rusticl") == 0 ? 4 : 5;
     for (int damage = 0; damage < damages; damage++) {
         size_t size = 0;
         unsigned char *entry = ek_read_file(found.gl_pathv[0], SIZE_MAX, &size);

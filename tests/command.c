@@ -23,7 +23,8 @@ static void assert_holds(const char *path, bool f64, size_t count, const double 
     assert_int_equal(a.f64, f64);
     assert_int_equal(a.count, count);
     for (size_t i = 0; i < count; i++)
-        assert_at_most(fabs(array_get(&a, i) - wanted[i]), f64 ? 1e-14 : 5e-7);
+        assert_at_most(fabs(array_get(&a, i) - wanted[i]),
+                       f64 && test_device.has_f64 ? 1e-14 : 5e-7);
     free(a.data);
 }
 

@@ -86,7 +86,8 @@ static void count_warnings(void *user, ekiln_log_level level, const char *messag
 static void an_engine_that_does_not_build_is_passed_over(void **state)
 {
     (void)state;
-    if (test_device.has_matrix_units || !test_device.has_f64)
+    skip_without_f64();
+    if (test_device.has_matrix_units)
         skip();
     int warnings = 0;
     trial t = new_trial(100, EKILN_F64, 1e-9);

@@ -27,11 +27,17 @@ tests = {
 foreach operation : ['decomposition', 'dense', 'embedding', 'hadamard', 'packs', 'symm', 'tuning', 'vendors']
   subdir(operation)
 endforeach
+# CI leaves these out on the slower runtimes.
+long_tests = [
+  'admm', 'decomposition_cases', 'dense_families', 'dense_runs', 'embedding_faults', 'embedding_growth',
+  'psd_cases', 'psd_real', 'tuning_command',
+]
 foreach path, linked : tests
   name = path.underscorify()
   test(name, executable(name, path + '.c', dependencies: [fixture, linked]),
     args: name.endswith('command') ? command : {'admm': admm, 'low_rank': low_rank}.get(name, []),
     env: own_cache,
+    suite: name in long_tests ? 'long' : [],
     timeout: 900,
   )
 endforeach

@@ -55,8 +55,7 @@ static void a_definite_matrix_comes_back_exactly(void **state)
 static void a_singular_negative_matrix_meets_the_default_atol(void **state)
 {
     (void)state;
-    if (!test_device.has_f64)
-        skip(); /* the filter meets the default of f32 */
+    skip_without_f64();
     const size_t n = test_device.is_gpu ? 1500 : N;
     trial t = new_trial(n, EKILN_F64, 1e-5);
     t.options.engine = EKILN_ENGINE_AUTO;

@@ -58,13 +58,14 @@ static void fill(double *a, size_t m, size_t n, int family, bool symmetric, bool
                                         values, a, (int)n, state),
                          0);
     }
-    const int extreme = f64 ? 1020 : 124;
+    const int huge = f64 ? 1020 : 124;
+    const int tiny = f64 || keeps_subnormals() ? -huge : FLT_MIN_EXP + FLT_MANT_DIG;
     for (size_t i = 0; i < m * n; i++)
         a[i] = family <= IDENTITY || family == ONES || family == WILKINSON
                    ? plain_entry(family, i / n, i % n, count)
                : family == GAUSSIAN && !symmetric ? gaussian(&seed)
-                                                  : ldexp(a[i], family == HUGE_SCALE   ? extreme
-                                                                : family == TINY_SCALE ? -extreme
+                                                  : ldexp(a[i], family == HUGE_SCALE   ? huge
+                                                                : family == TINY_SCALE ? tiny
                                                                                        : 0);
     free(values);
 }

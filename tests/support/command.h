@@ -25,6 +25,6 @@ bool enter_folder(int argc, char **argv);
 bool leave_folder(void);
 
 #define RUN_IN_FOLDER(tests, argc, argv)                                                           \
-    (!enter_folder(argc, argv) || cmocka_run_group_tests(tests, NULL, NULL) || !leave_folder())
+    (!enter_folder(argc, argv) || RUN_ON_DEVICE(tests) || !leave_folder())
 
 #endif

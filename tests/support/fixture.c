@@ -67,6 +67,13 @@ void skip_without_f64(void)
         skip();
 }
 
+bool keeps_subnormals(void)
+{
+    cl_device_fp_config config = 0;
+    clGetDeviceInfo(test_device.id, CL_DEVICE_SINGLE_FP_CONFIG, sizeof config, &config, NULL);
+    return config & CL_FP_DENORM;
+}
+
 cl_command_queue new_queue(ekiln_context *context, cl_command_queue_properties wanted)
 {
     ekiln_device_info device = EKILN_DEVICE_INFO_INIT;

@@ -45,6 +45,9 @@ ekiln_dtype widest_dtype(void);
 /* For a test whose bounds are beyond f32. */
 void skip_without_f64(void);
 
+/* OpenCL lets a device take subnormal floats for 0. */
+bool keeps_subnormals(void);
+
 /* On the context's device, with those of the properties that it supports. */
 cl_command_queue new_queue(ekiln_context *context, cl_command_queue_properties wanted);
 

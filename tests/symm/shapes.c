@@ -142,6 +142,7 @@ static void matrix_units_serve_as_on_older_cards(void **state)
 static void matrix_units_that_fail_are_passed_over(void **state)
 {
     (void)state;
+    skip_without_f64(); /* which the units for f32 sum in */
     if (test_device.has_matrix_units)
         skip();
     ekiln_context *context = context_without(0);
