@@ -147,7 +147,10 @@ static void complete_u(ek_stream *stream, const ek_dense_shape *tall, const ek_d
     const kg_complete_spec spec = {tall->f64, tall->rows <= 16};
     const size_t batch = job->launch->batch;
     const size_t waves = kg_pieces(batch, stream->profile->compute_units);
-    const size_t step = kg_pieces(((size_t)1 << 26) / waves + 1, tall->rows * tall->u_columns);
+    /* An unknown GPU may be llvmpipe, which cuts long loops short. */
+    const bool known = stream->profile->is_cpu || stream->profile->vendor != KG_NO_VENDOR;
+    const size_t step =
+        kg_pieces(((size_t)1 << (known ? 26 : 18)) / waves + 1, tall->rows * tall->u_columns);
     for (size_t begin = 0; begin < tall->u_columns; begin += step)
         EK_LAUNCH(stream, kg_jacobi_complete, &spec,
                   kg_pieces(batch, kg_complete_matrices_per_group(stream->profile, &spec)),

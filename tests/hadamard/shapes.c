@@ -102,8 +102,7 @@ static void a_gpu_with_shuffles(void **state)
 static void a_gpu_with_matrix_units(void **state)
 {
     (void)state;
-    if (strstr(test_device.name, "llvmpipe"))
-        skip(); /* the emulated product fails its self-test there */
+    skip_without_emulated_hadamard();
     TRY_SHAPES(GPU_WITH_MATRIX_UNITS, {172 * 16, 2, EKILN_F32, 1}, {36 * 32, 5, EKILN_F16, 1},
                {108 * 16, 3, EKILN_BF16, 1}, {36 * 256, 1, EKILN_F16, 2});
 }

@@ -67,6 +67,12 @@ void skip_without_f64(void)
         skip();
 }
 
+void skip_without_emulated_hadamard(void)
+{
+    if (strstr(test_device.name, "llvmpipe"))
+        skip();
+}
+
 bool keeps_subnormals(void)
 {
     cl_device_fp_config config = 0;

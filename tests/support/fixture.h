@@ -45,6 +45,9 @@ ekiln_dtype widest_dtype(void);
 /* For a test whose bounds are beyond f32. */
 void skip_without_f64(void);
 
+/* On llvmpipe, Hadamard's emulated matrix instruction fails its self-test. */
+void skip_without_emulated_hadamard(void);
+
 /* OpenCL lets a device take subnormal floats for 0. */
 bool keeps_subnormals(void);
 

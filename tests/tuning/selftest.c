@@ -146,6 +146,7 @@ static void bad_options_are_refused_and_a_run_can_be_cancelled(void **state)
 static void hadamards_matrix_units_have_a_verdict(void **state)
 {
     (void)state;
+    skip_without_emulated_hadamard();
     ekiln_pack *jobs = jobs_of("hadamard f32 length=576"), *pack = NULL;
     ekiln_context *context = context_in_folder((ekiln_context_options){0});
     kg_profile profile = *kg_profile_named("nvidia-sm80");
