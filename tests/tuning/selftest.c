@@ -173,5 +173,5 @@ int main(void)
         TEST_IN_FOLDER(bad_options_are_refused_and_a_run_can_be_cancelled),
         TEST_IN_FOLDER(hadamards_matrix_units_have_a_verdict),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_ON_DEVICE(tests);
 }
