@@ -11,12 +11,8 @@ enum {
     BAND_ROWS = 16 /* blocks that run together share their operands in the cache */
 };
 
-double ek_method_speed(const ekiln_context *context, ek_method method, kg_storage storage)
+double ek_guessed_speed(const kg_profile *profile, ek_method method, kg_storage storage)
 {
-    const kg_profile *profile = &context->device.profile;
-    const uint32_t measured = context->tuning.rungs[storage].megaflops[method];
-    if (measured)
-        return 1e6 * measured;
     static const double per_unit[][KG_STORAGES] = {
         [EK_CLBLAST] = {0, 0, 2e11, 8e10},
         [EK_TILED] = {2.5e11, 2.5e11, 2.5e11, 1e11},
@@ -24,6 +20,12 @@ double ek_method_speed(const ekiln_context *context, ek_method method, kg_storag
         [EK_WGMMA] = {5e12, 1.6e12, 0, 0},
     };
     return profile->compute_units * per_unit[method][storage] / (profile->is_cpu ? 10 : 1);
+}
+
+double ek_method_speed(const ekiln_context *context, ek_method method, kg_storage storage)
+{
+    const uint32_t measured = context->tuning.rungs[storage].megaflops[method];
+    return measured ? 1e6 * measured : ek_guessed_speed(&context->device.profile, method, storage);
 }
 
 static size_t lower_blocks(size_t order)

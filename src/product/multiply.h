@@ -63,4 +63,7 @@ static inline size_t ek_block_class(const kg_profile *profile, size_t blocks)
  * the device was tuned. */
 double ek_method_speed(const ekiln_context *context, ek_method method, kg_storage storage);
 
+/* What that is without a tuning. */
+double ek_guessed_speed(const kg_profile *profile, ek_method method, kg_storage storage);
+
 #endif

@@ -77,10 +77,22 @@ ek_design ek_choose_shortcut(const ekiln_psd *plan, const ek_density *density,
     return ek_plan_shortcut(density, design, target, product_seconds(plan, design->storage));
 }
 
+/* A tuning does not time the exact rung, so that may gain no more from one than the filter does. */
+static double exact_speed(const ekiln_psd *plan, kg_storage storage)
+{
+    const ekiln_context *context = plan->stream.context;
+    const kg_profile *profile = plan->stream.profile;
+    const ek_method method = ek_plan_method(plan, storage);
+    const double gain =
+        ek_method_speed(context, method, storage) / ek_guessed_speed(profile, method, storage);
+    return fmin(ek_method_speed(context, EK_TILED, ek_plan_widest(plan)),
+                gain * ek_guessed_speed(profile, EK_TILED, ek_plan_widest(plan)));
+}
+
 bool ek_exact_is_cheaper(const ekiln_psd *plan, const ek_design *design)
 {
     const double n = (double)plan->order;
-    const double speed = ek_method_speed(plan->stream.context, EK_TILED, ek_plan_widest(plan));
+    const double speed = exact_speed(plan, design->storage);
     return plan->options.engine == EKILN_ENGINE_AUTO && ek_exact_is_open(plan) &&
            n * (LAUNCH_SECONDS + EXACT_PRODUCTS * n * n / speed) <
                filter_seconds(plan, design, INFINITY);
