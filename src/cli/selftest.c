@@ -112,14 +112,14 @@ static bool selftest(request *r)
 int selftest_command(int argc, char **argv)
 {
     const long cores = sysconf(_SC_NPROCESSORS_ONLN);
-    request r = {{JOB_INIT}, cores > 0 ? (uint64_t)cores / 2 : 1};
+    request r = {{JOB_INIT}, cores > 0 ? (uint64_t)cores : 1};
     job *j = &r.table.job;
     const option_row rows[] = {
         TABLE_OPTION_ROWS(&r.table),
         {"engine", "auto|clblast|tiled|matrix-units", "Keep to this engine.", .choice = &j->engine},
         {"repeat", "N", "Time N runs after a warm-up. Default: 3.", .count = &j->repeat,
          .least = 1},
-        {"jobs", "N", "Compile in up to N processes first. Default: half the cores.",
+        {"jobs", "N", "Compile in up to N processes first. Default: one for each core.",
          .count = &r.jobs, .least = 1},
         JOB_KERNEL_ROWS(j),
         {0}};
