@@ -135,6 +135,8 @@ static void teams_pass_columns_by_shuffles(void **state)
     for (unsigned i = 0; i < sizeof cases / sizeof *cases; i++) {
         ekiln_context *context = small_gpu_context(cases[i].lanes, 0);
         const unsigned rows = cases[i].rows, columns = cases[i].columns;
+        /* With AVX2, Intel's CPU runtime has no ldexp or ilogb for wider sub-groups. */
+        context->device.profile.emulated |= cases[i].lanes > 16;
         context->device.profile.registers = 128;
         context->device.profile.has_large_registers = false;
         const kg_team_geometry g = kg_team_geometry_for(
