@@ -1,5 +1,5 @@
 project('eigenkiln', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   meson_version: '>= 0.61',
   default_options: ['c_std=c11', 'warning_level=3', 'buildtype=release', 'default_library=both'],
 )
@@ -25,7 +25,17 @@ standalone = not meson.is_subproject()
 subdir('kernelgen')
 subdir('src')
 subdir('src/cli')
+# The installed command finds the library from its own place, so the tree may move.
+library_path = get_option('prefix') / get_option('libdir')
+if not get_option('bindir').startswith('/') and not get_option('libdir').startswith('/')
+  library_path = '$ORIGIN'
+  foreach folder : get_option('bindir').split('/')
+    library_path = library_path / '..'
+  endforeach
+  library_path = library_path / get_option('libdir')
+endif
 command = executable('eigenkiln', command_sources, dependencies: array_files,
+  install_rpath: library_path,
   build_by_default: standalone,
   install: standalone,
 )

@@ -123,7 +123,7 @@ void projection_table(const bench *b)
         if (p.n == tightest_at)
             print_row(b, &p, "Gaussian", false, 1e-5);
         if (p.n == tightest_at && b->device.has_f64)
-            print_row(b, &p, "Gaussian", true, 1e-10);
+            print_row(b, &p, "Gaussian", true, 1e-12);
         free_problem(&p);
     }
     for (char **path = b->files; *path; path++) {

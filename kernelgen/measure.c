@@ -5,9 +5,14 @@
 void kg_scan(kg_source *source, const kg_profile *profile, const void *spec)
 {
     kg_begin_reduction(source, profile, "scan", ((const kg_measure_spec *)spec)->f64);
+    kg_subnormals(source, profile, ((const kg_measure_spec *)spec)->f64);
+    kg_define_text(source, "FOLDED(number)",
+                   ((const kg_measure_spec *)spec)->f64
+                       ? "(as_uint2(number).x ^ as_uint2(number).y)"
+                       : "as_uint(number)");
     kg_code(source, CL(
         KERNEL void scan(uint order, global const real *a, ulong offset, ulong leading, uint upper,
-                         global real *out) {
+                         global real4 *out) {
             local real scratch[GROUP];
             if (order == 0)
                 return;
@@ -17,20 +22,24 @@ void kg_scan(kg_source *source, const kg_profile *profile, const void *spec)
 
             real largest = 0;
             UNROLL4 for (uint i = begin; i < end; i += GROUP)
-                largest = fmax(largest, isnan(a[i]) ? (real)INFINITY : fabs(a[i]));
+                largest = fmax(largest, isnan(a[i]) ? (real)INFINITY : IS_FLUSHED(a[i]) ? FLT_MIN : fabs(a[i]));
             largest = group_max(largest, scratch);
 
             const int exponent = largest > 0 && isfinite(largest) ? -ilogb(largest) : 0;
             const real scale = ldexp((real)1, exponent / 2), rescale = ldexp((real)1, exponent - exponent / 2);
             real squares = 0;
+            uint digest = 0;
             UNROLL4 for (uint i = begin; i < end; i += GROUP) {
                 const real x = a[i] * scale * rescale;
                 squares = isfinite(largest) ? squares + x * x : isfinite(x) ? squares : i;
+                digest = (rotate(digest, 13u) ^ FOLDED(a[i])) * 0x9e3779b1u;
             }
             squares = group_reduce(squares, !isfinite(largest), scratch);
             const real unit = largest > 0 && isfinite(largest) ? largest * scale * rescale : 1;
+            /* Numbers of 16 bits add up exactly. */
+            const real digests = group_sum((real)((digest ^ digest >> 15) * (0x85ebca6bu + 2 * item) >> 16), scratch);
             if (item == 0)
-                vstore3((real3)(largest, squares / (unit * unit), a[row]), row, out);
+                out[row] = (real4)(largest, squares / (unit * unit), a[row], digests);
         }
     ));
 }

@@ -14,6 +14,7 @@ enum {
     KG_SCAN_LARGEST, /* off the diagonal; infinite if any entry there is not finite */
     KG_SCAN_SQUARES, /* their sum, over the square of that; or that entry's column */
     KG_SCAN_DIAGONAL,
+    KG_SCAN_DIGEST, /* of the bits off the diagonal */
     KG_SCAN_TERMS
 };
 kg_generator kg_scan;

@@ -48,6 +48,14 @@ void kg_real(kg_source *source, bool f64)
     ));
 }
 
+void kg_subnormals(kg_source *source, const kg_profile *profile, bool f64)
+{
+    const bool flushes = profile->flushes_subnormals && !f64;
+    kg_define(source, "FLUSHES", flushes);
+    kg_define_text(source, "IS_FLUSHED(x)",
+                   flushes ? "((as_uint(x) << 1) - 1 < 0xffffffu)" : "false");
+}
+
 static void reduce_on_lanes(kg_source *source)
 {
     kg_code(source, CL(

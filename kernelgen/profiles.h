@@ -18,8 +18,13 @@ typedef struct kg_device_facts {
     unsigned nvidia_sm;             /* cl_nv_device_attribute_query */
     unsigned amd_wavefront;         /* cl_amd_device_attribute_query */
     unsigned intel_least_sub_group; /* cl_intel_required_subgroup_size */
+    bool is_pocl;
+    bool flushes_subnormals;
 } kg_device_facts;
 
 kg_profile kg_profile_of(const kg_device_facts *facts);
+
+/* The profile for a driver that allows kernels less than it, or the device, had promised. */
+kg_profile kg_profile_within(const kg_profile *profile, unsigned group_size, unsigned local_bytes);
 
 #endif

@@ -20,13 +20,20 @@ void kg_probes(kg_source *source, const kg_profile *profile, const void *spec)
             return x ^ x >> 31;
         }
 
-        KERNEL void probes(uint order, uint n, ulong seed, real size, global real2 *out, uint first) {
+        /* Box and Muller's transform. */
+        INLINE float2 gaussians(ulong bits) {
+            const float radius = sqrt(-2 * log(((float)(bits >> 40) + 1) * 0x1p-24f));
+            const float angle = (float)(bits & 0xffffff) * 0x1p-23f;
+            return radius * (float2)(cospi(angle), sinpi(angle));
+        }
+
+        KERNEL void probes(uint order, uint n, ulong seed, real size, uint is_gaussian, global real2 *out, uint first) {
             if (order == 0)
                 return;
             const uint pair = get_global_id(0), row = 2 * pair % n;
             const ulong bits = mix_bits(mix_bits(seed) + (pair + 1) * 0x9e3779b97f4a7c15ul);
-            out[first * (n / 2) + pair] = (real2)(row >= order ? 0 : bits >> 63 ? size : -size,
-                                                  row + 1 >= order ? 0 : bits >> 31 & 1 ? size : -size);
+            const float2 x = is_gaussian ? gaussians(bits) : (float2)(bits >> 63 ? 1 : -1, bits >> 31 & 1 ? 1 : -1);
+            out[first * (n / 2) + pair] = (real2)(row < order ? size * x.x : 0, row + 1 < order ? size * x.y : 0);
         }
     ));
 }

@@ -13,7 +13,10 @@ typedef struct kg_vectors_spec {
     unsigned input_f64; /* differs from f64 only in kg_combine */
 } kg_vectors_spec;
 
-/* Entries of random sign, from a seed. */
+/* Entries of random sign, or Gaussian ones, from a seed. */
+enum {
+    KG_LARGEST_GAUSSIAN = 6
+};
 kg_generator kg_probes;
 
 /* The inner product of each vector of one set with each of another, a group for each pair. */

@@ -57,6 +57,8 @@ static void files_are_read_or_the_line_is_named(void **state)
         else
             assert_solves("sdp.txt", 3);
     }
+    put_text("sdp.txt", "1 mDIM\n1 nBLOCK\n2 bLOCKsTRUCT\n1\n0 1 1 2 2\n1 1 1 1 1\n1 1 2 2 1\n");
+    assert_solves("sdp.txt", 2);
 }
 
 int main(int argc, char **argv)

@@ -33,6 +33,8 @@ static void matrix_market_dialects_agree(void **state)
     (void)state;
     const char *files[] = {
         BANNER "array real general\n2 2\n1\n3\n3\n1\n",
+        BANNER "array real hermitian\n2 2\n1\n3\n1\n",
+        BANNER "coordinate float general\n2 2 4\n1 1 1\n2 1 3\n1 2 3\n2 2 1\n",
         BANNER "array integer symmetric\n2 2\n1\n3\n1",
         "\xef\xbb\xbf%%MATRIXMARKET Matrix COORDINATE Real Symmetric\r\n% c\r\n\r\n2\t2\t3\r\n1 1 "
         "1D0\r\n1 2 .3d+1\r\n\r\n2 2 +1\r\n\r\n",
@@ -70,9 +72,14 @@ static void numpy_dialects_agree(void **state)
             8);
     expect("psd in.npy -o out.npy --dtype f32 --json --repeat 2", 0, "\"failed\": []}");
     assert_holds("out.npy", false, 8, (double[]){2, 2, 2, 2, 1, 1, 1, 1});
-    put_npy(1, "{'descr': '<f8', 'fortran_order': False, 'shape': (0, 0), }", "", 0);
+    put_npy(1, "{'descr': '<V2', 'fortran_order': False, 'shape': (2, 2), }",
+            "\x80\x3f\x40\x40\x40\x40\x80\x3f", 8);
+    expect("psd in.npy -o out.npy", 1, "--dtype bf16");
+    expect("psd in.npy -o out.npy --dtype bf16", 0, "");
+    assert_holds("out.npy", false, 4, (double[]){2, 2, 2, 2});
+    put_npy(1, "{'descr': '<f4', 'fortran_order': False, 'shape': (0, 0), }", "", 0);
     expect("psd in.npy -o out.npy", 0, "order 0");
-    assert_holds("out.npy", true, 0, wanted);
+    assert_holds("out.npy", false, 0, wanted);
 }
 
 static void broken_files_name_the_cause_and_spare_the_output(void **state)
@@ -111,7 +118,7 @@ static void broken_files_name_the_cause_and_spare_the_output(void **state)
     };
     for (size_t i = 0; i < sizeof headers / sizeof *headers; i++) {
         put_npy(1, headers[i][0], &(double){1}, 8);
-        expect("psd in.npy -o kept.mtx", 1, headers[i][1]);
+        expect("psd in.npy -o kept.mtx --rtol 1e-5", 1, headers[i][1]);
     }
     expect("psd absent.npy -o kept.mtx", 1, "absent.npy: No such file");
     expect("psd in.csv -o kept.mtx", 1, ".npy or .mtx");
@@ -129,7 +136,7 @@ static void either_triangle_or_their_mean_can_be_read(void **state)
                              "psd in.mtx -o out.npy --uplo upper"};
     for (int i = 0; i < 3; i++) {
         expect(options[i], 0, "order 2");
-        assert_holds("out.npy", true, 4, (double[]){i + 1, i + 1, i + 1, i + 1});
+        assert_holds("out.npy", test_device.has_f64, 4, (double[]){i + 1, i + 1, i + 1, i + 1});
     }
 }
 

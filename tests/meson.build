@@ -13,6 +13,8 @@ tests = {
   'engines': [internals],
   'cache': [internals],
   'psd_cases': [internals],
+  'psd_check': [internals],
+  'psd_defaults': [eigenkiln],
   'psd_cones': [internals],
   'psd_exact': [eigenkiln],
   'psd_shortcut': [eigenkiln],
@@ -21,10 +23,11 @@ tests = {
   'psd_sweep': [eigenkiln],
   'psd_real': [array_files],
   'command': [array_files],
+  'files_command': [array_files],
   'admm': [eigenkiln],
   'low_rank': [eigenkiln],
 }
-foreach operation : ['decomposition', 'dense', 'embedding', 'hadamard', 'packs', 'symm', 'tuning', 'vendors']
+foreach operation : ['decomposition', 'dense', 'embedding', 'hadamard', 'driver', 'packs', 'symm', 'tuning', 'vendors']
   subdir(operation)
 endforeach
 # CI leaves these out on the slower runtimes.

@@ -64,6 +64,7 @@ static void lanczos_breaks_down_on_a_hadamard_matrix(void **state)
     assert_at_most(fabs(t.report.spectrum_low + 1) + fabs(t.report.spectrum_high - 1), 1e-3);
 }
 
+/* Each scale draws other probes, so the tolerance is one that makes no close call. */
 static void every_scale_gives_the_same_relative_error(void **state)
 {
     (void)state;
@@ -72,7 +73,7 @@ static void every_scale_gives_the_same_relative_error(void **state)
     for (size_t i = 0; i < sizeof scales / sizeof *scales; i++) {
         double *a = gaussian_matrix(600, 1);
         scale_matrix(a, 600, scales[i]);
-        trial t = new_trial(600, EKILN_F64, 1e-4);
+        trial t = new_trial(600, EKILN_F64, 1.3e-4);
         assert_projects(&t, a);
         first = i ? first : t.error / t.bound;
         assert_at_most(fabs(t.error / t.bound - first), 0.1 * first);
@@ -268,6 +269,7 @@ static void host_doubles_are_narrowed_without_f64(void **state)
         assert_projects(&t, typed_copy(a, n * n, true));
         assert_true(t.report.narrowed);
         t.tolerance.rtol = 1e-10;
+        t.options.flags = EKILN_ALLOW_NARROWING;
         free(run_trial(&t, NULL, a));
         assert_status(t.status, EKILN_MISSED);
         free(a);

@@ -1,6 +1,8 @@
 /* The exact rung above Jacobi's orders. */
 #include "tests/support/fixture.h"
 
+#include <float.h>
+
 enum {
     N = 150
 };
@@ -29,11 +31,15 @@ static void either_part_may_be_the_smaller(void **state)
         const bool f64 = variant & 1;
         if (f64 && !test_device.has_f64)
             continue;
-        trial t = exact_trial(N, (ekiln_dtype)f64, f64 ? 1e-13 : 1e-6);
+        trial t = exact_trial(N, (ekiln_dtype)f64, f64 ? 1e-12 : 1e-6);
         t.tolerance.min_eigenvalue = variant & 4 ? 0.5 : 0;
-        assert_projects(&t, with_signs(N, variant & 2 ? 3 : 0.3, -1));
+        double *a = with_signs(N, variant & 2 ? 3 : 0.3, -1);
+        const double lapack_error = 20 * DBL_EPSILON * distance(a, NULL, N);
+        assert_projects(&t, a);
         assert_int_equal(t.report.precision, EKILN_PRECISION_EXACT);
-        assert_at_most(t.error, 4 * t.report.estimated_error + 1e-14 * N * N);
+        assert_at_most(t.error, 4 * t.report.estimated_error + lapack_error);
+        /* Or the bound alone would have implied that. */
+        assert_at_most(4 * t.report.estimated_error + lapack_error, t.bound);
     }
 }
 

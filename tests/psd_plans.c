@@ -97,7 +97,8 @@ static void threads_and_new_contexts_give_the_same_bits(void **state)
     (void)state;
     static worker workers[3];
     pthread_t threads[3];
-    trial t = new_trial(N, EKILN_F64, 1e-5);
+    trial t = new_trial(N, EKILN_F64, EKILN_DEFAULT_RTOL);
+    t.options.flags = EKILN_ALLOW_NARROWING;
     double *a = gaussian_matrix(N, 1);
     double *expected = run_trial(&t, NULL, a);
     t.context = context_without(0);

@@ -1,5 +1,6 @@
 #include "sdpa.h"
 
+#include <ctype.h>
 #include <eigenkiln/eigenkiln.h>
 #include <errno.h>
 #include <math.h>
@@ -46,6 +47,13 @@ static bool has_more(reader *in)
             in->line + (in->number++ == 0 && strncmp(in->line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
     }
     return true;
+}
+
+/* A line of the header may also end with words, such as "mDIM". */
+static void skip_words(reader *in)
+{
+    if (isalpha((unsigned char)in->next[strspn(in->next, SEPARATORS)]))
+        in->next = NULL;
 }
 
 static double number(reader *in, const char *what, double low, double high, bool whole)
@@ -100,7 +108,9 @@ sdp read_sdpa(const char *path)
         exit(EXIT_FAILURE);
     }
     sdp p = {count_to(&in, "the number of constraints", 1, MOST_CONSTRAINTS)};
+    skip_words(&in);
     const size_t blocks = count_to(&in, "the number of blocks", 1, MOST_ORDER);
+    skip_words(&in);
     double *sizes = zeros(blocks, sizeof *sizes);
     size_t *starts = zeros(blocks, sizeof *starts);
     p.orders = zeros(MOST_ORDER, sizeof *p.orders);
@@ -113,6 +123,7 @@ sdp read_sdpa(const char *path)
         for (size_t k = 0; k < (sizes[i] < 0 ? n : n > 0); k++)
             p.orders[p.cone_count++] = sizes[i] < 0 ? 1 : n;
     }
+    skip_words(&in);
     p.b = zeros(p.constraints, sizeof *p.b);
     p.f0 = zeros(p.length, sizeof *p.f0);
     for (size_t i = 0; i < p.constraints; i++)

@@ -63,17 +63,18 @@ typedef struct ekiln_device_info {
     char platform[256];
     char driver[256];
     bool is_gpu;
-    bool has_f64;
+    bool has_f64;          /* in hardware: an emulation does not count */
     bool has_matrix_units; /* ones that the library has kernels for */
     uint32_t compute_units;
     uint64_t memory_bytes;
     uint64_t largest_buffer_bytes;
-    char profile[64]; /* the kind of device that its kernels are written for */
+    char profile[64];        /* the kind of device that its kernels are written for */
+    bool flushes_subnormals; /* its arithmetic takes floats below FLT_MIN for 0 */
 } ekiln_device_info;
 
 #define EKILN_DEVICE_INFO_INIT                                                                     \
     {                                                                                              \
-        sizeof(ekiln_device_info), NULL, "", "", "", false, false, false, 0, 0, 0, ""              \
+        sizeof(ekiln_device_info), NULL, "", "", "", false, false, false, 0, 0, 0, "", false       \
     }
 
 /* Devices are numbered from 0 across all platforms. With none, the status is EKILN_NO_DEVICE. */
@@ -183,6 +184,13 @@ EKILN_API const char *ekiln_dtype_name(ekiln_dtype dtype);
 /* The size of one element; 0 for a value that is no type. */
 EKILN_API size_t ekiln_dtype_bytes(ekiln_dtype dtype);
 
+/* The bits of a plan's `flags`. */
+enum {
+    /* On a device without f64, host arrays of doubles are scaled and computed in f32. Without this,
+     * they are EKILN_UNSUPPORTED there. */
+    EKILN_ALLOW_NARROWING = 1
+};
+
 typedef enum ekiln_layout {
     EKILN_ROW_MAJOR = 0,
     EKILN_COLUMN_MAJOR = 1
@@ -234,7 +242,8 @@ typedef bool ekiln_progress_callback(void *user, const char *step, double done);
 #define EKILN_WHOLE_BATCH SIZE_MAX
 
 /* Each plan says whether its runs wait for the device or only enqueue. One that only enqueues still
- * waits if the launch has neither a queue nor an event, or if it asks for statuses. */
+ * waits if the launch has neither a queue nor an event, or if it asks for statuses. With a progress
+ * callback, a long one waits between its launches. */
 typedef struct ekiln_launch {
     size_t size;
     cl_command_queue queue; /* in or out of order; NULL means a queue of the plan's own */

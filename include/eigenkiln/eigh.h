@@ -3,7 +3,8 @@
  *
  * Each matrix gets a status:
  *   EKILN_OK
- *   EKILN_MISSED       the iteration reached its limit, and its last state was written
+ *   EKILN_MISSED       the iteration reached its limit, and its last state was written; or the
+ *                      device takes entries that matter for 0
  *   EKILN_NOT_FINITE   its values are NaN. If the cause is a NaN or an infinity in A, and not
  *                      a value that overflows, its vectors are untouched.
  * A run that waits returns the worst of them. One that only enqueues cannot know them yet.
@@ -38,12 +39,13 @@ typedef struct ekiln_eigh_options {
     uint32_t max_sweeps;   /* of Jacobi, from 1 to 1000 */
     double tolerance;      /* Jacobi ends when no off-diagonal entry is a larger part of A's norm */
     uint64_t memory_limit; /* on the workspace, in bytes */
+    uint64_t flags;        /* EKILN_ALLOW_NARROWING, or 0 */
 } ekiln_eigh_options;
 
 #define EKILN_EIGH_OPTIONS_INIT                                                                    \
     {                                                                                              \
         sizeof(ekiln_eigh_options), 0, 1, EKILN_F32, EKILN_ROW_MAJOR, EKILN_LOWER, true,           \
-            EKILN_EIGH_AUTO, 60, EKILN_DEFAULT_TOLERANCE, UINT64_MAX                               \
+            EKILN_EIGH_AUTO, 60, EKILN_DEFAULT_TOLERANCE, UINT64_MAX, 0                            \
     }
 
 typedef struct ekiln_eigh_info {

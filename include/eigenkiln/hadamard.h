@@ -40,12 +40,13 @@ typedef struct ekiln_hadamard_options {
     size_t table_order;
     ekiln_engine engine;   /* for a factor above order 32; CLBlast does not serve */
     uint64_t memory_limit; /* on the workspace, in bytes */
+    uint64_t flags;        /* EKILN_ALLOW_NARROWING, or 0 */
 } ekiln_hadamard_options;
 
 #define EKILN_HADAMARD_OPTIONS_INIT                                                                \
     {                                                                                              \
         sizeof(ekiln_hadamard_options), 0, 1, EKILN_F32, false, NULL, 0, EKILN_ENGINE_AUTO,        \
-            UINT64_MAX                                                                             \
+            UINT64_MAX, 0                                                                          \
     }
 
 /* As a scale: 1 / sqrt(length), which makes the transform orthogonal. */
@@ -82,7 +83,8 @@ EKILN_API ekiln_status ekiln_hadamard_workspace(const ekiln_hadamard *plan, uint
 EKILN_API ekiln_status ekiln_hadamard_prepare(ekiln_hadamard *plan);
 
 /* Transforms the launch's batch of rows from `x` into `y`, which is either the same view or does
- * not overlap it. Rows are `leading` apart, or `stride` if that is set. `launch` may be NULL.
+ * not overlap it. Rows are `leading` apart, or `stride` if that is set. `launch` may be NULL. With
+ * several passes, `y` may not be write-only.
  *
  * Values are not inspected: a NaN or an infinity spreads through its own row and no further. A run
  * that is cancelled has transformed the rows whose status is EKILN_OK, and no others. */

@@ -2,7 +2,8 @@
  *
  * A manifest is text with a job on each line, such as "psd f32 order=1000..4000". A pack holds a
  * manifest and, for any number of targets, every program that its jobs could need. A target is a
- * device, a driver and a version of this library. A manifest opens as a pack with no target.
+ * device, less the features that were avoided, a driver and a version of this library. A manifest
+ * opens as a pack with no target.
  *
  * A pack never changes, so any number of threads and contexts may share one. Its programs are code
  * that the driver will run: the checksum guards against damage, not tampering. */
@@ -54,21 +55,23 @@ typedef struct ekiln_target_info {
     const char *platform;
     size_t jobs; /* fewer than the pack's, if others were merged in after it was built */
     size_t programs;
-    size_t verdicts; /* of self-tests */
-    bool tuned;      /* it holds what tune.h found, and the programs for that */
+    size_t verdicts;     /* of self-tests */
+    bool tuned;          /* it holds what tune.h found, and the programs for that */
+    const char *avoided; /* the features that its context left unused, as in "f64 shuffles" */
 } ekiln_target_info;
 
 #define EKILN_TARGET_INFO_INIT                                                                     \
     {                                                                                              \
-        sizeof(ekiln_target_info), NULL, NULL, NULL, NULL, 0, 0, 0, false                          \
+        sizeof(ekiln_target_info), NULL, NULL, NULL, NULL, 0, 0, 0, false, NULL                    \
     }
 
 EKILN_API ekiln_status ekiln_pack_describe(const ekiln_pack *pack, ekiln_pack_info *info);
 EKILN_API ekiln_status ekiln_pack_describe_target(const ekiln_pack *pack, size_t index,
                                                   ekiln_target_info *info);
 
-/* EKILN_OK if all the pack's jobs were built for the context's device and driver by this version
- * of the library. Otherwise it is stale: the status is EKILN_NOT_CACHED, and the cause says why. */
+/* EKILN_OK if all the pack's jobs were built for the context's device, features and driver by this
+ * version of the library. Otherwise it is stale: the status is EKILN_NOT_CACHED, and the cause says
+ * why. */
 EKILN_API ekiln_status ekiln_pack_check(const ekiln_pack *pack, const ekiln_context *context);
 
 /* ---- Prebuilding ---- */

@@ -45,12 +45,13 @@ typedef struct ekiln_psd_options {
     /* Each matrix's run starts from its last one's rung, depth and deflated vectors. That saves
      * time when the input changes slowly, and the tolerance holds however it changes. */
     bool warm_start;
+    uint64_t flags; /* EKILN_ALLOW_NARROWING, or 0 */
 } ekiln_psd_options;
 
 #define EKILN_PSD_OPTIONS_INIT                                                                     \
     {                                                                                              \
         sizeof(ekiln_psd_options), 0, 1, EKILN_F32, EKILN_ROW_MAJOR, EKILN_LOWER,                  \
-            EKILN_PRECISION_AUTO, EKILN_ENGINE_AUTO, true, 8, 20, 0, UINT64_MAX, false             \
+            EKILN_PRECISION_AUTO, EKILN_ENGINE_AUTO, true, 8, 20, 0, UINT64_MAX, false, 0          \
     }
 
 /* A cone of order n takes n (n + 1) / 2 entries, with those off the diagonal times sqrt(2). */
@@ -73,7 +74,15 @@ typedef struct ekiln_cones {
         sizeof(ekiln_cones), NULL, 0, 0, EKILN_PACKED_LOWER                                        \
     }
 
-/* As atol: 10 * epsilon * |A|, with the epsilon of the plan's type. */
+/* As rtol: 1e-12 for doubles, and 1e-5 for floats. Doubles that are narrowed, or whose precision is
+ * forced below double, count as floats. */
+#define EKILN_DEFAULT_RTOL (-1.0)
+
+/* On a device without f64, an rtol of at least this also allows host doubles to be narrowed. */
+#define EKILN_LEAST_NARROWED_RTOL 1e-6
+
+/* As atol: 10 * epsilon * |A|, with the epsilon of the plan's type. No miss is reported below it,
+ * but the run goes on to meet rtol wherever wider arithmetic on the device can. */
 #define EKILN_DEFAULT_ATOL (-1.0)
 
 typedef struct ekiln_psd_tolerance {
@@ -90,7 +99,7 @@ typedef struct ekiln_psd_tolerance {
 
 #define EKILN_PSD_TOLERANCE_INIT                                                                   \
     {                                                                                              \
-        sizeof(ekiln_psd_tolerance), 1e-5, EKILN_DEFAULT_ATOL, false, 0                            \
+        sizeof(ekiln_psd_tolerance), EKILN_DEFAULT_RTOL, EKILN_DEFAULT_ATOL, false, 0              \
     }
 
 #define EKILN_PSD_HISTOGRAM_BINS 32
@@ -107,7 +116,7 @@ typedef struct ekiln_psd_report {
     ekiln_engine engine;
     uint32_t stages;
     uint32_t products; /* of all attempts */
-    uint32_t attempts;
+    uint32_t attempts; /* on this matrix, by every route */
     uint32_t deflated;
     /* Estimates that enclose A's eigenvalues, and how many lie in each equal part of that range.
      * Matrices that were projected together get no counts. */

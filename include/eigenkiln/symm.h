@@ -45,12 +45,13 @@ typedef struct ekiln_symm_options {
     ekiln_triangle triangle;
     ekiln_symm_variant variant; /* one that the device lacks is EKILN_UNSUPPORTED */
     uint64_t memory_limit;      /* on the copies that runs on host arrays hold, in bytes */
+    uint64_t flags;             /* EKILN_ALLOW_NARROWING, or 0 */
 } ekiln_symm_options;
 
 #define EKILN_SYMM_OPTIONS_INIT                                                                    \
     {                                                                                              \
         sizeof(ekiln_symm_options), 0, 0, 1, EKILN_F32, EKILN_ROW_MAJOR, EKILN_LEFT, EKILN_LOWER,  \
-            EKILN_SYMM_AUTO, UINT64_MAX                                                            \
+            EKILN_SYMM_AUTO, UINT64_MAX, 0                                                         \
     }
 
 typedef struct ekiln_symm_report {
@@ -79,8 +80,8 @@ EKILN_API ekiln_status ekiln_symm_workspace(const ekiln_symm *plan, uint64_t *by
 EKILN_API ekiln_status ekiln_symm_prepare(ekiln_symm *plan);
 
 /* `c` overlaps neither `a` nor `b`. A stride of 0 gives the whole batch the same A or B. `launch`
- * and `report` may be NULL, and so may `a` and `b` if alpha is 0. Progress is reported once, before
- * anything is written. */
+ * and `report` may be NULL, and so may `a` and `b` if alpha is 0. Progress is first reported before
+ * anything is written. Cancelling later leaves `c` unspecified. */
 EKILN_API ekiln_status ekiln_symm_run(ekiln_symm *plan, const ekiln_launch *launch, double alpha,
                                       const ekiln_view *a, const ekiln_view *b, double beta,
                                       const ekiln_view *c, ekiln_symm_report *report);

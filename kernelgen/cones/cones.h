@@ -41,6 +41,16 @@ enum {
     KG_DETAILS
 };
 
+/* The exponent of the most that underflow can move an entry on its way in and out. */
+static inline int kg_underflow_exponent(const kg_profile *profile, bool f64)
+{
+    return f64 ? -1073 : profile->flushes_subnormals ? -124 : -148;
+}
+
+enum {
+    KG_NEGLIGIBLE_EXPONENT = -100 /* beside an entry near 1 */
+};
+
 /* Decomposes, rebuilds the smaller part, measures its error and writes, with a team for each. */
 kg_generator kg_jacobi_project;
 kg_jacobi_spec kg_projection_team(const kg_members_spec *spec);

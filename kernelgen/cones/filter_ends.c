@@ -9,8 +9,8 @@ static void begin(kg_source *source, const kg_profile *profile, const kg_members
                   const char *name)
 {
     kg_begin_reduction(source, profile, name, spec->f64);
-    kg_jacobi_numerics(source, KG_PROJECTION, spec->f64);
-    kg_members(source, spec);
+    kg_jacobi_numerics(source, profile, KG_PROJECTION, spec->f64);
+    kg_members(source, profile, spec);
     kg_define(source, "STRIP", KG_STRIP);
     kg_define(source, "SURVEY_TERMS", KG_SURVEY_TERMS);
     kg_define(source, "STRIP_TERMS", KG_STRIP_TERMS);
@@ -44,7 +44,7 @@ void kg_survey(kg_source *source, const kg_profile *profile, const void *spec)
             MEMBER(m, get_group_id(0));
             real largest = 0, squares = 0, trace = 0;
             EACH_STORED (row, col)
-                largest = fmax(largest, magnitude(entry(&m, row, col)));
+                largest = fmax(largest, fmax(magnitude(entry(&m, row, col)), (real)least_extent(&m, row, col)));
             largest = group_max(largest, scratch);
             const scaling by = scaling_by(exponent_for(&m, largest));
             EACH_STORED (row, col) {

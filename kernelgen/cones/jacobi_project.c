@@ -85,7 +85,7 @@ void kg_jacobi_project(kg_source *source, const kg_profile *profile, const void 
     const kg_jacobi_spec team = kg_projection_team(spec);
     kg_team(source, profile, &team, "jacobi_project");
     kg_team_sweeps(source);
-    kg_members(source, spec);
+    kg_members(source, profile, spec);
     kg_define(source, "PITCH", team.columns | 1);
 
     write_rebuild(source);
@@ -101,11 +101,13 @@ void kg_jacobi_project(kg_source *source, const kg_profile *profile, const void 
             const bool present = t.exists && wanted < count;
 
             column c[2 * OWNED];
+            real least = 0;
             EACH (k, 2 * OWNED) EACH (i, G_ROWS) {
                 const uint row = t.slice * G_ROWS + i, col = first_position(&t, k);
                 c[k][i] = present && max(row, col) < m.order ? entry(&m, row, col) : 0;
+                least = ELEMENT_FLUSHES && present && max(row, col) < m.order ? fmax(least, (real)least_extent(&m, row, col)) : least;
             }
-            const real largest = largest_entry(&t, c);
+            const real largest = largest_entry(&t, c, least);
             const uint n = present && isfinite(largest) ? m.order : 0;
             findings f = {exponent_for(&m, largest)};
             const scaling by = scaling_by(f.exponent), back = scaling_by(-f.exponent);

@@ -25,7 +25,7 @@ static void write_access(kg_source *source)
         global const element *a, ulong a_offset, ulong a_leading, ulong a_stride,
         global element *result, ulong result_offset, ulong result_leading, ulong result_stride,
         global const float2 *narrowing, global float *verdicts, global element *details,
-        float rtol, float atol_of_norm, float atol, int atol_exponent, element lowest, int lowest_exponent, uint both_sides, uint is_last
+        float rtol, float atol_of_norm, float working_atol_of_norm, float atol, int atol_exponent, element lowest, int lowest_exponent, uint both_sides, uint is_last
     ));
     kg_define_text(
         source, "MEMBER(m, number)",
@@ -34,8 +34,8 @@ static void write_access(kg_source *source)
         const uint slot = listed.y >> 32;
         const float2 narrowed = narrowing ? narrowing[slot] : 0;
         const member m = {a + a_offset + listed.x * a_stride, result + result_offset + listed.x * result_stride, a_leading, result_leading,
-                          (uint)listed.y, upper, ldexp(lowest, lowest_exponent + (int)narrowed.x), verdicts + slot, details + (ulong)slot * DETAILS,
-                          rtol, atol_of_norm, atol, narrowed.y, atol_exponent + (int)narrowed.x, both_sides, is_last}
+                          (uint)listed.y, upper, floor_of(lowest, lowest_exponent + (int)narrowed.x), verdicts + slot, details + (ulong)slot * DETAILS,
+                          rtol, atol_of_norm, working_atol_of_norm, atol, narrowed.y, atol_exponent + (int)narrowed.x, both_sides, is_last}
     ));
     kg_code(source, CL(
         typedef struct {
@@ -46,10 +46,15 @@ static void write_access(kg_source *source)
             element floor;
             global float *verdict;
             global element *details;
-            float rtol, atol_of_norm, atol, input_error;
+            float rtol, atol_of_norm, working_atol_of_norm, atol, input_error;
             int atol_exponent;
             uint both_sides, is_last;
         } member;
+
+        /* A positive floor stays positive, however small. */
+        INLINE element floor_of(element fraction, int exponent) {
+            return fraction > 0 ? fmax(ldexp(fraction, exponent), SMALLEST_ELEMENT) : ldexp(fraction, exponent);
+        }
 
         INLINE ulong position(const member *m, ulong leading, uint row, uint col) {
             const uint line = m->upper ? min(row, col) : max(row, col);
@@ -69,6 +74,11 @@ static void write_access(kg_source *source)
             return row == col ? stored(m, row, col) - m->floor : stored(m, row, col) * (PACKED ? ROOT_TWO / 2 : 1);
         }
 
+        /* What the device takes for 0 still counts, so that it cannot pass for a matrix of zeros. */
+        INLINE wide least_extent(const member *m, uint row, uint col) {
+            return ELEMENT_FLUSHES && as_uint((float)m->a[position(m, m->a_leading, row, col)]) << 1 ? 2 * FLT_MIN : 0;
+        }
+
         /* The result is A's `share`, the floor's rest, and `change`. One item must handle both an entry
          * and its mirror image, because the result may be A. */
         INLINE void store(const member *m, uint row, uint col, wide share, wide change) {
@@ -80,8 +90,9 @@ static void write_access(kg_source *source)
 
         /* It keeps the floor's square finite too. */
         INLINE int exponent_for(const member *m, wide largest) {
-            largest = fmax(largest, fabs((wide)m->floor) * ELEMENT_EPSILON);
-            return largest > 0 && isfinite(largest) ? -ilogb(largest) : 0;
+            const int own = largest > 0 ? ilogb(largest) : INT_MIN;
+            const int exponent = m->floor != 0 ? max(own, ilogb(m->floor) - ELEMENT_DIGITS) : own;
+            return exponent > INT_MIN && isfinite(largest) ? -exponent : 0;
         }
 
         INLINE void refuse(const member *m) {
@@ -97,12 +108,21 @@ static void write_access(kg_source *source)
     ));
 }
 
-void kg_members(kg_source *source, const kg_members_spec *spec)
+void kg_members(kg_source *source, const kg_profile *profile, const kg_members_spec *spec)
 {
     kg_member_types(source, spec);
     kg_define(source, "PACKED", spec->packed);
     kg_define(source, "DETAILS", KG_DETAILS);
     kg_define_text(source, "ELEMENT_EPSILON", spec->element_f64 ? "DBL_EPSILON" : "FLT_EPSILON");
+    const bool flushes = profile->flushes_subnormals && !spec->element_f64;
+    kg_define(source, "ELEMENT_DIGITS", spec->element_f64 ? 52 : 23);
+    kg_define(source, "ELEMENT_FLUSHES", flushes);
+    kg_define_text(source, "SMALLEST_ELEMENT",
+                   spec->element_f64 ? "0x1p-1074"
+                   : flushes         ? "FLT_MIN"
+                                     : "0x1p-149f");
+    kg_print(source, "enum { UNDERFLOW_EXPONENT = %d, NEGLIGIBLE_EXPONENT = %d };\n",
+             kg_underflow_exponent(profile, spec->element_f64), KG_NEGLIGIBLE_EXPONENT);
     kg_print(source, "enum { TRY_HARDER = %d, HAS_NAN = %d, OVERFLOWS = %d };\n", KG_TRY_HARDER,
              KG_HAS_NAN, KG_OVERFLOWS);
     write_access(source);
@@ -117,19 +137,28 @@ void kg_members(kg_source *source, const kg_members_spec *spec)
             bool definite; /* the result is then A or the floor, with no rounding */
         } findings;
 
-        /* The same bound as for one large matrix. Returns whether to write the result. */
+        INLINE wide underflow_error(const member *m, const findings *f) {
+            const int step = UNDERFLOW_EXPONENT + f->exponent;
+            const bool is_copy = f->definite && !ELEMENT_FLUSHES && m->floor == 0;
+            return step > NEGLIGIBLE_EXPONENT && !is_copy ? ldexp((wide)m->order, step) : 0;
+        }
+
+        /* The same bound and goal as in src/psd/problem.c. Returns whether to write the result. */
         INLINE bool judge(const member *m, const findings *f, bool records) {
             const wide floor = ldexp((wide)m->floor, f->exponent), floors = m->order * floor;
             const wide a_norm = sqrt(fmax((wide)0, f->norm * f->norm + floor * (2 * f->trace + floors)));
             const wide result_norm = sqrt(fmax((wide)0, f->positive_norm * f->positive_norm + floor * (2 * f->positive_trace + floors)));
             const wide shifted = floor != 0 ? f->norm + sqrt(floor * floors) : 0;
-            const wide fixed = ldexp((wide)m->input_error, f->exponent) + (f->definite ? 0 : ELEMENT_EPSILON / 4 * hypot(result_norm, shifted));
+            const wide fixed = ldexp((wide)m->input_error, f->exponent) + underflow_error(m, f) + (f->definite ? 0 : ELEMENT_EPSILON / 4 * hypot(result_norm, shifted));
             const wide error = hypot(f->error, fixed) + (PACKED && !f->definite ? EPSILON / 2 * f->norm : 0);
             const wide norm = m->both_sides ? fmin(result_norm, f->negative_norm) : result_norm;
-            const wide atol = fmax(m->atol_of_norm * a_norm, ldexp((wide)m->atol, m->atol_exponent + f->exponent));
-            const wide bound = fmin(fmax(m->rtol * fmax((wide)0, norm - error), atol), floor > 0 ? floor / 2 : INFINITY);
+            const wide given = ldexp((wide)m->atol, m->atol_exponent + f->exponent), cap = m->floor > 0 ? floor / 2 : INFINITY;
+            const wide relative = m->rtol * fmax((wide)0, norm - error), working_atol = fmax(m->working_atol_of_norm * a_norm, given);
+            const wide bound = fmin(fmax(relative, fmax(m->atol_of_norm * a_norm, given)), cap);
+            const bool reachable = fixed < fmin(fmax(m->rtol * (norm + error), working_atol), cap);
+            const wide goal = reachable ? fmin(fmax(relative, working_atol), cap) : bound;
             const bool fits = isfinite((element)ldexp(f->largest + fmax(floor, (wide)0), -f->exponent));
-            const bool writes = fits && (error <= bound || m->is_last || (fixed > bound && error <= 1.5f * fixed));
+            const bool writes = fits && (error <= goal || m->is_last || (fixed > goal && error <= 1.5f * fixed));
             if (records) {
                 const float ratio = error == 0 ? 0 : error / bound;
                 *m->verdict = !fits ? OVERFLOWS : !writes ? TRY_HARDER : error <= bound ? fmin(ratio, 1.0f) : fmax(ratio, 1 + FLT_EPSILON);

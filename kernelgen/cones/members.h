@@ -9,6 +9,6 @@ void kg_member_types(kg_source *source, const kg_members_spec *spec);
 
 /* Defines those, MEMBER_PARAMETERS, MEMBER(number) for a `member`, and how to read, judge and write
  * one. Needs the numerics of Jacobi. */
-void kg_members(kg_source *source, const kg_members_spec *spec);
+void kg_members(kg_source *source, const kg_profile *profile, const kg_members_spec *spec);
 
 #endif

@@ -1,10 +1,13 @@
 #include "kernelgen/cones/members.h"
+#include "kernelgen/prelude.h"
 
 void kg_repack(kg_source *source, const kg_profile *profile, const void *spec)
 {
     kg_begin(source, "repack", kg_group_size(profile, profile->is_cpu ? 1 : 256));
     kg_member_types(source, spec);
+    kg_subnormals(source, profile, ((const kg_members_spec *)spec)->element_f64);
     kg_code(source, CL(
+        /* An entry that would be flushed to 0 goes in as it is, for the scan to find. */
         KERNEL void repack(uint order, uint upper, uint packs, global element *cone, ulong offset, global element *matrix) {
             if (order == 0)
                 return;
@@ -15,7 +18,7 @@ void kg_repack(kg_source *source, const kg_profile *profile, const void *spec)
                 if (packs)
                     cone[i] = matrix[i] * (i == line ? 1 : ROOT_TWO);
                 else
-                    matrix[i] = cone[i] * (i == line ? 1 : ROOT_TWO / 2);
+                    matrix[i] = i == line || IS_FLUSHED(cone[i]) || (FLUSHES && fabs(cone[i]) < 2 * FLT_MIN) ? cone[i] : cone[i] * (ROOT_TWO / 2);
         }
     ));
 }

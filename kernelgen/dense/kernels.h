@@ -5,6 +5,8 @@
 
 #include "kernelgen/source.h"
 
+#include <stdint.h>
+
 typedef struct kg_dense_spec {
     unsigned f64;
 } kg_dense_spec;
@@ -45,11 +47,15 @@ unsigned kg_step_group(const kg_profile *profile, bool f64);
 /* The most reflectors that kg_block_solve takes. */
 unsigned kg_reflector_block(const kg_profile *profile);
 
+/* Of the vector that kg_probe_product takes for this seed; between -1 and 1. */
+double kg_probe_entry(uint32_t seed, uint32_t index);
+
 kg_generator kg_find_largest, kg_copy_part, kg_add_parts;
 kg_generator kg_symmetric_product, kg_tridiagonal_column, kg_tridiagonal_step;
 kg_generator kg_bidiagonal_pass, kg_bidiagonal_column;
 kg_generator kg_qr_step, kg_block_solve;
 kg_generator kg_rotate;
+kg_generator kg_probe_product;
 kg_generator kg_secular_roots, kg_secular_weights, kg_secular_norms, kg_secular_vectors;
 
 #endif

@@ -4,6 +4,7 @@ kernelgen_sources += files(
   'copy.c',
   'givens.c',
   'householder.c',
+  'probe.c',
   'secular.c',
   'tridiagonal.c',
 )

@@ -6,6 +6,6 @@
 #include "kernelgen/jacobi/jacobi.h"
 
 /* Defines the numerics, `matrix`, and `state`, of which each matrix has one. */
-void kg_blocked_state(kg_source *source, const kg_blocked_spec *spec);
+void kg_blocked_state(kg_source *source, const kg_profile *profile, const kg_blocked_spec *spec);
 
 #endif

@@ -3,9 +3,9 @@
 #include "kernelgen/jacobi/rotation.h"
 #include "kernelgen/prelude.h"
 
-void kg_blocked_state(kg_source *source, const kg_blocked_spec *spec)
+void kg_blocked_state(kg_source *source, const kg_profile *profile, const kg_blocked_spec *spec)
 {
-    kg_jacobi_numerics(source, spec->task, spec->f64);
+    kg_jacobi_numerics(source, profile, spec->task, spec->f64);
     kg_jacobi_matrices(source);
     kg_code(source, CL(
         typedef struct {
@@ -21,7 +21,7 @@ static void begin(kg_source *source, const kg_profile *profile, const kg_blocked
                   const char *name)
 {
     kg_begin_reduction(source, profile, name, spec->f64);
-    kg_blocked_state(source, spec);
+    kg_blocked_state(source, profile, spec);
     kg_code(source, CL(
         /* In two levels, because a column may be very long. */
         INLINE real column_dot(matrix x, matrix y, uint col, uint rows, local real *scratch) {
@@ -127,7 +127,7 @@ void kg_blocked_finish(kg_source *source, const kg_profile *profile, const void 
             barrier(CLK_LOCAL_MEM_FENCE);
             if (item == 0 && statuses)
                 statuses[statuses_offset + index * statuses_stride] =
-                    !finite ? NOT_FINITE : as_float(states[index].off[(sweeps - 1) % 3]) <= tolerance ? 0 : MISSED;
+                    !finite ? NOT_FINITE : as_float(states[index].off[(sweeps - 1) % 3]) <= tolerance && !loses_entries(last.exponent, (ulong)rows * order) ? 0 : MISSED;
         }
     ));
 }

@@ -127,7 +127,7 @@ void kg_blocked_round(kg_source *source, const kg_profile *profile, const void *
     kg_define(source, "BLOCK", KG_JACOBI_BLOCK);
     kg_define(source, "WIDTH", 2 * KG_JACOBI_BLOCK);
     kg_define(source, "SHARE", KG_JACOBI_BLOCK * KG_JACOBI_BLOCK / group);
-    kg_blocked_state(source, spec);
+    kg_blocked_state(source, profile, spec);
     write_tiles(source);
     write_inner_sweep(source);
     kg_code(source, CL(

@@ -30,7 +30,7 @@ void kg_jacobi_decompose(kg_source *source, const kg_profile *profile, const voi
                 const bool mirrored = SYMMETRIC && col > row;
                 c[k][i] = present && row < ROWS && col < COLUMNS ? AT(a, mirrored ? col : row, mirrored ? row : col) : 0;
             }
-            const real largest = largest_entry(&t, c);
+            const real largest = largest_entry(&t, c, 0);
             const scaling by = scaling_for(largest, ROWS * COLUMNS);
             const real measure = start(&t, c, by, isfinite(largest));
             const bool converged = diagonalise(&t, c, measure, tolerance, max_sweeps);
@@ -60,7 +60,7 @@ void kg_jacobi_decompose(kg_source *source, const kg_profile *profile, const voi
                     write_slice(v, ranks[k], t.slice * V_ROWS, c[k] + G_ROWS, V_ROWS, COLUMNS);
             }
             if (present && t.item == 0 && statuses)
-                statuses[statuses_offset + index * statuses_stride] = !finite ? NOT_FINITE : converged ? 0 : MISSED;
+                statuses[statuses_offset + index * statuses_stride] = !finite ? NOT_FINITE : converged && !loses_entries(by.exponent, ROWS * COLUMNS) ? 0 : MISSED;
             team_fence();
         }
     ));

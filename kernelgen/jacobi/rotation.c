@@ -7,6 +7,7 @@ static void write_scaling(kg_source *source, bool f64)
     /* An SVD squares its entries, so it starts near the root of the largest number. Columns down to
      * 1e-30 of the largest then keep their relative accuracy in f32. */
     kg_define(source, "TOP", f64 ? 480 : 50);
+    kg_print(source, "#define LEAST_UNFLUSHED (%d)\n", KG_LEAST_UNFLUSHED);
     kg_code(source, CL(
         /* Two factors, because one may not be able to hold the power. */
         typedef struct {
@@ -19,13 +20,21 @@ static void write_scaling(kg_source *source, bool f64)
             return by;
         }
 
+        INLINE int top_for(ulong entries) {
+            return SYMMETRIC ? 0 : TOP - max(0, 44 - (int)clz(entries)) / 2;
+        }
+
         INLINE scaling scaling_for(real largest, ulong entries) {
-            const int top = SYMMETRIC ? 0 : TOP - max(0, 44 - (int)clz(entries)) / 2;
-            return scaling_by(largest > 0 && isfinite(largest) ? top - ilogb(largest) : 0);
+            return scaling_by(largest > 0 && isfinite(largest) ? top_for(entries) - ilogb(largest) : 0);
+        }
+
+        /* Whether what the device takes for 0 is more than rounding beside the largest entry. */
+        INLINE bool loses_entries(int exponent, ulong entries) {
+            return FLUSHES && top_for(entries) - exponent < LEAST_UNFLUSHED;
         }
 
         INLINE real magnitude(real x) {
-            return isnan(x) ? (real)INFINITY : fabs(x);
+            return isnan(x) ? (real)INFINITY : IS_FLUSHED(x) ? FLT_MIN : fabs(x);
         }
 
         /* The squared norm below which a column counts as 0. What cancellation leaves of a dependent
@@ -37,9 +46,10 @@ static void write_scaling(kg_source *source, bool f64)
     ));
 }
 
-void kg_jacobi_numerics(kg_source *source, kg_jacobi_task task, bool f64)
+void kg_jacobi_numerics(kg_source *source, const kg_profile *profile, kg_jacobi_task task, bool f64)
 {
     kg_type(source, "real", f64);
+    kg_subnormals(source, profile, f64);
     kg_define(source, "SYMMETRIC", task >= KG_EIGH);
     kg_define(source, "WITH_V", task != KG_SVD_WITHOUT_V);
     kg_define(source, "MISSED", KG_STATUS_MISSED);

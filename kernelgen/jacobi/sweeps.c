@@ -21,8 +21,7 @@ static void write_start(kg_source *source)
             return slices_sum(t, slice_dot(x + (SYMMETRIC ? G_ROWS : 0), y, G_ROWS));
         }
 
-        INLINE real largest_entry(team *t, const column *c) {
-            real largest = 0;
+        INLINE real largest_entry(team *t, const column *c, real largest) {
             EACH (k, 2 * OWNED) EACH (i, G_ROWS)
                 largest = fmax(largest, magnitude(c[k][i]));
             return team_max(t, largest);

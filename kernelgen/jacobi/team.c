@@ -202,7 +202,7 @@ void kg_team(kg_source *source, const kg_profile *profile, const kg_jacobi_spec 
         source->options = KG_BUILD_OPTIONS " -cl-nv-maxrregcount=168";
         kg_print(source, "#undef KERNEL\n#define KERNEL kernel\n");
     }
-    kg_jacobi_numerics(source, spec->task, spec->f64);
+    kg_jacobi_numerics(source, profile, spec->task, spec->f64);
     write_geometry(source, spec, &g);
     /* A GPU keeps an array in registers only if every index is a constant. */
     kg_print(source, "#define EACH(i, count) %sfor (uint i = 0; i < (count); i++)\n",

@@ -7,6 +7,9 @@
 
 const kg_mma *kg_general_mma(const kg_profile *profile, kg_element element)
 {
+    /* The caller's entries are not scaled, and units that flush would lose the small ones. */
+    if (element >= KG_ELEMENT_F16 && profile->units_flush_subnormals)
+        return NULL;
     if (element == KG_ELEMENT_BF16)
         return profile->units.bf16;
     if (element == KG_ELEMENT_F16)

@@ -102,6 +102,39 @@ ekiln_status ek_manifest_read(ek_manifest *manifest, const char *text, size_t si
     return status;
 }
 
+/* Appends the job as it would be with a batch of 1. */
+static ekiln_status print_without_batch(const char *job, kg_source *text, size_t *batch)
+{
+    char *words = strdup(job);
+    ek_job parsed;
+    const ekiln_status status = words ? ek_job_parse(words, &parsed) : EK_FAIL_HOST_MEMORY();
+    if (status == EKILN_OK) {
+        *batch = ek_job_batch(&parsed);
+        ek_job_set_batch(&parsed, 1);
+        ek_job_print(text, &parsed);
+    }
+    free(words);
+    return text->failed ? EK_FAIL_HOST_MEMORY() : status;
+}
+
+ekiln_status ek_manifest_covers(const ek_manifest *manifest, const char *job, bool *covers)
+{
+    kg_source wanted = {0};
+    size_t wanted_batch = 0;
+    ekiln_status status = print_without_batch(job, &wanted, &wanted_batch);
+    *covers = false;
+    for (size_t i = 0; i < manifest->count && status == EKILN_OK && !*covers; i++) {
+        kg_source listed = {0};
+        size_t batch = 0;
+        status = print_without_batch(manifest->jobs[i].text, &listed, &batch);
+        *covers =
+            status == EKILN_OK && batch >= wanted_batch && strcmp(listed.text, wanted.text) == 0;
+        kg_source_free(&listed);
+    }
+    kg_source_free(&wanted);
+    return status;
+}
+
 void ek_manifest_print(kg_source *text, const ek_manifest *manifest)
 {
     kg_print(text, EK_MANIFEST_HEADING "\n");

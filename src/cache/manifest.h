@@ -27,6 +27,9 @@ ekiln_status ek_manifest_read(ek_manifest *manifest, const char *text, size_t si
                               const char *name);
 ekiln_status ek_manifest_add(ek_manifest *manifest, const char *job, const char *origin);
 
+/* Whether it has the job, or the same with a larger batch. */
+ekiln_status ek_manifest_covers(const ek_manifest *manifest, const char *job, bool *covers);
+
 void ek_manifest_print(kg_source *text, const ek_manifest *manifest);
 void ek_manifest_free(ek_manifest *manifest);
 

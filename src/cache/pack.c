@@ -125,12 +125,19 @@ const void *ek_pack_find(const ekiln_pack *pack, ek_record_kind kind, const ek_k
     return NULL;
 }
 
+static const char *avoided_in(const char *device_version)
+{
+    const char *list = strstr(device_version, EK_WITHOUT " ");
+    return list ? list + strlen(EK_WITHOUT " ") : "";
+}
+
 static ekiln_target_info describe(const ekiln_pack *pack, const ek_record *target)
 {
     ekiln_target_info info = {sizeof info, ek_target_text(target, EK_TARGET_LIBRARY),
                               ek_target_text(target, EK_TARGET_DEVICE),
                               ek_target_text(target, EK_TARGET_DRIVER),
                               ek_target_text(target, EK_TARGET_PLATFORM)};
+    info.avoided = avoided_in(ek_target_text(target, EK_TARGET_DEVICE_VERSION));
     for (ek_record entry = *target; ek_next_entry(&pack->records, &entry);) {
         info.jobs += entry.kind == EK_RECORD_JOB;
         info.programs += entry.kind == EK_RECORD_PROGRAM;
@@ -158,8 +165,10 @@ bool ek_pack_has_target(const ekiln_pack *pack, const char *const target[EK_TARG
 
 ekiln_status ek_pack_check(const ekiln_pack *pack, const char *const target[EK_TARGET_TEXTS])
 {
-    ek_explain("%s was not built for %s with driver %s and Eigenkiln %s", pack->name,
-               target[EK_TARGET_DEVICE], target[EK_TARGET_DRIVER], target[EK_TARGET_LIBRARY]);
+    const char *avoided = avoided_in(target[EK_TARGET_DEVICE_VERSION]);
+    ek_explain("%s was not built for %s%s%s with driver %s and Eigenkiln %s", pack->name,
+               target[EK_TARGET_DEVICE], *avoided ? ", avoiding " : "", avoided,
+               target[EK_TARGET_DRIVER], target[EK_TARGET_LIBRARY]);
     for (ek_record record = {0}; ek_next_target(&pack->records, &record);) {
         const bool same = is_target(&record, target);
         const ekiln_target_info info = describe(pack, &record);
@@ -168,7 +177,12 @@ ekiln_status ek_pack_check(const ekiln_pack *pack, const char *const target[EK_T
         if (same)
             return EK_FAIL(EKILN_NOT_CACHED, "%s has only %zu of its %zu jobs built for %s",
                            pack->name, info.jobs, pack->manifest.count, info.device);
-        if (strcmp(info.device, target[EK_TARGET_DEVICE]) == 0)
+        if (strcmp(info.device, target[EK_TARGET_DEVICE]) != 0)
+            continue;
+        if (strcmp(info.avoided, avoided) != 0)
+            ek_explain("%s; it was built avoiding %s", ekiln_last_error(),
+                       *info.avoided ? info.avoided : "nothing");
+        else
             ek_explain("%s; it is stale, from driver %s and Eigenkiln %s", ekiln_last_error(),
                        info.driver, info.library);
     }

@@ -27,6 +27,9 @@ enum {
     EK_TARGET_TEXTS
 };
 
+/* In a device's version, this comes before the names of the features that were avoided. */
+#define EK_WITHOUT "; without"
+
 typedef struct ek_record {
     uint32_t kind;
     const unsigned char *body;

@@ -47,16 +47,33 @@ double array_largest(const array *a, size_t first, size_t count)
     return largest;
 }
 
-bool array_convert(array *a, ekiln_dtype dtype, const char *path)
+bool array_check_range(const array *a, size_t first, size_t count, ekiln_dtype dtype,
+                       const char *path, const char *noun, size_t index)
 {
-    const bool f64 = dtype == EKILN_F64;
-    const bool narrows = !f64 && !a->f16 && (a->f64 || dtype != EKILN_F32);
-    const double largest = narrows ? array_largest(a, 0, a->count) : 0;
+    const bool narrows = dtype != EKILN_F64 && !a->f16 && (a->f64 || dtype != EKILN_F32);
+    const double largest = narrows ? array_largest(a, first, count) : 0;
     const double stored =
         ekiln_dtype_bytes(dtype) == 2 ? from_16_bits(to_16_bits(largest, dtype), dtype) : largest;
     if (stored > FLT_MAX || (largest > 0 && stored < (dtype == EKILN_F16 ? 0x1p-14 : FLT_MIN)))
-        return FAIL("%s: the largest entry, %g, is outside the range of %s", path, largest,
-                    ekiln_dtype_name(dtype));
+        return FAIL("%s: the largest entry of %s %zu, %g, is outside the range of %s", path, noun,
+                    index, largest, ekiln_dtype_name(dtype));
+    return true;
+}
+
+bool array_check_ranges(const array *a, size_t axes, ekiln_dtype dtype, const char *path)
+{
+    size_t size = 1;
+    for (size_t i = a->rank > axes ? a->rank - axes : 0; i < a->rank; i++)
+        size *= a->shape[i];
+    for (size_t i = 0; i * size < a->count; i++)
+        if (!array_check_range(a, i * size, size, dtype, path, axes == 1 ? "row" : "matrix", i))
+            return false;
+    return true;
+}
+
+bool array_convert(array *a, ekiln_dtype dtype, const char *path)
+{
+    const bool f64 = dtype == EKILN_F64;
     a->f16 = dtype == EKILN_F16;
     for (size_t i = 0; ekiln_dtype_bytes(dtype) == 2 && i < a->count; i++)
         array_set(a, i, from_16_bits(to_16_bits(array_get(a, i), dtype), dtype));

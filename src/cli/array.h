@@ -13,6 +13,7 @@ typedef struct array {
     size_t shape[MAX_RANK];
     size_t count;
     bool f64;
+    bool untyped;    /* text or integers, held as doubles */
     bool f16;        /* held as floats, which a .npy file has as halves */
     double rounding; /* the relative difference that the file's type may put between equals */
     void *data;
@@ -22,6 +23,7 @@ typedef struct array {
 typedef struct array_gate {
     bool (*admits)(const array *header, const void *user);
     const void *user;
+    bool takes_bf16;
 } array_gate;
 
 /* Sets `count` from the shape. False if the bytes would overflow. */
@@ -33,7 +35,14 @@ bool check_matrices(const array *header, bool square, const char *path);
 /* Fills with zeros. */
 bool array_allocate(array *a, const array_gate *gate, const char *path);
 
-/* Rounds to the type, and refuses values that it would lose. 16-bit types are held as floats. */
+/* Refuses a range of entries that rounding to the type would lose, and calls it `noun` `index`. */
+bool array_check_range(const array *a, size_t first, size_t count, ekiln_dtype dtype,
+                       const char *path, const char *noun, size_t index);
+
+/* The same for each matrix, or with one axis for each row. */
+bool array_check_ranges(const array *a, size_t axes, ekiln_dtype dtype, const char *path);
+
+/* Rounds to the type. 16-bit types are held as floats. */
 bool array_convert(array *a, ekiln_dtype dtype, const char *path);
 
 static inline size_t array_bytes(const array *a)

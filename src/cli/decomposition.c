@@ -1,12 +1,12 @@
 #include "decomposition.h"
 
+#include "draft.h"
 #include "files.h"
 #include "message.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 int parse_decomposition(int argc, char **argv, const command_line *line, decomposition *d)
 {
@@ -19,8 +19,8 @@ int parse_decomposition(int argc, char **argv, const command_line *line, decompo
     }
     for (size_t i = LEFT; i < ARRAYS; i++)
         for (size_t j = VALUES; j < i; j++)
-            if (d->paths[i] && d->paths[j] && strcmp(d->paths[i], d->paths[j]) == 0) {
-                note("two outputs are both named %s", d->paths[i]);
+            if (are_one_file(d->paths[i], d->paths[j])) {
+                note("two outputs are both named %s, or are one file", d->paths[i]);
                 return wrong_usage(line);
             }
     d->max_sweeps = d->max_sweeps < UINT32_MAX ? d->max_sweeps : UINT32_MAX;
@@ -46,9 +46,10 @@ static array shape_of(const decomposition *d, const array *input, size_t which)
 static bool admits(const array *header, const void *user)
 {
     const decomposition *d = user;
-    if (!check_matrices(header, d->symmetric, d->paths[INPUT]))
+    if (!check_matrices(header, d->symmetric, d->paths[INPUT]) ||
+        !job_has_type(&d->common, header, d->paths[INPUT], ""))
         return false;
-    const double each = job_wants_f64(&d->common, header) && d->common.device.has_f64 ? 8 : 4;
+    const double each = job_wants_f64(&d->common, header) ? 8 : 4;
     double largest = 0;
     double total = 0;
     for (size_t i = 0; i < ARRAYS; i++) {
@@ -70,7 +71,7 @@ bool load_decomposition(decomposition *d)
     if (d->common.engine == EKILN_ENGINE_CLBLAST || d->common.engine == EKILN_ENGINE_MATRIX_UNITS)
         return FAIL("the %s engine is not available for this command",
                     ekiln_engine_name((ekiln_engine)d->common.engine));
-    if (!job_open_device(&d->common) || !load_array(d->paths[INPUT], &(array_gate){admits, d}, a))
+    if (!job_open_device(&d->common) || !job_load(&d->common, d->paths[INPUT], admits, d, a))
         return false;
     d->dtype = job_wants_f64(&d->common, a) ? EKILN_F64 : EKILN_F32;
     d->rows = a->shape[a->rank - 2];
@@ -83,12 +84,12 @@ bool load_decomposition(decomposition *d)
 
 static bool allocate(decomposition *d)
 {
-    if (!array_convert(&d->arrays[INPUT], d->dtype, d->paths[INPUT]))
+    if (!array_check_ranges(&d->arrays[INPUT], 2, d->dtype, d->paths[INPUT]) ||
+        !array_convert(&d->arrays[INPUT], d->dtype, d->paths[INPUT]))
         return false;
     d->statuses = calloc(d->batch + 1, sizeof *d->statuses);
     if (!d->statuses)
         return FAIL("the host is out of memory");
-    const bool on_host = job_narrows(&d->common, d->dtype);
     for (size_t i = 0; i < ARRAYS; i++) {
         array *a = &d->arrays[i];
         if (i != INPUT) {
@@ -99,9 +100,8 @@ static bool allocate(decomposition *d)
         /* The factors of a matrix that is refused stay so. */
         for (size_t k = 0; k < a->count && i != INPUT; k++)
             array_set(a, k, NAN);
-        d->views[i] =
-            (ekiln_view)EKILN_VIEW_INIT(on_host ? NULL : job_buffer(&d->common, a, d->dtype));
-        if (!on_host && !d->views[i].buffer)
+        d->views[i] = (ekiln_view)EKILN_VIEW_INIT(job_buffer(&d->common, a, d->dtype));
+        if (!d->views[i].buffer)
             return false;
     }
     return true;
@@ -110,8 +110,7 @@ static bool allocate(decomposition *d)
 static bool save(decomposition *d)
 {
     for (size_t i = VALUES; i < ARRAYS; i++)
-        if (d->views[i].buffer &&
-            !job_download(&d->common, d->views[i].buffer, &d->arrays[i], d->dtype))
+        if (!job_download(&d->common, d->views[i].buffer, &d->arrays[i], d->dtype))
             return false;
     return save_arrays(d->paths + VALUES, d->arrays + VALUES, ARRAYS - VALUES);
 }

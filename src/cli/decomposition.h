@@ -22,7 +22,7 @@ typedef struct decomposition {
     ekiln_dtype dtype;
     size_t rows, columns, batch;
     array arrays[ARRAYS];
-    ekiln_view views[ARRAYS]; /* with no buffers if the library must narrow doubles on the host */
+    ekiln_view views[ARRAYS];
     ekiln_status *statuses;
 } decomposition;
 

@@ -18,11 +18,7 @@ static ekiln_status run_once(const ekiln_launch *launch, void *user)
 {
     const eigh_job *e = user;
     const ekiln_view *views = e->d.views;
-    const array *arrays = e->d.arrays;
-    if (views[INPUT].buffer)
-        return ekiln_eigh_run(e->plan, launch, &views[INPUT], &views[VALUES], &views[LEFT], NULL);
-    return ekiln_eigh_run_host(e->plan, launch, arrays[INPUT].data, EKILN_DENSE,
-                               arrays[VALUES].data, arrays[LEFT].data, EKILN_DENSE);
+    return ekiln_eigh_run(e->plan, launch, &views[INPUT], &views[VALUES], &views[LEFT], NULL);
 }
 
 static int execute(eigh_job *e)
@@ -32,8 +28,9 @@ static int execute(eigh_job *e)
         return EXIT_FAILURE;
     if (e->symmetrize)
         symmetrize(&d->arrays[INPUT]);
-    else if (e->triangle == UNSET &&
-             !(d->batch > 1
+    else if (e->triangle != UNSET)
+        mirror_triangle(&d->arrays[INPUT], (ekiln_triangle)e->triangle);
+    else if (!(d->batch > 1
                    ? check_symmetric_or_spoil(&d->arrays[INPUT], d->dtype == EKILN_F64,
                                               d->paths[INPUT])
                    : check_symmetric(&d->arrays[INPUT], d->dtype == EKILN_F64, d->paths[INPUT])))

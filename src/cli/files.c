@@ -2,9 +2,11 @@
 
 #include "draft.h"
 #include "formats.h"
+#include "gzip.h"
 #include "message.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <strings.h>
 
@@ -12,18 +14,21 @@ typedef struct format {
     const char *extension;
     format_reader *read;
     format_writer *write;
-    bool holds_batches;
+    bool holds_batches, compressed;
 } format;
 
 static const format *format_of(const char *path)
 {
     static const format formats[] = {{".npy", npy_read, npy_write, true},
-                                     {".mtx", mtx_read, mtx_write, false}};
-    const char *extension = strrchr(path, '.');
-    for (size_t i = 0; extension && i < sizeof formats / sizeof *formats; i++)
-        if (strcasecmp(extension, formats[i].extension) == 0)
+                                     {".mtx", mtx_read, mtx_write},
+                                     {".mtx.gz", mtx_read, mtx_write, .compressed = true}};
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
+        const size_t length = strlen(formats[i].extension);
+        if (strlen(path) >= length &&
+            strcasecmp(path + strlen(path) - length, formats[i].extension) == 0)
             return &formats[i];
-    note("%s: the format is not known: the name must end in .npy or .mtx", path);
+    }
+    note("%s: the format is not known: the name must end in .npy or .mtx, or in .mtx.gz", path);
     return NULL;
 }
 
@@ -33,13 +38,16 @@ bool load_array(const char *path, const array_gate *gate, array *a)
     const format *kind = format_of(path);
     if (!kind)
         return false;
-    FILE *file = fopen(path, "rb");
+    FILE *file = kind->compressed ? open_gzip(open(path, O_RDONLY), "rb") : fopen(path, "rb");
     if (!file)
         return FAIL("%s: %s", path, strerror(errno));
     const int first = ungetc(getc(file), file);
-    const bool read =
-        first != EOF ? kind->read(file, path, gate, a)
-                     : FAIL("%s: %s", path, ferror(file) ? strerror(errno) : "the file is empty");
+    bool read = first != EOF ? kind->read(file, path, gate, a)
+                             : !ferror(file) && FAIL("%s: the file is empty", path);
+    if (ferror(file))
+        read = FAIL("%s: %s", path,
+                    errno == EBADMSG ? "the compressed data is damaged or cut short"
+                                     : strerror(errno));
     fclose(file);
     return read;
 }
@@ -71,7 +79,8 @@ bool save_arrays(const char *const *paths, const array *arrays, size_t count)
     output_file files[MAX_OUTPUTS];
     for (size_t i = 0; i < count; i++) {
         all[i] = (contents){paths[i] ? format_of(paths[i]) : NULL, &arrays[i]};
-        files[i] = (output_file){paths[i], write_array, &all[i]};
+        files[i] =
+            (output_file){paths[i], write_array, &all[i], all[i].kind && all[i].kind->compressed};
         if (paths[i] && !all[i].kind)
             return false;
     }

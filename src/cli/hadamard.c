@@ -2,6 +2,7 @@
 #include "files.h"
 #include "job.h"
 #include "message.h"
+#include "range.h"
 
 #include <eigenkiln/hadamard.h>
 #include <math.h>
@@ -15,10 +16,12 @@ typedef struct hadamard_job {
     double scale;
     ekiln_hadamard_options options;
 
-    array rows, results;
+    array rows; /* then the results */
+    extent *inputs;
+    ekiln_status *statuses;
     int8_t *table;
     ekiln_hadamard *plan;
-    cl_mem buffers[2]; /* none if the library must narrow doubles on the host */
+    cl_mem buffers[2];
 } hadamard_job;
 
 static int parse(int argc, char **argv, hadamard_job *h)
@@ -95,61 +98,65 @@ static bool admits(const array *header, const void *user)
     const hadamard_job *h = user;
     if (header->rank == 0)
         return FAIL("%s: a single number has no axis to transform", h->input);
+    if (!job_has_type(&h->common, header, h->input, ""))
+        return false;
     const ekiln_hadamard_options options = options_for(h, header);
     ekiln_hadamard *plan = NULL;
     if (ekiln_hadamard_create(h->common.context, &options, &plan) != EKILN_OK)
         return FAIL("%s: %s", h->input, ekiln_last_error());
     ekiln_hadamard_destroy(plan);
-    const bool narrows = options.dtype == EKILN_F64 && !h->common.device.has_f64;
-    const double bytes =
-        (double)header->count * (double)ekiln_dtype_bytes(narrows ? EKILN_F32 : options.dtype);
+    const double bytes = (double)header->count * (double)ekiln_dtype_bytes(options.dtype);
     return job_fits(&h->common, h->input, bytes, 2 * bytes) &&
            can_save_array(h->common.output, header->rank);
 }
 
 static bool load(hadamard_job *h)
 {
-    if ((h->table_path && !load_table(h)) ||
-        !load_array(h->input, &(array_gate){admits, h}, &h->rows))
+    if ((h->table_path && !load_table(h)) || !job_load(&h->common, h->input, admits, h, &h->rows))
         return false;
     h->options = options_for(h, &h->rows);
-    return array_convert(&h->rows, h->options.dtype, h->input);
+    return array_check_ranges(&h->rows, 1, h->options.dtype, h->input) &&
+           array_convert(&h->rows, h->options.dtype, h->input);
 }
 
 static bool allocate(hadamard_job *h)
 {
-    h->results = h->rows;
-    if (job_narrows(&h->common, h->options.dtype)) {
-        h->results.data = NULL;
-        return array_allocate(&h->results, NULL, h->common.output);
-    }
-    /* Once uploaded, the input's memory is free to take the result. */
-    h->rows.data = NULL;
-    return (h->buffers[0] = job_buffer(&h->common, &h->results, h->options.dtype)) &&
-           (h->buffers[1] = job_buffer(&h->common, &h->results, h->options.dtype));
+    const size_t length = h->options.length;
+    h->inputs = calloc(h->options.batch + 1, sizeof *h->inputs);
+    h->statuses = calloc(h->options.batch + 1, sizeof *h->statuses);
+    if (!h->inputs || !h->statuses)
+        return FAIL("the host is out of memory");
+    for (size_t i = 0; i < h->options.batch; i++)
+        h->inputs[i] = extent_of(&h->rows, i * length, length);
+    return (h->buffers[0] = job_buffer(&h->common, &h->rows, h->options.dtype)) &&
+           (h->buffers[1] = job_buffer(&h->common, &h->rows, h->options.dtype));
 }
 
 static ekiln_status run_once(const ekiln_launch *launch, void *user)
 {
     hadamard_job *h = user;
-    if (!h->buffers[0])
-        return ekiln_hadamard_run_host(h->plan, launch, h->rows.data, EKILN_DENSE, h->results.data,
-                                       EKILN_DENSE, h->scale);
     const ekiln_view x = EKILN_VIEW_INIT(h->buffers[0]);
     const ekiln_view y = EKILN_VIEW_INIT(h->buffers[1]);
     return ekiln_hadamard_run(h->plan, launch, &x, &y, h->scale);
 }
 
-static size_t rows_not_finite(const array *a, size_t length)
+/* Some entry of a result is at least the scale times the row's largest. */
+static void judge_range(hadamard_job *h)
 {
-    size_t rows = 0;
-    for (size_t start = 0; start < a->count; start += length) {
-        size_t i = 0;
-        while (i < length && isfinite(array_get(a, start + i)))
-            i++;
-        rows += i < length;
+    const size_t length = h->options.length;
+    const ekiln_dtype dtype = h->options.dtype;
+    const double scale =
+        h->scale == EKILN_DEFAULT_SCALE ? 1 / sqrt((double)length) : fabs(h->scale);
+    for (size_t i = 0; i < h->options.batch; i++) {
+        const extent input = h->inputs[i];
+        const extent result = extent_of(&h->rows, i * length, length);
+        if (input.finite && !result.finite)
+            h->statuses[i] = EKILN_NOT_FINITE;
+        else if (input.finite &&
+                 (is_flushed(&h->common, dtype, input.size) ||
+                  underflows(&h->common, dtype, fmax(result.size, input.size + log2(scale)))))
+            h->statuses[i] = EKILN_MISSED;
     }
-    return rows;
 }
 
 static void print_summary(const hadamard_job *h)
@@ -174,30 +181,26 @@ static void print_summary(const hadamard_job *h)
     json_number(&out, "passes", info.passes);
     json_text(&out, "engine",
               info.engine == EKILN_ENGINE_AUTO ? "none" : ekiln_engine_name(info.engine));
-    json_bool(&out, "narrowed", !h->buffers[0]);
-    job_print_failed(&out, NULL, 0);
+    json_bool(&out, "narrowed", false);
+    job_print_failed(&out, h->statuses, h->options.batch);
     json_close(&out, '}');
 }
 
-static bool execute(hadamard_job *h)
+static int execute(hadamard_job *h)
 {
-    if (!job_open_device(&h->common) || !load(h))
-        return false;
-    const size_t bad_rows = rows_not_finite(&h->rows, h->options.length);
     const ekiln_launch launch = EKILN_LAUNCH_INIT;
-    if (!succeeded(ekiln_hadamard_create(h->common.context, &h->options, &h->plan)) ||
+    if (!job_open_device(&h->common) || !load(h) ||
+        !succeeded(ekiln_hadamard_create(h->common.context, &h->options, &h->plan)) ||
         !succeeded(ekiln_hadamard_prepare(h->plan)) || !allocate(h) ||
         !succeeded(job_time(&h->common, run_once, &launch, h)) ||
-        (h->buffers[1] && !job_download(&h->common, h->buffers[1], &h->results, h->options.dtype)))
-        return false;
-    const size_t overflows = rows_not_finite(&h->results, h->options.length) - bad_rows;
-    if (overflows > 0)
-        note("the result overflows %s in %zu of %zu rows: use a smaller --scale or a wider --dtype",
-             ekiln_dtype_name(h->options.dtype), overflows, h->options.batch);
-    if (!save_array(h->common.output, &h->results))
-        return false;
+        !job_download(&h->common, h->buffers[1], &h->rows, h->options.dtype) ||
+        !save_array(h->common.output, &h->rows))
+        return EXIT_FAILURE;
+    judge_range(h);
+    const int status =
+        report_range(h->statuses, h->options.batch, h->options.dtype, "rows", "--scale");
     print_summary(h);
-    return true;
+    return status;
 }
 
 int hadamard_command(int argc, char **argv)
@@ -206,7 +209,7 @@ int hadamard_command(int argc, char **argv)
         .common = JOB_INIT, .scale = EKILN_DEFAULT_SCALE, .options = EKILN_HADAMARD_OPTIONS_INIT};
     int status = parse(argc, argv, &h);
     if (status == PROCEED)
-        status = execute(&h) ? EXIT_SUCCESS : EXIT_FAILURE;
+        status = execute(&h);
     for (size_t i = 0; i < 2; i++)
         if (h.buffers[i])
             clReleaseMemObject(h.buffers[i]);
@@ -214,6 +217,7 @@ int hadamard_command(int argc, char **argv)
     job_close_device(&h.common);
     free(h.table);
     free(h.rows.data);
-    free(h.results.data);
+    free(h.inputs);
+    free(h.statuses);
     return status;
 }

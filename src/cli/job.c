@@ -1,5 +1,6 @@
 #include "job.h"
 
+#include "files.h"
 #include "halves.h"
 #include "message.h"
 
@@ -18,6 +19,7 @@ bool job_open_device(job *j)
     options.log_user = &j->verbose;
     options.require_cached = j->require_cached;
     options.no_tuning = j->no_tuning;
+    options.avoided_features = j->avoided_features;
     options.record = j->record;
     ekiln_pack *pack = NULL;
     options.packs = &pack;
@@ -33,7 +35,7 @@ bool job_open_device(job *j)
     if (!j->device.is_gpu && !j->device_name && !getenv("EIGENKILN_DEVICE"))
         note("no GPU was found, so this runs on the CPU. To use a GPU, install its OpenCL driver");
     return j->dtype != DTYPE_F64 || j->device.has_f64 ||
-           FAIL("%s has no f64: leave out --dtype, or ask for f32", j->device.name);
+           FAIL("%s has no f64: ask for --dtype f32", j->device.name);
 }
 
 void job_close_device(job *j)
@@ -46,10 +48,10 @@ void job_close_device(job *j)
 ekiln_dtype job_dtype(const job *j, const array *file)
 {
     static const ekiln_dtype words[] = {EKILN_F16, EKILN_BF16, EKILN_F32, EKILN_F64};
-    return j->dtype != UNSET ? words[j->dtype]
-           : file->f64       ? EKILN_F64
-           : file->f16       ? EKILN_F16
-                             : EKILN_F32;
+    return j->dtype != UNSET                                    ? words[j->dtype]
+           : file->f64 && (j->device.has_f64 || !file->untyped) ? EKILN_F64
+           : file->f16                                          ? EKILN_F16
+                                                                : EKILN_F32;
 }
 
 bool job_wants_f64(const job *j, const array *file)
@@ -57,12 +59,18 @@ bool job_wants_f64(const job *j, const array *file)
     return job_dtype(j, file) == EKILN_F64;
 }
 
-bool job_narrows(const job *j, ekiln_dtype dtype)
+bool job_has_type(const job *j, const array *file, const char *path, const char *more)
 {
-    const bool narrows = dtype == EKILN_F64 && !j->device.has_f64;
-    if (narrows)
-        note("%s has no f64, so this is computed in f32", j->device.name);
-    return narrows;
+    return !job_wants_f64(j, file) || j->device.has_f64 ||
+           FAIL("%s holds doubles, and %s has no f64. To compute in f32, add --dtype f32%s", path,
+                j->device.name, more);
+}
+
+bool job_load(const job *j, const char *path, bool (*admits)(const array *header, const void *user),
+              const void *user, array *a)
+{
+    return load_array(path, &(array_gate){admits, user, job_dtype(j, &(array){0}) == EKILN_BF16},
+                      a);
 }
 
 bool job_fits(const job *j, const char *path, double largest_bytes, double total_bytes)
@@ -81,7 +89,10 @@ bool job_fits(const job *j, const char *path, double largest_bytes, double total
 static cl_mem upload(const job *j, const void *data, size_t bytes)
 {
     cl_int code = CL_SUCCESS;
-    cl_mem buffer = clCreateBuffer(ekiln_context_opencl(j->context), 0, bytes, NULL, &code);
+    /* Without the flag PoCL allocates later, where it can only abort. */
+    cl_mem buffer =
+        clCreateBuffer(ekiln_context_opencl(j->context),
+                       j->device.is_gpu ? 0 : CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &code);
     /* Drivers put off both allocating and CL_MEM_COPY_HOST_PTR, which would land in a run's time.
      */
     if (buffer)

@@ -21,6 +21,7 @@ typedef struct job {
     const char *pack;
     bool require_cached;
     bool no_tuning;
+    uint64_t avoided_features;
     const char *record;
     int dtype;
     int engine;
@@ -45,12 +46,13 @@ typedef struct job {
     {"pack", "FILE", "Take kernels from this pack.", .text = &(j)->pack}, \
     {"require-cached", NULL, "Fail rather than compile.", .flag = &(j)->require_cached}, \
     NO_TUNING_ROW(&(j)->no_tuning), \
+    AVOID_ROW(&(j)->avoided_features), \
     {"verbose", NULL, "Log the library's decisions.", .flag = &(j)->verbose}
 
 #define JOB_OPTION_ROWS(j) \
-    {"output", "FILE", "Where the result goes, as .npy or .mtx. Also -o.", .text = &(j)->output}, \
+    {"output", "FILE", "Where the result goes, as .npy, .mtx or .mtx.gz. Also -o.", .text = &(j)->output}, \
     DEVICE_ROW(&(j)->device_name), \
-    {"dtype", "f16|bf16|f32|f64", "Default: the file's type; f64 for text.", .choice = &(j)->dtype}, \
+    {"dtype", "f16|bf16|f32|f64", "Default: the file's type; for text, the device's widest.", .choice = &(j)->dtype}, \
     {"engine", "auto|clblast|tiled|matrix-units", "What multiplies.", .choice = &(j)->engine}, \
     CACHE_DIR_ROW(&(j)->cache_directory), \
     JOB_KERNEL_ROWS(j), \
@@ -63,12 +65,16 @@ typedef struct job {
 bool job_open_device(job *j);
 void job_close_device(job *j);
 
-/* What --dtype asks for, or else the file's type. */
+/* What --dtype asks for, or else the file's type, or for text and integers the device's widest. */
 ekiln_dtype job_dtype(const job *j, const array *file);
 bool job_wants_f64(const job *j, const array *file);
 
-/* Whether the library must take the arrays from the host, to compute doubles in f32. Says so. */
-bool job_narrows(const job *j, ekiln_dtype dtype);
+/* For an array_gate: refuses doubles that the device cannot compute. `more` ends the advice. */
+bool job_has_type(const job *j, const array *file, const char *path, const char *more);
+
+/* load_array with a gate of the command's. */
+bool job_load(const job *j, const char *path, bool (*admits)(const array *header, const void *user),
+              const void *user, array *a);
 
 /* For an array_gate: refuses a job whose largest buffer or whose total the device cannot hold. */
 bool job_fits(const job *j, const char *path, double largest_bytes, double total_bytes);

@@ -1,8 +1,8 @@
 # Tests and the benchmark read and write arrays too.
 array_files = declare_dependency(
   link_with: static_library('array_files',
-    'array.c', 'draft.c', 'files.c', 'json.c', 'lines.c', 'message.c', 'mtx.c', 'npy.c',
-    dependencies: eigenkiln,
+    'array.c', 'draft.c', 'files.c', 'gzip.c', 'json.c', 'lines.c', 'message.c', 'mtx.c', 'npy.c',
+    dependencies: [eigenkiln, dependency('zlib')],
   ),
   dependencies: eigenkiln,
 )
@@ -10,5 +10,5 @@ array_files = declare_dependency(
 command_sources = files(
   'cache.c', 'cones.c', 'decomposition.c', 'devices.c', 'eigh.c', 'hadamard.c', 'job.c',
   'kernels.c', 'main.c', 'options.c', 'pack_files.c', 'prebuild.c', 'psd.c', 'psd_summary.c',
-  'selftest.c', 'svd.c', 'symm.c', 'symm_operands.c', 'symmetry.c', 'table.c', 'tune.c',
+  'range.c', 'selftest.c', 'svd.c', 'symm.c', 'symm_operands.c', 'symmetry.c', 'table.c', 'tune.c',
 )

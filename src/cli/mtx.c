@@ -33,18 +33,20 @@ static bool read_banner(lines *in, banner *b)
     const char *field = in->words[3];
     const char *symmetry = in->words[4];
     *b = (banner){is(storage, "coordinate"), is(field, "pattern"),
-                  is(symmetry, "symmetric") - is(symmetry, "skew-symmetric")};
-    if (is(field, "complex") || is(symmetry, "hermitian"))
+                  (is(symmetry, "symmetric") || is(symmetry, "hermitian")) -
+                      is(symmetry, "skew-symmetric")};
+    if (is(field, "complex"))
         return FAIL_LINE(in, "complex data is not supported");
     if (!b->coordinate && !is(storage, "array"))
         return FAIL_LINE(in, "the format \"%s\" is neither array nor coordinate", storage);
     if (b->pattern ? !b->coordinate
-                   : !is(field, "real") && !is(field, "double") && !is(field, "integer") &&
-                         !is(field, "unsigned-integer"))
+                   : !is(field, "real") && !is(field, "double") && !is(field, "float") &&
+                         !is(field, "integer") && !is(field, "unsigned-integer"))
         return FAIL_LINE(in, "the field \"%s\" is not real, integer or, for coordinates, pattern",
                          field);
     return b->mirror || is(symmetry, "general") ||
-           FAIL_LINE(in, "the symmetry \"%s\" is not general, symmetric or skew-symmetric",
+           FAIL_LINE(in,
+                     "the symmetry \"%s\" is not general, symmetric, hermitian or skew-symmetric",
                      symmetry);
 }
 
@@ -92,7 +94,7 @@ static bool parse_value(const lines *in, size_t word, double *value)
 
 static bool read_size(lines *in, const banner *b, array *a, size_t *entries)
 {
-    *a = (array){.rank = 2, .f64 = true};
+    *a = (array){.rank = 2, .f64 = true, .untyped = true};
     if (!next_data(in))
         return FAIL_LINE(in, "the file ends before its size");
     if (!has_words(in, 2 + b->coordinate) || !parse_count(in, 0, &a->shape[0]) ||

@@ -47,6 +47,8 @@ static double decode(const unsigned char *bytes, const encoding *type)
         return (double)bits;
     case 'i':
         return bits & sign ? -(double)(sign - (bits ^ sign)) : (double)bits;
+    case 'V':
+        return from_16_bits((uint16_t)bits, EKILN_BF16);
     default:
         return type->bytes == 2   ? from_16_bits((uint16_t)bits, EKILN_F16)
                : type->bytes == 4 ? (union {
@@ -78,7 +80,8 @@ static bool parse_type(const char *header, const char *path, encoding *type)
     type->bytes = *code ? strtoul(code + 1, NULL, 10) : 0;
     if (type->kind == 'c')
         return FAIL("%s: complex data is not supported", path);
-    if (!type->kind || !strchr("fiub", type->kind) ||
+    /* NumPy has no bf16, and saves those of other packages as two bytes of nothing. */
+    if (!type->kind || !strchr(type->bytes == 2 ? "fiubV" : "fiub", type->kind) ||
         !(type->bytes == 2 || type->bytes == 4 || type->bytes == 8 ||
           (type->bytes == 1 && type->kind != 'f')))
         return FAIL(
@@ -136,14 +139,18 @@ bool npy_read(FILE *file, const char *path, const array_gate *gate, array *a)
     encoding type;
     if (!read_header(file, path, a, &type))
         return false;
+    if (type.kind == 'V' && !(gate && gate->takes_bf16))
+        return FAIL("%s: the type 'V2' does not say what it holds: for bf16, add --dtype bf16",
+                    path);
     struct stat status;
     if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) &&
         (size_t)(status.st_size - ftell(file)) != a->count * type.bytes)
         return FAIL("%s: the header promises %zu bytes of data, and the file holds %zu", path,
                     a->count * type.bytes, (size_t)(status.st_size - ftell(file)));
-    a->f64 = type.kind != 'f' || type.bytes == 8;
-    a->f16 = !a->f64 && type.bytes == 2;
-    a->rounding = a->f64 ? 0 : type.bytes == 4 ? 64 * FLT_EPSILON : 0x1p-9;
+    a->untyped = !strchr("fV", type.kind);
+    a->f64 = a->untyped || type.bytes == 8;
+    a->f16 = type.kind == 'f' && type.bytes == 2;
+    a->rounding = a->f64 ? 0 : type.bytes == 4 ? 64 * FLT_EPSILON : a->f16 ? 0x1p-9 : 0x1p-6;
     if (!array_allocate(a, gate, path))
         return false;
 

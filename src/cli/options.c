@@ -14,16 +14,29 @@ enum {
     FIRST_ROW_CODE = 256
 };
 
-static bool parse_choice(const option_row *row, const char *text)
+static bool find_word(const option_row *row, const char *text, size_t text_length, int *position)
 {
     const char *word = row->value;
-    for (*row->choice = 0; *word; ++*row->choice) {
+    for (*position = 0; *word; ++*position) {
         const size_t length = strcspn(word, "|");
-        if (length == strlen(text) && strncmp(word, text, length) == 0)
+        if (length == text_length && strncmp(word, text, length) == 0)
             return true;
         word += length + (word[length] == '|');
     }
-    return FAIL("--%s takes %s, not \"%s\"", row->name, row->value, text);
+    return FAIL("--%s takes %s, not \"%.*s\"", row->name, row->value, (int)text_length, text);
+}
+
+static bool parse_bits(const option_row *row, const char *text)
+{
+    for (;; text++) {
+        const size_t length = strcspn(text, ",");
+        int position = 0;
+        if (!find_word(row, text, length, &position))
+            return false;
+        *row->bits |= (uint64_t)1 << position;
+        if (!*(text += length))
+            return true;
+    }
 }
 
 static bool parse_value(const option_row *row, const char *text)
@@ -31,7 +44,9 @@ static bool parse_value(const option_row *row, const char *text)
     char *end = NULL;
     errno = 0;
     if (row->choice)
-        return parse_choice(row, text);
+        return find_word(row, text, strlen(text), row->choice);
+    if (row->bits)
+        return parse_bits(row, text);
     if (row->number) {
         *row->number = strtod(text, &end);
         if (end == text || *end || !isfinite(*row->number))

@@ -14,8 +14,9 @@ typedef struct option_row {
     const char **text;
     double *number;
     uint64_t *count;
-    int *choice;  /* the word's position */
-    double least; /* of a number or a count */
+    uint64_t *bits; /* one for each word that is given, by its position, with commas between them */
+    int *choice;    /* the word's position */
+    double least;   /* of a number or a count */
 } option_row;
 
 #define CACHE_DIR_ROW(directory)                                                                   \
@@ -28,6 +29,13 @@ typedef struct option_row {
     {                                                                                              \
         "no-tuning", NULL, "Keep to the defaults, whatever `eigenkiln tune` found.",               \
             .flag = (given)                                                                        \
+    }
+
+#define AVOID_ROW(features)                                                                        \
+    {                                                                                              \
+        "avoid", "f64|matrix-units|warpgroup-units|shuffles",                                      \
+            "Leave these features of the device unused. Separate several by commas.",              \
+            .bits = (features)                                                                     \
     }
 
 #define DEVICE_ROW(name)                                                                           \

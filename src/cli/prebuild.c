@@ -1,4 +1,5 @@
 #include "commands.h"
+#include "draft.h"
 #include "json.h"
 #include "message.h"
 #include "options.h"
@@ -8,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 typedef struct request {
     const char **paths;
@@ -61,23 +61,22 @@ static int parse(int argc, char **argv, request *r)
         CACHE_DIR_ROW(&r->options.cache_directory),
         {"no-cache", NULL, "Neither read nor write the cache.", .flag = &r->options.no_cache},
         NO_TUNING_ROW(&r->options.no_tuning),
+        AVOID_ROW(&r->options.avoided_features),
         {"json", NULL, "Print one JSON object in place of the summary.", .flag = &r->as_json},
         {"verbose", NULL, "Log each kernel that is compiled.", .flag = &r->verbose},
         {0}};
     const command_line line = {"prebuild MANIFEST|PACK... -o PACK [options]", rows, r->paths,
                                ONE_OR_MORE};
     const int parsed = parse_command_line(argc, argv, &line);
-    if (parsed != PROCEED || is_identifier(r->files.symbol))
+    if (parsed != PROCEED)
         return parsed;
-    note("--symbol takes a C identifier, not \"%s\"", r->files.symbol);
+    if (!is_identifier(r->files.symbol))
+        note("--symbol takes a C identifier, not \"%s\"", r->files.symbol);
+    else if (are_one_file(r->files.pack, r->files.c_source))
+        note("two outputs are both named %s, or are one file", r->files.pack);
+    else
+        return PROCEED;
     return wrong_usage(&line);
-}
-
-static bool are_one_file(const char *a, const char *b)
-{
-    struct stat x, y;
-    return a && stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev &&
-           x.st_ino == y.st_ino;
 }
 
 /* A pack may be rebuilt in place, but a manifest must not be lost. */
@@ -155,6 +154,7 @@ static void print_json(const ekiln_pack *pack, const ekiln_context_stats *stats)
         json_text(&out, "device", target.device);
         json_text(&out, "driver", target.driver);
         json_text(&out, "library", target.library);
+        json_text(&out, "avoided", target.avoided);
         json_number(&out, "jobs", (double)target.jobs);
         json_number(&out, "programs", (double)target.programs);
         json_number(&out, "verdicts", (double)target.verdicts);
@@ -180,8 +180,9 @@ static void print_summary(const request *r, const ekiln_pack *pack,
         fputs(r->context ? "They are in the cache\n" : info.manifest, stdout);
     for (size_t i = 0; (saves(r) || !r->context) && i < info.targets; i++) {
         const ekiln_target_info target = target_of(pack, i);
-        printf("# %s, driver %s, Eigenkiln %s: %zu of %zu jobs, %zu programs%s%s\n", target.device,
-               target.driver, target.library, target.jobs, info.jobs, target.programs,
+        printf("# %s%s%s, driver %s, Eigenkiln %s: %zu of %zu jobs, %zu programs%s%s\n",
+               target.device, *target.avoided ? " without " : "", target.avoided, target.driver,
+               target.library, target.jobs, info.jobs, target.programs,
                target.tuned ? ", tuned" : "",
                strcmp(target.library, ekiln_version()) ? ", stale" : "");
     }
@@ -192,7 +193,8 @@ static bool has_tuned_target(const ekiln_pack *pack, const ekiln_target_info *wa
     for (size_t i = 0; i < info_of(pack).targets; i++) {
         const ekiln_target_info target = target_of(pack, i);
         if (target.tuned && strcmp(target.device, wanted->device) == 0 &&
-            strcmp(target.driver, wanted->driver) == 0)
+            strcmp(target.driver, wanted->driver) == 0 &&
+            strcmp(target.avoided, wanted->avoided) == 0)
             return true;
     }
     return false;

@@ -32,7 +32,9 @@ static int parse(int argc, char **argv, psd_job *p)
     int precision = EKILN_PRECISION_AUTO;
     bool no_deflation = false;
     const option_row rows[] = {
-        {"rtol", "R", "The error allowed, beside the result's Frobenius norm. Default: 1e-5.",
+        {"rtol", "R",
+         "The error allowed, beside the result's Frobenius norm. Default: 1e-5 in f32, and 1e-12 "
+         "in f64.",
          .number = &p->tolerance.rtol},
         {"atol", "A",
          "An error that is always allowed. Default: 10 epsilon times the input's norm.",
@@ -87,6 +89,13 @@ static bool admits(const array *header, const void *user)
         return FAIL("%s: with --cones the input must be a vector, or one row or column", p->input);
     if (!p->cones_path && !check_matrices(header, true, p->input))
         return false;
+    const ekiln_precision precision = p->options.precision;
+    const bool may_narrow =
+        p->tolerance.rtol >= EKILN_LEAST_NARROWED_RTOL ||
+        (precision >= EKILN_PRECISION_HALF && precision <= EKILN_PRECISION_SINGLE);
+    if (!may_narrow &&
+        !job_has_type(&p->common, header, p->input, ", or an --rtol of 1e-6 or more"))
+        return false;
     const size_t order = p->cones_path ? 0 : header->shape[header->rank - 1];
 
     /* Input, result, and the least workspace: four matrices of halves. */
@@ -102,11 +111,14 @@ static bool plan_matrices(psd_job *p)
     array *a = &p->matrices;
     if (p->symmetrize)
         symmetrize(a);
-    else if (p->triangle == UNSET && !check_symmetric(a, p->options.dtype == EKILN_F64, p->input))
+    else if (p->triangle != UNSET)
+        mirror_triangle(a, p->options.triangle);
+    else if (!check_symmetric(a, p->options.dtype == EKILN_F64, p->input))
         return false;
     p->options.order = a->shape[a->rank - 1];
     p->options.batch = a->count ? a->count / p->options.order / p->options.order : 0;
-    return succeeded(ekiln_psd_create(p->common.context, &p->options, &p->plan));
+    return succeeded(ekiln_psd_create(p->common.context, &p->options, &p->plan)) &&
+           array_check_ranges(a, 2, p->options.dtype, p->input);
 }
 
 static bool plan_cones(psd_job *p)
@@ -118,12 +130,20 @@ static bool plan_cones(psd_job *p)
     const ekiln_cones cones = {sizeof cones, p->orders, p->options.batch, p->matrices.count,
                                p->packing == UNSET ? EKILN_PACKED_LOWER
                                                    : (ekiln_packing)p->packing};
-    return succeeded(ekiln_psd_create_cones(p->common.context, &p->options, &cones, &p->plan));
+    if (!succeeded(ekiln_psd_create_cones(p->common.context, &p->options, &cones, &p->plan)))
+        return false;
+    for (size_t i = 0, first = 0; i < cones.count; i++) {
+        const size_t count = p->orders[i] * (p->orders[i] + 1) / 2;
+        if (!array_check_range(&p->matrices, first, count, p->options.dtype, p->input, "cone", i))
+            return false;
+        first += count;
+    }
+    return true;
 }
 
 static bool load(psd_job *p)
 {
-    if (!load_array(p->input, &(array_gate){admits, p}, &p->matrices))
+    if (!job_load(&p->common, p->input, admits, p, &p->matrices))
         return false;
     p->options.dtype = job_wants_f64(&p->common, &p->matrices) ? EKILN_F64 : EKILN_F32;
     return (p->cones_path ? plan_cones(p) : plan_matrices(p)) &&
@@ -136,7 +156,8 @@ static bool allocate(psd_job *p)
     if (!p->statuses)
         return FAIL("the host is out of memory");
     p->results = p->matrices;
-    if (job_narrows(&p->common, p->options.dtype)) {
+    if (p->options.dtype == EKILN_F64 && !p->common.device.has_f64) {
+        note("%s has no f64, so this is computed in f32", p->common.device.name);
         p->results.data = NULL;
         return array_allocate(&p->results, NULL, p->common.output);
     }

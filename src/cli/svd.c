@@ -15,12 +15,8 @@ static ekiln_status run_once(const ekiln_launch *launch, void *user)
 {
     const svd_job *s = user;
     const ekiln_view *views = s->d.views;
-    const array *arrays = s->d.arrays;
-    if (views[INPUT].buffer)
-        return ekiln_svd_run(s->plan, launch, &views[INPUT], &views[VALUES], &views[LEFT],
-                             &views[RIGHT], NULL);
-    return ekiln_svd_run_host(s->plan, launch, arrays[INPUT].data, EKILN_DENSE, arrays[VALUES].data,
-                              arrays[LEFT].data, EKILN_DENSE, arrays[RIGHT].data, EKILN_DENSE);
+    return ekiln_svd_run(s->plan, launch, &views[INPUT], &views[VALUES], &views[LEFT],
+                         &views[RIGHT], NULL);
 }
 
 static int execute(svd_job *s)

@@ -3,10 +3,10 @@
 #include "message.h"
 #include "symm_operands.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static const char *conflict(const symm_job *s, ekiln_symm_variant by_engine)
 {
@@ -58,18 +58,6 @@ static int parse(int argc, char **argv, symm_job *s)
     return PROCEED;
 }
 
-static bool allocate(symm_job *s)
-{
-    if (job_narrows(&s->common, s->options.dtype)) {
-        s->result = malloc(array_bytes(&s->arrays[C]) + 1);
-        return s->result || FAIL("the host is out of memory");
-    }
-    for (size_t i = 0; i < OPERANDS; i++)
-        if (!(s->buffers[i] = job_buffer(&s->common, &s->arrays[i], s->options.dtype)))
-            return false;
-    return true;
-}
-
 /* A single A or B serves the whole batch. */
 static size_t stride_of(const symm_job *s, size_t operand)
 {
@@ -77,24 +65,30 @@ static size_t stride_of(const symm_job *s, size_t operand)
     return (operand == C || batch_axes(a)) && s->options.batch ? a->count / s->options.batch : 0;
 }
 
-static ekiln_status run_on_host(symm_job *s, ekiln_launch launch)
+static extent extent_in(const symm_job *s, size_t operand, size_t member)
 {
-    memcpy(s->result, s->arrays[C].data, array_bytes(&s->arrays[C]));
-    launch.batch = stride_of(s, A) && stride_of(s, B) ? s->options.batch : 1;
-    ekiln_status status = EKILN_OK;
-    for (size_t i = 0; i < s->options.batch && status == EKILN_OK; i += launch.batch)
-        status = ekiln_symm_run_host(
-            s->plan, &launch, s->alpha, (double *)s->arrays[A].data + i * stride_of(s, A),
-            EKILN_DENSE, (double *)s->arrays[B].data + i * stride_of(s, B), EKILN_DENSE, s->beta,
-            (double *)s->result + i * stride_of(s, C), EKILN_DENSE, &s->report);
-    return status;
+    const size_t stride = stride_of(s, operand);
+    return extent_of(&s->arrays[operand], member * stride,
+                     stride ? stride : s->arrays[operand].count);
+}
+
+static bool allocate(symm_job *s)
+{
+    s->addends = calloc(s->options.batch + 1, sizeof *s->addends);
+    s->statuses = calloc(s->options.batch + 1, sizeof *s->statuses);
+    if (!s->addends || !s->statuses)
+        return FAIL("the host is out of memory");
+    for (size_t i = 0; i < s->options.batch; i++)
+        s->addends[i] = s->beta != 0 ? extent_in(s, C, i) : (extent){-INFINITY, true};
+    for (size_t i = 0; i < OPERANDS; i++)
+        if (!(s->buffers[i] = job_buffer(&s->common, &s->arrays[i], s->options.dtype)))
+            return false;
+    return true;
 }
 
 static ekiln_status run_once(const ekiln_launch *launch, void *user)
 {
     symm_job *s = user;
-    if (s->result)
-        return run_on_host(s, *launch);
     ekiln_view views[OPERANDS];
     for (size_t i = 0; i < OPERANDS; i++)
         views[i] = (ekiln_view){sizeof *views, s->buffers[i], 0, EKILN_DENSE, stride_of(s, i)};
@@ -106,10 +100,6 @@ static ekiln_status run_once(const ekiln_launch *launch, void *user)
 static bool fetch_result(symm_job *s)
 {
     array *c = &s->arrays[C];
-    if (s->result) {
-        memcpy(c->data, s->result, array_bytes(c));
-        return true;
-    }
     if (s->common.repeat > 0 && s->beta != 0) {
         clReleaseMemObject(s->buffers[C]);
         if (!(s->buffers[C] = job_buffer(&s->common, c, s->options.dtype)) ||
@@ -137,8 +127,41 @@ static void print_summary(const symm_job *s)
     json_text(&out, "engine",
               ran == EKILN_SYMM_AUTO || ran == EKILN_SYMM_MATRIX_UNITS ? variant : "tiled");
     json_bool(&out, "narrowed", s->report.narrowed);
-    job_print_failed(&out, NULL, 0);
+    job_print_failed(&out, s->statuses, options->batch);
     json_close(&out, '}');
+}
+
+/* A small result is no loss where its terms were larger, and cancelled. */
+static ekiln_status judge_range(const symm_job *s, extent a, extent b, extent c, extent result)
+{
+    const job *j = &s->common;
+    const ekiln_dtype dtype = s->options.dtype;
+    if (!a.finite || !b.finite || !c.finite)
+        return EKILN_OK;
+    if (!result.finite)
+        return EKILN_NOT_FINITE;
+    const double product = log2(fabs(s->alpha)) + a.size + b.size;
+    const double addend = log2(fabs(s->beta)) + c.size;
+    const int digits = dtype == EKILN_F64 ? DBL_MANT_DIG : FLT_MANT_DIG;
+    const bool loses_product =
+        underflows(j, dtype == EKILN_F64 ? dtype : EKILN_F32, a.size + b.size) ||
+        is_flushed(j, dtype, a.size) || is_flushed(j, dtype, b.size);
+    return underflows(j, dtype, fmax(result.size, fmax(product, addend))) ||
+                   (loses_product && product > addend - digits) ||
+                   (is_flushed(j, dtype, c.size) && addend > product - digits)
+               ? EKILN_MISSED
+               : EKILN_OK;
+}
+
+static void judge_ranges(symm_job *s)
+{
+    extent factors[] = {{-INFINITY, true}, {-INFINITY, true}};
+    for (size_t i = 0; i < s->options.batch; i++) {
+        for (size_t operand = A; operand < C && s->alpha != 0; operand++)
+            if (i == 0 || stride_of(s, operand))
+                factors[operand] = extent_in(s, operand, i);
+        s->statuses[i] = judge_range(s, factors[A], factors[B], s->addends[i], extent_in(s, C, i));
+    }
 }
 
 static size_t count_not_finite(const array *a)
@@ -149,22 +172,27 @@ static size_t count_not_finite(const array *a)
     return count;
 }
 
-static bool execute(symm_job *s)
+static int execute(symm_job *s)
 {
-    if (s->common.engine == EKILN_ENGINE_CLBLAST)
-        return FAIL("the clblast engine is not available for symm");
+    if (s->common.engine == EKILN_ENGINE_CLBLAST) {
+        note("the clblast engine is not available for symm");
+        return EXIT_FAILURE;
+    }
     const ekiln_launch launch = EKILN_LAUNCH_INIT;
     if (!job_open_device(&s->common) || !load_symm_operands(s) ||
         !succeeded(ekiln_symm_create(s->common.context, &s->options, &s->plan)) || !allocate(s) ||
         !succeeded(job_time(&s->common, run_once, &launch, s)) || !fetch_result(s) ||
         !save_array(s->common.output, &s->arrays[C]))
-        return false;
+        return EXIT_FAILURE;
     const size_t not_finite = count_not_finite(&s->arrays[C]);
     if (not_finite > 0)
         note("%zu of the result's %zu entries are NaN or infinite in %s", not_finite,
              s->arrays[C].count, ekiln_dtype_name(s->options.dtype));
+    judge_ranges(s);
+    const int status =
+        report_range(s->statuses, s->options.batch, s->options.dtype, "products", "--alpha");
     print_summary(s);
-    return true;
+    return status;
 }
 
 int symm_command(int argc, char **argv)
@@ -177,7 +205,7 @@ int symm_command(int argc, char **argv)
                   .report = EKILN_SYMM_REPORT_INIT};
     int status = parse(argc, argv, &s);
     if (status == PROCEED)
-        status = execute(&s) ? EXIT_SUCCESS : EXIT_FAILURE;
+        status = execute(&s);
     for (size_t i = 0; i < OPERANDS; i++) {
         if (s.buffers[i])
             clReleaseMemObject(s.buffers[i]);
@@ -185,6 +213,7 @@ int symm_command(int argc, char **argv)
     }
     ekiln_symm_destroy(s.plan);
     job_close_device(&s.common);
-    free(s.result);
+    free(s.addends);
+    free(s.statuses);
     return status;
 }

@@ -23,14 +23,15 @@ static bool fits_with(const symm_job *s, size_t operand, const array *header, si
     double total = (double)header->count + (double)result_count;
     for (size_t i = 0; i < operand; i++) {
         widest.f64 |= s->arrays[i].f64;
+        widest.untyped |= s->arrays[i].untyped;
         widest.f16 &= s->arrays[i].f16;
         largest = fmax(largest, (double)s->arrays[i].count);
         total += (double)s->arrays[i].count;
     }
     const ekiln_dtype dtype = job_dtype(&s->common, &widest);
-    const double bytes = (double)ekiln_dtype_bytes(
-        dtype == EKILN_F64 && !s->common.device.has_f64 ? EKILN_F32 : dtype);
-    return job_fits(&s->common, s->paths[operand], largest * bytes, total * bytes);
+    const double bytes = (double)ekiln_dtype_bytes(dtype);
+    return job_has_type(&s->common, header, s->paths[operand], "") &&
+           job_fits(&s->common, s->paths[operand], largest * bytes, total * bytes);
 }
 
 static bool admits_a(const array *header, const void *user)
@@ -90,16 +91,19 @@ bool load_symm_operands(symm_job *s)
     array *arrays = s->arrays;
     array widest = {.f16 = true};
     for (size_t i = 0; i < OPERANDS && s->paths[i]; i++) {
-        if (!load_array(s->paths[i], &(array_gate){gates[i], s}, &arrays[i]))
+        if (!job_load(&s->common, s->paths[i], gates[i], s, &arrays[i]))
             return false;
         widest.f64 |= arrays[i].f64;
+        widest.untyped |= arrays[i].untyped;
         widest.f16 &= arrays[i].f16;
     }
     ekiln_symm_options *options = &s->options;
     options->dtype = job_dtype(&s->common, &widest);
     if (s->symmetrize)
         symmetrize(&arrays[A]);
-    else if (s->triangle == UNSET && s->alpha != 0 &&
+    else if (s->triangle != UNSET)
+        mirror_triangle(&arrays[A], options->triangle);
+    else if (s->alpha != 0 &&
              !check_symmetric(&arrays[A], options->dtype == EKILN_F64, s->paths[A]))
         return false;
     if (!s->paths[C]) {
@@ -112,9 +116,12 @@ bool load_symm_operands(symm_job *s)
     options->rows = b->rank == 1 && !left ? 1 : b->shape[batch_axes(b)];
     options->columns = b->rank == 1 && left ? 1 : b->shape[b->rank - 1];
     options->batch = arrays[C].count ? batch_of(&arrays[batch_axes(b) ? B : A]) : 0;
-    for (size_t i = 0; i < OPERANDS; i++)
-        if (!array_convert(&arrays[i], options->dtype,
-                           s->paths[i] ? s->paths[i] : s->common.output))
+    for (size_t i = 0; i < OPERANDS; i++) {
+        const char *path = s->paths[i] ? s->paths[i] : s->common.output;
+        const size_t axes = i != A && b->rank == 1 ? 1 : 2;
+        if (!array_check_ranges(&arrays[i], axes, options->dtype, path) ||
+            !array_convert(&arrays[i], options->dtype, path))
             return false;
+    }
     return true;
 }

@@ -2,7 +2,7 @@
 #ifndef CLI_SYMM_OPERANDS_H
 #define CLI_SYMM_OPERANDS_H
 
-#include "job.h"
+#include "range.h"
 
 #include <eigenkiln/symm.h>
 
@@ -22,7 +22,8 @@ typedef struct symm_job {
     ekiln_symm_options options;
 
     array arrays[OPERANDS];
-    void *result; /* only if the library must narrow doubles on the host */
+    extent *addends; /* of each C, before the run */
+    ekiln_status *statuses;
     cl_mem buffers[OPERANDS];
     ekiln_symm *plan;
     ekiln_symm_report report;

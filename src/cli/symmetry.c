@@ -4,12 +4,16 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
-static bool check_matrix(const array *a, size_t index, double rounding, const char *path)
+/* A pair is judged beside the smaller of its two rows, so that a large entry elsewhere hides
+ * nothing. */
+static bool find_asymmetry(const array *a, size_t index, double rounding, const char *path,
+                           const double *row_sizes)
 {
     const size_t n = a->shape[a->rank - 1];
     const size_t first = index * n * n;
-    double worst = rounding * array_largest(a, first, n * n);
+    double worst = 0;
     size_t row = 0;
     size_t col = 0;
     for (size_t i = 0; i < n; i++)
@@ -20,8 +24,9 @@ static bool check_matrix(const array *a, size_t index, double rounding, const ch
                 return FAIL("%s: matrix %zu has a NaN or an infinity at row %zu, column %zu "
                             "(counted from 0)",
                             path, index, isfinite(lower) ? j : i, isfinite(lower) ? i : j);
-            if (fabs(lower - upper) > worst) {
-                worst = fabs(lower - upper);
+            const double difference = fabs(lower - upper);
+            if (difference > worst && difference > rounding * fmin(row_sizes[i], row_sizes[j])) {
+                worst = difference;
                 row = i;
                 col = j;
             }
@@ -32,6 +37,19 @@ static bool check_matrix(const array *a, size_t index, double rounding, const ch
                 "Read one triangle with --uplo lower|upper, or average the two with --symmetrize",
                 path, index, row, col, array_get(a, first + row * n + col),
                 array_get(a, first + col * n + row));
+}
+
+static bool check_matrix(const array *a, size_t index, double rounding, const char *path)
+{
+    const size_t n = a->shape[a->rank - 1];
+    double *row_sizes = calloc(n, sizeof *row_sizes);
+    if (!row_sizes)
+        return FAIL("the host is out of memory");
+    for (size_t i = 0; i < n; i++)
+        row_sizes[i] = array_largest(a, (index * n + i) * n, n);
+    const bool symmetric = find_asymmetry(a, index, rounding, path, row_sizes);
+    free(row_sizes);
+    return symmetric;
 }
 
 static double rounding_of(const array *a, bool computed_in_f64)
@@ -73,5 +91,16 @@ void symmetrize(array *a)
                     array_get(a, first + i * n + j) / 2 + array_get(a, first + j * n + i) / 2;
                 array_set(a, first + i * n + j, mean);
                 array_set(a, first + j * n + i, mean);
+            }
+}
+
+void mirror_triangle(array *a, ekiln_triangle read)
+{
+    const size_t n = a->shape[a->rank - 1];
+    for (size_t first = 0; first < a->count; first += n * n)
+        for (size_t i = 0; i < n; i++)
+            for (size_t j = 0; j < i; j++) {
+                const size_t pair[] = {first + i * n + j, first + j * n + i};
+                array_set(a, pair[read == EKILN_LOWER], array_get(a, pair[read != EKILN_LOWER]));
             }
 }

@@ -14,4 +14,7 @@ bool check_symmetric_or_spoil(array *a, bool computed_in_f64, const char *path);
 
 void symmetrize(array *a);
 
+/* So that what the other triangle held counts for nothing, even in the checks of range. */
+void mirror_triangle(array *a, ekiln_triangle read);
+
 #endif

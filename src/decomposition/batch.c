@@ -108,8 +108,12 @@ ekiln_status ek_solve_batch(ek_decomposition *plan, const ekiln_launch *launch,
     if (launch->batch == 0 || statuses[worst] == EKILN_OK)
         return EKILN_OK;
     if (statuses[worst] == EKILN_MISSED)
-        return EK_FAIL(EKILN_MISSED, "matrix %zu did not converge within the limit on iterations",
-                       worst);
+        return EK_FAIL(EKILN_MISSED, "matrix %zu did not converge within the limit on iterations%s",
+                       worst,
+                       plan->stream.profile->flushes_subnormals && !plan->options.shape.f64
+                           ? ", or has no entry above 1e-31, and must be scaled for a device that "
+                             "takes subnormal numbers for 0"
+                           : "");
     return EK_FAIL(EKILN_NOT_FINITE,
                    "matrix %zu has a NaN or an infinity, or a value that overflows its type",
                    worst);

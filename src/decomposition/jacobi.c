@@ -3,6 +3,7 @@
 #include "kernelgen/counts.h"
 #include "src/runtime/view.h"
 
+#include <float.h>
 #include <math.h>
 
 enum {
@@ -16,7 +17,7 @@ static bool swaps_factors(const ek_dense_shape *shape)
     return shape->symmetric || shape->rows < shape->columns;
 }
 
-static ek_dense_shape upright(const ek_dense_shape *shape)
+ek_dense_shape ek_jacobi_upright(const ek_dense_shape *shape)
 {
     return swaps_factors(shape)
                ? (ek_dense_shape){shape->symmetric, shape->f64,       shape->columns,
@@ -32,16 +33,59 @@ static kg_jacobi_spec spec_of(const ek_dense_shape *tall)
                             tall->f64, (unsigned)tall->rows, (unsigned)tall->columns};
 }
 
-static bool fits_registers(const kg_profile *profile, const ek_dense_shape *tall)
+static kg_complete_spec complete_spec_of(const ek_dense_shape *tall)
 {
-    const kg_jacobi_spec spec = spec_of(tall);
-    return tall->columns == 0 || kg_team_geometry_for(profile, &spec).teams > 0;
+    return (kg_complete_spec){tall->f64, tall->rows <= EK_MOST_ROWS_COMPLETED_ALONE};
+}
+
+double ek_jacobi_default_tolerance(const ek_dense_shape *shape)
+{
+    return fmax(4, sqrt((double)kg_most(shape->rows, shape->columns))) *
+           (shape->f64 ? DBL_EPSILON : FLT_EPSILON);
+}
+
+bool ek_jacobi_fits_registers(const kg_profile *profile, const ek_dense_shape *shape)
+{
+    const ek_dense_shape tall = ek_jacobi_upright(shape);
+    const kg_jacobi_spec spec = spec_of(&tall);
+    return tall.columns == 0 || kg_team_geometry_for(profile, &spec).teams > 0;
+}
+
+size_t ek_jacobi_matrices_per_group(const ek_jacobi *jacobi)
+{
+    const ek_dense_shape tall = ek_jacobi_upright(&jacobi->shape);
+    const kg_jacobi_spec spec = spec_of(&tall);
+    return jacobi->in_blocks ? 1 : kg_team_geometry_for(jacobi->stream->profile, &spec).teams;
+}
+
+void ek_jacobi_write_programs(const ek_jacobi *jacobi, kg_source *source)
+{
+    const kg_profile *profile = jacobi->stream->profile;
+    const ek_dense_shape tall = ek_jacobi_upright(&jacobi->shape);
+    const kg_jacobi_spec spec = spec_of(&tall);
+    const kg_blocked_spec blocked = {spec.task, spec.f64};
+    const kg_complete_spec complete = complete_spec_of(&tall);
+    if (tall.u_columns)
+        kg_jacobi_complete(source, profile, &complete);
+    if (!jacobi->in_blocks) {
+        kg_jacobi_decompose(source, profile, &spec);
+        return;
+    }
+    kg_blocked_begin(source, profile, &blocked);
+    kg_blocked_finish(source, profile, &blocked);
+    kg_blocked_round(source, profile, &blocked);
+}
+
+/* Work that a compute unit does in a launch, in units of a rotation's share of one entry. */
+static size_t work_per_launch(const kg_profile *profile, bool f64, unsigned octaves)
+{
+    return ((size_t)1 << octaves) / (f64 ? kg_most(profile->f64_slowdown / 2, 1) : 1);
 }
 
 size_t ek_jacobi_launch_limit(const kg_profile *profile, const kg_jacobi_spec *spec)
 {
     const size_t work = (size_t)spec->rows * spec->columns * spec->columns + 64;
-    return profile->compute_units * kg_pieces((size_t)1 << 23, work);
+    return profile->compute_units * kg_pieces(work_per_launch(profile, spec->f64, 23), work);
 }
 
 #define STATUS_ARGS(view, first)                                                                   \
@@ -57,6 +101,7 @@ static void run_in_registers(const ek_jacobi *jacobi, const ek_dense_shape *tall
     const size_t teams = kg_team_geometry_for(profile, &spec).teams;
     for (size_t first = 0; first < job->launch->batch; first += limit) {
         const size_t count = kg_least(job->launch->batch - first, limit);
+        ek_stream_pace(jacobi->stream, (double)first / (double)job->launch->batch);
         EK_LAUNCH(jacobi->stream, kg_jacobi_decompose, &spec, kg_pieces(count, teams),
                   ek_uint(tall->columns), ek_uint(count), EK_MATRIX_ARGS(ek_member(job->a, first)),
                   EK_MATRIX_ARGS(ek_member(job->values, first)),
@@ -81,13 +126,13 @@ static blocked_bytes bytes_of(const ek_dense_shape *tall, size_t batch)
 
 uint64_t ek_jacobi_bytes(const ek_jacobi *jacobi)
 {
-    const ek_dense_shape tall = upright(&jacobi->shape);
-    const blocked_bytes bytes =
-        bytes_of(&tall, fits_registers(jacobi->stream->profile, &tall) ? 0 : jacobi->batch);
+    const ek_dense_shape tall = ek_jacobi_upright(&jacobi->shape);
+    const blocked_bytes bytes = bytes_of(&tall, jacobi->in_blocks ? jacobi->batch : 0);
     return ek_saturated(bytes.g, bytes.v ? 2 : 1, bytes.states + bytes.numbers);
 }
 
-/* Reads the states a few at a time, and no further than the first matrix that needs more. */
+/* Reads the states a few at a time, and no further than the first matrix that needs more. After a
+ * failure, none does. */
 static bool have_converged(const ek_jacobi *jacobi, size_t batch, uint32_t sweep)
 {
     float states[STATES_AT_ONCE][KG_BLOCKED_STATE_BYTES / sizeof(float)];
@@ -95,7 +140,7 @@ static bool have_converged(const ek_jacobi *jacobi, size_t batch, uint32_t sweep
         const size_t count = kg_least(batch - first, STATES_AT_ONCE);
         if (ek_read_at(jacobi->stream, jacobi->states.memory, first * sizeof *states,
                        count * sizeof *states, states) != EKILN_OK)
-            return false;
+            return true;
         for (size_t i = 0; i < count; i++)
             if (!(states[i][sweep % 3] <= jacobi->tolerance))
                 return false;
@@ -103,9 +148,8 @@ static bool have_converged(const ek_jacobi *jacobi, size_t batch, uint32_t sweep
     return true;
 }
 
-static ekiln_status run_in_blocks(ek_jacobi *jacobi, const ek_dense_shape *tall,
-                                  const ek_dense_job *job, const ekiln_view *statuses,
-                                  bool may_wait)
+static void run_in_blocks(ek_jacobi *jacobi, const ek_dense_shape *tall, const ek_dense_job *job,
+                          const ekiln_view *statuses, bool may_wait)
 {
     ek_stream *stream = jacobi->stream;
     const ekiln_launch *launch = job->launch;
@@ -129,8 +173,7 @@ static ekiln_status run_in_blocks(ek_jacobi *jacobi, const ek_dense_shape *tall,
     uint32_t sweeps = 0;
     for (bool done = false; !done && sweeps < jacobi->max_sweeps; sweeps++) {
         /* Most matrices need about ten sweeps. */
-        if (may_wait)
-            EK_TRY(ek_stream_progress(stream, launch, "sweep", 1 - pow(0.8, sweeps)));
+        ek_stream_pace(stream, 1 - pow(0.8, sweeps));
         for (size_t round = 0; round < 2 * pairs - 1; round++)
             EK_LAUNCH(stream, kg_blocked_round, &spec, launch->batch * pairs, WORKSPACE_ARGS,
                       ek_uint(pairs), ek_uint(sweeps), ek_uint(round), tolerance);
@@ -139,24 +182,24 @@ static ekiln_status run_in_blocks(ek_jacobi *jacobi, const ek_dense_shape *tall,
     EK_LAUNCH(stream, kg_blocked_finish, &spec, launch->batch, WORKSPACE_ARGS, ek_mem(numbers),
               EK_MATRIX_ARGS(job->values), EK_MATRIX_ARGS(job->u), EK_MATRIX_ARGS(job->v),
               STATUS_ARGS(statuses, 0), tolerance, ek_uint(sweeps));
-    return EKILN_OK;
 }
 
 static void complete_u(ek_stream *stream, const ek_dense_shape *tall, const ek_dense_job *job)
 {
-    const kg_complete_spec spec = {tall->f64, tall->rows <= 16};
+    const kg_complete_spec spec = complete_spec_of(tall);
     const size_t batch = job->launch->batch;
     const size_t waves = kg_pieces(batch, stream->profile->compute_units);
-    /* An unknown GPU may be llvmpipe, which cuts long loops short. */
-    const bool known = stream->profile->is_cpu || stream->profile->vendor != KG_NO_VENDOR;
-    const size_t step =
-        kg_pieces(((size_t)1 << (known ? 26 : 18)) / waves + 1, tall->rows * tall->u_columns);
-    for (size_t begin = 0; begin < tall->u_columns; begin += step)
+    const size_t work = work_per_launch(stream->profile, tall->f64, stream->cut ? 18 : 26);
+    const size_t step = kg_pieces(work / waves + 1, tall->rows * tall->u_columns);
+    for (size_t begin = 0; begin < tall->u_columns; begin += step) {
+        if (begin > 0)
+            ek_stream_pace(stream, (double)begin / (double)tall->u_columns);
         EK_LAUNCH(stream, kg_jacobi_complete, &spec,
                   kg_pieces(batch, kg_complete_matrices_per_group(stream->profile, &spec)),
                   ek_uint(tall->rows), ek_uint(batch), ek_uint(tall->columns),
                   EK_MATRIX_ARGS(job->values), EK_MATRIX_ARGS(job->u), ek_uint(begin),
                   ek_uint(kg_least(begin + step, tall->u_columns)));
+    }
 }
 
 static void report_success(ek_stream *stream, const ekiln_view *statuses, size_t batch)
@@ -171,32 +214,42 @@ static void report_success(ek_stream *stream, const ekiln_view *statuses, size_t
                         "write the statuses");
 }
 
+ekiln_status ek_jacobi_run_upright(ek_jacobi *jacobi, const ek_dense_shape *tall,
+                                   const ek_dense_job *job, const ekiln_view *statuses,
+                                   bool may_wait)
+{
+    ek_stream *stream = jacobi->stream;
+    const double sweeping = tall->u_columns > tall->columns ? 0.5 : 0.95;
+    if (job->launch->batch == 0)
+        return stream->status;
+    stream->pace = (ek_pace){job->launch, "sweep", 0, sweeping};
+    if (tall->columns == 0)
+        report_success(stream, statuses, job->launch->batch);
+    else if (jacobi->in_blocks)
+        run_in_blocks(jacobi, tall, job, statuses, may_wait || job->launch->progress);
+    else
+        run_in_registers(jacobi, tall, job, statuses);
+    stream->pace = (ek_pace){job->launch, "complete", sweeping, 1};
+    if (tall->u_columns)
+        complete_u(stream, tall, job);
+    return stream->status;
+}
+
 ekiln_status ek_jacobi_run(ek_jacobi *jacobi, const ek_dense_job *job, const ekiln_view *statuses,
                            bool may_wait)
 {
-    ek_stream *stream = jacobi->stream;
-    const ek_dense_shape tall = upright(&jacobi->shape);
+    const ek_dense_shape tall = ek_jacobi_upright(&jacobi->shape);
     const ek_dense_job turned = {jacobi->shape.symmetric ? job->a : ek_transposed(job->a),
                                  job->values, job->v, job->u, job->launch};
-    job = swaps_factors(&jacobi->shape) ? &turned : job;
-    if (job->launch->batch == 0)
-        return stream->status;
-    if (tall.columns == 0)
-        report_success(stream, statuses, job->launch->batch);
-    else if (fits_registers(stream->profile, &tall))
-        run_in_registers(jacobi, &tall, job, statuses);
-    else
-        EK_TRY(run_in_blocks(jacobi, &tall, job, statuses, may_wait));
-    if (tall.u_columns)
-        complete_u(stream, &tall, job);
-    return stream->status;
+    return ek_jacobi_run_upright(jacobi, &tall, swaps_factors(&jacobi->shape) ? &turned : job,
+                                 statuses, may_wait);
 }
 
 /* The times are in ms, fitted on an H100. A CPU gains nothing from the blocks' parallel work. */
 bool ek_jacobi_is_faster(const kg_profile *profile, const ek_dense_shape *shape, size_t batch)
 {
-    const ek_dense_shape tall = upright(shape);
-    const bool in_registers = fits_registers(profile, &tall);
+    const ek_dense_shape tall = ek_jacobi_upright(shape);
+    const bool in_registers = ek_jacobi_fits_registers(profile, shape);
     const double m = (double)tall.rows;
     const double n = (double)tall.columns;
     const double waves = (double)batch / profile->compute_units;

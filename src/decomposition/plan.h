@@ -23,6 +23,7 @@ typedef struct ek_decomposition_options {
     uint32_t max_sweeps;
     double tolerance;
     uint64_t memory_limit;
+    uint64_t flags;
 } ek_decomposition_options;
 
 /* The arrays of a run. An eigendecomposition's vectors are EK_U. */
@@ -36,6 +37,8 @@ enum {
 
 typedef struct ek_decomposition {
     ek_decomposition_options options; /* with the method and the tolerance resolved */
+    bool was_forced;                  /* the method */
+    bool is_vetted;                   /* Jacobi's kernels have passed their self-test */
     ek_stream stream;
     ek_jacobi jacobi;
     ek_dense *dense;
@@ -50,6 +53,9 @@ ekiln_status ek_decomposition_create(ekiln_context *context,
                                      const ek_decomposition_options *options, const ek_job *job,
                                      ek_decomposition **plan);
 void ek_decomposition_destroy(ek_decomposition *plan);
+
+/* Comes before a run. A plan whose Jacobi kernels fail their self-tests takes the dense solver. */
+ekiln_status ek_decomposition_vet(ek_decomposition *plan);
 
 uint64_t ek_decomposition_bytes(const ek_decomposition *plan);
 

@@ -32,6 +32,7 @@ static ekiln_status read_views(const ek_decomposition *plan, size_t batch,
 
 static void copy_statuses(ek_decomposition *plan, size_t batch, const ekiln_view *to)
 {
+    ek_stream_resume(&plan->stream);
     const ekiln_view own = ek_own_statuses(plan);
     ek_write(&plan->stream, own.buffer, batch * sizeof(cl_int), plan->host_statuses);
     ek_view_copy(&plan->stream, &own,
@@ -50,8 +51,9 @@ ekiln_status ek_decomposition_run(ek_decomposition *plan, const ekiln_launch *la
     EK_TRY(ek_launch_read(launch, plan->options.batch, &own));
     EK_TRY(ek_check_buffer_type(plan->stream.context, plan->options.dtype));
     EK_TRY(read_views(plan, own.batch, views, statuses, checked));
+    EK_TRY(ek_decomposition_vet(plan));
     EK_TRY(ek_stream_begin(&plan->stream, &own));
-    if (!plan->dense && !ek_launch_must_wait(&own))
+    if (!plan->dense && !ek_stream_must_wait(&plan->stream, &own))
         return ek_stream_leave(&plan->stream, &own,
                                ek_enqueue_batch(plan, &own, checked, &checked[EK_ARRAYS]));
     const ekiln_status status = ek_solve_batch(plan, &own, checked);
@@ -69,6 +71,7 @@ ekiln_status ek_decomposition_prepare(ek_decomposition *plan)
     ekiln_view views[EK_ARRAYS];
     for (size_t i = 0; i < EK_ARRAYS; i++)
         views[i] = (ekiln_view){.leading = ek_array_shape(plan, i, 1).length};
+    EK_TRY(ek_decomposition_vet(plan));
     EK_TRY(ek_stream_begin(&plan->stream, &launch));
     plan->stream.rehearsing = true;
     ek_own_statuses(plan);

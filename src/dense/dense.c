@@ -24,6 +24,7 @@ static ek_layout lay_out(const kg_profile *profile, const ek_dense_shape *shape)
     ek_load_needs(&layout);
     ek_reduction_needs(&layout);
     ek_tree_needs(&layout);
+    ek_probe_needs(&layout);
     ek_need(&layout, EK_LARGE, n, 1);
     ek_reflection_needs(&layout, n - 1, n - 1, layout.vectors[EK_RIGHT]);
     ek_reflection_needs(&layout, rows, n, layout.vectors[EK_LEFT]);
@@ -64,23 +65,35 @@ ekiln_status ek_dense_create(ek_stream *stream, const ek_dense_shape *shape, ek_
     if (!made)
         return EK_FAIL_HOST_MEMORY();
     made->stream = stream;
+    made->shape = *shape;
     made->layout = lay_out(stream->profile, shape);
     *solver = made;
     return EKILN_OK;
 }
 
-void ek_dense_destroy(ek_dense *solver)
+static void free_host_memory(ek_dense *solver)
 {
-    if (!solver)
-        return;
     ek_tree_destroy(solver->tree);
     free(solver->numbers);
+    free(solver->probes);
+    solver->tree = NULL;
+    solver->numbers = solver->probes = NULL;
+}
+
+void ek_dense_destroy(ek_dense *solver)
+{
+    if (solver)
+        free_host_memory(solver);
     free(solver);
 }
 
 static ekiln_status reserve(ek_dense *solver)
 {
     const ek_layout *layout = &solver->layout;
+    if (layout->profile != solver->stream->profile) {
+        free_host_memory(solver);
+        solver->layout = lay_out(solver->stream->profile, &solver->shape);
+    }
     for (ek_space space = 0; space < EK_SPACES; space++)
         ek_reserve(solver->stream, &solver->spaces[space],
                    ek_saturated(layout->reals[space], ek_real_bytes(layout->spec.f64), 0));
@@ -89,7 +102,9 @@ static ekiln_status reserve(ek_dense *solver)
         solver->tree = ek_tree_create(layout);
     if (!solver->numbers)
         solver->numbers = calloc(2 * layout->order, KG_REFLECTOR_TERMS * sizeof *solver->numbers);
-    return solver->tree && solver->numbers ? EKILN_OK : EK_FAIL_HOST_MEMORY();
+    if (!solver->probes)
+        solver->probes = calloc(layout->reals[EK_PROBES] + 1, sizeof *solver->probes);
+    return solver->tree && solver->numbers && solver->probes ? EKILN_OK : EK_FAIL_HOST_MEMORY();
 }
 
 /* Leaves the two diagonals in the tree. */
@@ -156,26 +171,57 @@ static void write_left_vectors(ek_dense *solver, ek_matrix u)
     ek_reflect_back(solver, &q, u, columns, columns);
 }
 
-ekiln_status ek_dense_run(ek_dense *solver, const ek_dense_job *job)
+static ekiln_status solve(ek_dense *solver)
 {
     const ek_layout *layout = &solver->layout;
+    const ek_dense_job *job = solver->job;
     int exponent = 0;
-    solver->job = job;
     EK_TRY(reserve(solver));
     EK_TRY(ek_dense_progress(solver, "scan", 0));
     EK_TRY(ek_load(solver, &exponent));
+    ek_probe_input(solver);
     EK_TRY(reduce(solver));
     EK_TRY(ek_dense_progress(solver, "values", 0.75));
     EK_TRY(ek_tree_find_values(solver));
     /* The last chance to cancel, since the outputs are the workspace from here on. */
     EK_TRY(ek_dense_progress(solver, "write", 0.8));
     EK_TRY(write_values(solver, exponent));
+    const ek_matrix left = layout->transposed ? job->v : job->u;
+    const ek_matrix right = layout->transposed || layout->symmetric ? job->u : job->v;
     if (layout->vectors[EK_LEFT])
-        write_left_vectors(solver, layout->transposed ? job->v : job->u);
+        write_left_vectors(solver, left);
     if (layout->vectors[EK_RIGHT])
-        write_right_vectors(solver, layout->transposed || layout->symmetric ? job->u : job->v);
-    EK_TRY(ek_stream_wait(solver->stream));
-    if (solver->tree->converged)
+        write_right_vectors(solver, right);
+    EK_TRY(ek_probe_factors(solver, left, right));
+    if (!solver->tree->converged)
+        return EK_FAIL(EKILN_MISSED, "the iteration for matrix %zu reached its limit", job->index);
+    if (layout->profile->flushes_subnormals && !layout->spec.f64 && exponent < KG_LEAST_UNFLUSHED)
+        return EK_FAIL(EKILN_MISSED, "matrix %zu is near numbers that the device takes for 0",
+                       job->index);
+    return EKILN_OK;
+}
+
+/* A run that overwrites its input cannot start over, so its kernels must be known to fit. */
+static ekiln_status rehearse_if_in_place(ek_dense *solver)
+{
+    ek_stream *stream = solver->stream;
+    if (solver->job->u.memory != solver->job->a.memory || !ek_stream_is_live(stream) ||
+        (solver->is_rehearsed && solver->layout.profile == stream->profile))
         return EKILN_OK;
-    return EK_FAIL(EKILN_MISSED, "the iteration for matrix %zu reached its limit", job->index);
+    stream->rehearsing = true;
+    const ekiln_status status = solve(solver);
+    stream->rehearsing = false;
+    solver->is_rehearsed = status == EKILN_OK;
+    return status;
+}
+
+ekiln_status ek_dense_run(ek_dense *solver, const ek_dense_job *job)
+{
+    solver->job = job;
+    ekiln_status status = EKILN_OK;
+    do {
+        status = rehearse_if_in_place(solver);
+        status = status == EKILN_OK ? solve(solver) : status;
+    } while (ek_stream_refit(solver->stream, status));
+    return status;
 }

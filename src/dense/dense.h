@@ -35,7 +35,8 @@ void ek_dense_destroy(ek_dense *solver);
 uint64_t ek_dense_bytes(const kg_profile *profile, const ek_dense_shape *shape);
 
 /* EKILN_NOT_FINITE, for such an input or for values that overflow, and EKILN_CANCELLED write
- * nothing. EKILN_MISSED means that the iteration's limit was reached. */
+ * nothing. EKILN_MISSED means that the iteration's limit was reached, or that the device flushed
+ * entries that matter. */
 ekiln_status ek_dense_run(ek_dense *solver, const ek_dense_job *job);
 
 #endif

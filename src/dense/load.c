@@ -71,6 +71,12 @@ static ekiln_status find_largest(ek_dense *solver, double *largest)
                    solver->job->index, by_columns ? place : line, by_columns ? line : place);
 }
 
+ek_matrix ek_loaded_matrix(const ek_dense *solver)
+{
+    return solver->layout.qr_first ? ek_columns_in(solver, EK_TALL, ek_leading(solver->layout.rows))
+                                   : ek_work_matrix(solver);
+}
+
 ekiln_status ek_load(ek_dense *solver, int *exponent)
 {
     const ek_layout *layout = &solver->layout;
@@ -81,8 +87,7 @@ ekiln_status ek_load(ek_dense *solver, int *exponent)
     const ek_matrix a = solver->job->a;
     ek_dense_copy(solver, &(ek_copy){
                               .from = layout->transposed ? ek_transposed(a) : a,
-                              .to = layout->qr_first ? ek_columns_in(solver, EK_TALL, leading)
-                                                     : ek_work_matrix(solver),
+                              .to = ek_loaded_matrix(solver),
                               .rows = leading,
                               .columns = layout->order,
                               .added_rows = leading - layout->rows,

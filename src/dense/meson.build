@@ -4,6 +4,7 @@ library_sources += files(
   'leaves.c',
   'load.c',
   'merge.c',
+  'probe.c',
   'reduce.c',
   'reflect.c',
   'tree.c',

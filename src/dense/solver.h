@@ -16,6 +16,7 @@ typedef enum ek_space {
     EK_MEDIUM,
     EK_SMALL,
     EK_TABLES, /* what the host sends */
+    EK_PROBES, /* what the check reads back */
     EK_SPACES
 } ek_space;
 
@@ -39,10 +40,12 @@ typedef struct ek_layout {
 
 struct ek_dense {
     ek_stream *stream;
+    ek_dense_shape shape;
     ek_layout layout;
+    bool is_rehearsed;
     ek_buffer spaces[EK_SPACES];
     struct ek_tree *tree;
-    double *numbers;
+    double *numbers, *probes;
     const ek_dense_job *job; /* during a run */
 };
 
@@ -105,6 +108,17 @@ void ek_load_needs(ek_layout *layout);
 /* Copies the input into the workspace, divided by 2^exponent so that its largest entry is near 1.
  */
 ekiln_status ek_load(ek_dense *solver, int *exponent);
+
+/* Where that copy is, until the reduction. */
+ek_matrix ek_loaded_matrix(const ek_dense *solver);
+
+/* ---- probe.c ---- */
+
+void ek_probe_needs(ek_layout *layout);
+void ek_probe_input(ek_dense *solver);
+
+/* Waits for the device. A result that fails the check is EKILN_DRIVER_ERROR. */
+ekiln_status ek_probe_factors(ek_dense *solver, ek_matrix left, ek_matrix right);
 
 /* ---- reduce.c: each leaves its reflectors in the matrix, and their terms in EK_WORK ---- */
 

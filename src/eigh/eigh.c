@@ -25,7 +25,8 @@ ekiln_status ekiln_eigh_create(ekiln_context *context, const ekiln_eigh_options 
                                              (ek_decomposition_method)o.method,
                                              o.max_sweeps,
                                              o.tolerance,
-                                             o.memory_limit};
+                                             o.memory_limit,
+                                             o.flags};
     EK_TRY(ek_decomposition_create(context, &chosen, &(ek_job){EK_JOB_EIGH, {.eigh = o}}, &made));
     *plan = (ekiln_eigh *)made;
     return EKILN_OK;

@@ -27,6 +27,8 @@ void ek_hadamard_schedule(ekiln_hadamard *plan, bool allow_matrix_units)
         .allow_matrix_units = allow_matrix_units,
     };
     kg_schedule_hadamard(plan->stream.profile, &job, &plan->schedule);
+    /* Only the product with the factor has loops that grow. */
+    ek_stream_expect_loops(&plan->stream, 64.0 * job.factor_order * job.factor_order);
 }
 
 ekiln_engine ek_hadamard_engine(const ekiln_hadamard *plan)
@@ -39,7 +41,8 @@ ekiln_engine ek_hadamard_engine(const ekiln_hadamard *plan)
 
 static ekiln_status check_options(ekiln_hadamard_options *options)
 {
-    EK_TRY(ek_check_range("dtype", options->dtype, EKILN_F32, EKILN_BF16));
+    EK_TRY(ek_check_dtype(options->dtype, EKILN_BF16));
+    EK_TRY(ek_check_flags(options->flags));
     EK_TRY(ek_check_range("engine", options->engine, EKILN_ENGINE_AUTO, EKILN_ENGINE_MATRIX_UNITS));
     if (options->table || options->table_order)
         return ek_check_factor(options->table, options->table_order, options->length);

@@ -100,8 +100,7 @@ static ekiln_status self_test(ek_stream *payer, const void *subject)
         .options = plan->options, .factor = plan->factor, .schedule = plan->schedule};
     twin.options.batch = 1;
     const double start = ek_now_ms();
-    EK_TRY(ek_stream_create(&twin.stream, payer->context, UINT64_MAX));
-    memcpy(twin.stream.job, plan->stream.job, sizeof twin.stream.job);
+    EK_TRY(ek_stream_create_beside(&twin.stream, payer));
     ekiln_status status = compile_and_allocate(&twin);
     if (status == EKILN_OK)
         status = solve_known_problem(&twin);
@@ -119,7 +118,7 @@ static ekiln_status prove_matrix_units(ekiln_hadamard *plan)
     return status;
 }
 
-static ekiln_status try_schedule(ekiln_hadamard *plan)
+static ekiln_status build_schedule(ekiln_hadamard *plan)
 {
     if (ek_hadamard_engine(plan) == EKILN_ENGINE_MATRIX_UNITS)
         EK_TRY(prove_matrix_units(plan));
@@ -128,14 +127,25 @@ static ekiln_status try_schedule(ekiln_hadamard *plan)
     return ek_stream_end(&plan->stream, &launch, compile_and_allocate(plan));
 }
 
+static ekiln_status try_schedule(ekiln_hadamard *plan)
+{
+    ekiln_status status = build_schedule(plan);
+    while (ek_stream_refit(&plan->stream, status)) {
+        ek_hadamard_schedule(plan, ek_hadamard_engine(plan) == EKILN_ENGINE_MATRIX_UNITS);
+        status = build_schedule(plan);
+    }
+    return status;
+}
+
 ekiln_status ekiln_hadamard_prepare(ekiln_hadamard *plan)
 {
     EK_TRY(ek_check_present(plan, "plan"));
+    EK_TRY(ek_claim_drivers());
     if (plan->prepared || ek_hadamard_is_empty(plan))
         return EKILN_OK;
     ekiln_status status = try_schedule(plan);
     /* A prebuild holds the other kernels in place of ones that failed. */
-    if (status != EKILN_OK && status != EKILN_OUT_OF_MEMORY &&
+    if (status != EKILN_OK && !ek_is_inconclusive(&plan->stream, status) &&
         plan->options.engine == EKILN_ENGINE_AUTO &&
         ek_hadamard_engine(plan) == EKILN_ENGINE_MATRIX_UNITS) {
         ek_log(plan->stream.context, EKILN_LOG_WARNING,

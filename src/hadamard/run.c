@@ -89,8 +89,8 @@ static ekiln_status transform_batch(ekiln_hadamard *plan, const request *run, si
     const ekiln_launch *launch = &run->launch;
     const size_t most = rows_at_once(plan, run);
     for (*done = 0; *done < launch->batch;) {
-        if (launch->progress && !launch->progress(launch->progress_user, "transform",
-                                                  (double)*done / (double)launch->batch))
+        if (ek_stream_progress(&plan->stream, launch, "transform",
+                               (double)*done / (double)launch->batch) == EKILN_CANCELLED)
             return EK_FAIL(EKILN_CANCELLED, "cancelled after %zu of %zu rows", *done,
                            launch->batch);
         const size_t count = launch->batch - *done < most ? launch->batch - *done : most;
@@ -106,6 +106,10 @@ static ekiln_status execute(ekiln_hadamard *plan, const request *run)
     const bool empty = ek_shape_is_empty(&run->shape);
     if (!empty)
         EK_TRY(ekiln_hadamard_prepare(plan));
+    /* Later passes read what earlier ones left in the result. */
+    if (!run->on_host && plan->schedule.count > 1 && !plan->schedule.carries)
+        EK_TRY(
+            ek_view_read(plan->stream.context, &run->y, "y", &run->shape, false, &(ekiln_view){0}));
     EK_TRY(ek_stream_begin(&plan->stream, &run->launch));
     size_t done = 0;
     const ekiln_status outcome = empty ? EKILN_OK : transform_batch(plan, run, &done);
@@ -151,6 +155,7 @@ ekiln_status ekiln_hadamard_run_host(ekiln_hadamard *plan, const ekiln_launch *l
 {
     request run;
     EK_TRY(read_request(plan, launch, scale, &run));
+    EK_TRY(ek_check_host_type(plan->stream.context, plan->options.dtype, plan->options.flags));
     run.on_host = true;
     EK_TRY(ek_host_array_read(&plan->stream, x, x_leading, "x", &run.shape, &run.host_x));
     EK_TRY(ek_host_array_read(&plan->stream, y, y_leading, "y", &run.shape, &run.host_y));

@@ -1,6 +1,7 @@
 /* Showing the source of a manifest's kernels. */
 #include "kernelgen/lanes.h"
 #include "kernelgen/profiles.h"
+#include "kernelgen/quirks.h"
 #include "src/cache/pack.h"
 #include "src/jobs/sweep.h"
 #include "src/runtime/arguments.h"
@@ -16,7 +17,8 @@ static ekiln_status show_all(const ek_survey *survey, ek_key *keys, ekiln_kernel
 {
     for (size_t i = 0; i < survey->count; i++) {
         kg_source source = {0};
-        survey->calls[i].generator(&source, &survey->context.device.profile, survey->calls[i].spec);
+        kg_generate(&source, survey->calls[i].generator, &survey->context.device.profile,
+                    survey->calls[i].spec);
         if (source.failed) {
             kg_source_free(&source);
             return EK_FAIL_HOST_MEMORY();
@@ -68,7 +70,8 @@ ekiln_status ekiln_kernels_for_context(const ekiln_context *context, const ekiln
     EK_TRY(ek_check_present(context, "context"));
     ek_tuning tunings[EK_PREBUILT_TUNINGS];
     const size_t tuning_count = ek_tunings_to_prebuild(context, tunings);
-    return show_kernels(&context->device, tunings, tuning_count, jobs, callback, user);
+    const ek_device device = ek_device_as_limited(context);
+    return show_kernels(&device, tunings, tuning_count, jobs, callback, user);
 }
 
 ekiln_status ekiln_kernels_for_profile(const char *profile, const ekiln_pack *jobs,

@@ -1,4 +1,5 @@
 /* Compiling a manifest's kernels, and making a pack of them. */
+#include "kernelgen/quirks.h"
 #include "src/cache/pack.h"
 #include "src/jobs/errand.h"
 #include "src/jobs/sweep.h"
@@ -71,11 +72,19 @@ static ekiln_status build_kernel(prebuild *p, const ek_call *call, const kg_sour
 static ekiln_status build_target(prebuild *p)
 {
     ekiln_context *context = p->stream.context;
+    ek_device device = context->device;
+    device.profile = *p->stream.profile;
+    ek_survey_destroy(p->survey);
+    p->records.size = 0;
+    if (!(p->survey = ek_survey_create(&device)))
+        return EK_FAIL_HOST_MEMORY();
     const char *target[EK_TARGET_TEXTS];
     ek_context_target(context, target);
     ek_records_add_target(&p->records, target);
     ek_record_lane_verdict(context, &p->records);
+    ek_limits_record(context, &p->records);
     p->survey->tester = context;
+    p->survey->tested = p->stream.profile;
     p->survey->verdicts = &p->records;
     p->survey->context.log = context->log;
     p->survey->context.log_user = context->log_user;
@@ -85,7 +94,7 @@ static ekiln_status build_target(prebuild *p)
         const double done =
             SURVEY_SHARE + (1 - SURVEY_SHARE) * (double)i / (double)p->survey->count;
         kg_source source = {0};
-        call->generator(&source, p->stream.profile, call->spec);
+        kg_generate(&source, call->generator, p->stream.profile, call->spec);
         const ekiln_status status = build_kernel(p, call, &source, done);
         kg_source_free(&source);
         EK_TRY(status);
@@ -106,7 +115,10 @@ static ekiln_status fill_pack(const prebuild *p, ekiln_pack *pack)
 static ekiln_status run(prebuild *p, ekiln_pack **built)
 {
     const ekiln_context *context = p->stream.context;
-    EK_TRY(build_target(p));
+    ekiln_status status = build_target(p);
+    while (ek_stream_refit(&p->stream, status))
+        status = build_target(p);
+    EK_TRY(status);
     if (built) {
         ekiln_pack *pack = ek_pack_begin(p->jobs->name);
         return ek_pack_end(pack, pack ? fill_pack(p, pack) : EK_FAIL_HOST_MEMORY(), built);
@@ -126,8 +138,7 @@ ekiln_status ekiln_prebuild(ekiln_context *context, const ekiln_pack *jobs,
     EK_TRY(ek_check_present(jobs, "jobs"));
     EK_TRY(ek_sized_read(&p.options, options, "options"));
     EK_TRY(ek_stream_create(&p.stream, context, 0));
-    p.survey = ek_survey_create(&context->device);
-    const ekiln_status status = p.survey ? run(&p, built) : EK_FAIL_HOST_MEMORY();
+    const ekiln_status status = run(&p, built);
     ek_survey_destroy(p.survey);
     ek_stream_destroy(&p.stream);
     free(p.records.bytes);

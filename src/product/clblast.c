@@ -20,11 +20,38 @@ static size_t largest_panel(size_t order)
     return n <= 512 ? n : kg_padded(n < 2048 ? 512 : n / 4);
 }
 
+/* Copies of two strips and a panel, each padded to CLBlast's own blocks. */
+static size_t scratch_bytes(size_t order, size_t panel, kg_storage storage)
+{
+    panel += KG_BLOCK;
+    return (2 * (kg_padded(order) + KG_BLOCK) + panel) * panel * kg_storage_bytes(storage, 1);
+}
+
 size_t ek_clblast_scratch_bytes(size_t order, kg_storage storage)
 {
-    /* Copies of two strips and a panel, each padded to CLBlast's own blocks. */
-    const size_t panel = largest_panel(order) + KG_BLOCK;
-    return (2 * (kg_padded(order) + KG_BLOCK) + panel) * panel * kg_storage_bytes(storage, 1);
+    return scratch_bytes(order, largest_panel(order), storage);
+}
+
+/* Only the kernel for large products copies its operands, which it must where they are ragged. */
+size_t ek_clblast_large_panel(ek_stream *stream, kg_storage storage)
+{
+    enum {
+        SMALLEST = 512,
+        LARGEST = 4096
+    };
+    size_t side = SMALLEST;
+    ek_lock_acquire(&clblast_lock);
+    for (size_t bytes = 0; side < LARGEST; side += KG_BLOCK) {
+        const size_t n = side + 1;
+        const CLBlastStatusCode code =
+            (storage == KG_DOUBLE ? CLBlastDGemmTempBufferSize : CLBlastSGemmTempBufferSize)(
+                CLBlastLayoutRowMajor, CLBlastTransposeYes, CLBlastTransposeNo, n, n, n, 0, n, 0, n,
+                0, n, &stream->queue, &bytes);
+        if (code != CLBlastSuccess || bytes > 0)
+            break;
+    }
+    ek_lock_release(&clblast_lock);
+    return side;
 }
 
 static CLBlastStatusCode multiply_panel(ek_stream *stream, const ek_product *product, size_t n,
@@ -50,10 +77,12 @@ void ek_clblast_lower_blocks(ek_multiplier *multiplier, const ek_product *produc
 {
     ek_stream *stream = multiplier->stream;
     const size_t n = kg_padded(multiplier->order);
-    const size_t panel = kg_padded(
-        (size_t)fmin((double)largest_panel(n), 1 + sqrt(call_operations / (2.0 * (double)n))));
+    const size_t largest = multiplier->panel ? multiplier->panel : largest_panel(n);
+    const double affordable =
+        multiplier->panel ? INFINITY : 1 + sqrt(call_operations / (2.0 * (double)n));
+    const size_t panel = kg_padded((size_t)fmin((double)largest, affordable));
     cl_mem scratch =
-        ek_reserve(stream, &multiplier->scratch, ek_clblast_scratch_bytes(n, product->storage));
+        ek_reserve(stream, &multiplier->scratch, scratch_bytes(n, largest, product->storage));
     if (!ek_stream_is_live(stream))
         return;
 
@@ -61,10 +90,14 @@ void ek_clblast_lower_blocks(ek_multiplier *multiplier, const ek_product *produc
     const cl_uint zero = 0;
     cl_int code = clEnqueueFillBuffer(stream->queue, product->c, &zero, sizeof zero, 0,
                                       kg_storage_bytes(product->storage, n), 0, NULL, NULL);
-    ek_lock_acquire(&clblast_lock);
-    for (size_t row = 0; row < n; row += panel)
-        for (size_t col = 0; col <= row && code == CL_SUCCESS; col += panel)
+    for (size_t row = 0; row < n; row += panel) {
+        if (row > 0)
+            ek_stream_pace(stream, (double)row / (double)n);
+        ek_lock_acquire(&clblast_lock);
+        for (size_t col = 0; col <= row && code == CL_SUCCESS && ek_stream_is_live(stream);
+             col += panel)
             code = multiply_panel(stream, product, n, row, col, panel, scratch);
-    ek_lock_release(&clblast_lock);
+        ek_lock_release(&clblast_lock);
+    }
     ek_stream_check(stream, code, "multiply with CLBlast");
 }

@@ -2,6 +2,7 @@
 
 #include "kernelgen/mma.h"
 #include "kernelgen/product.h"
+#include "kernelgen/teams.h"
 #include "src/product/clblast.h"
 #include "src/product/self_test.h"
 #include "src/runtime/proof.h"
@@ -43,7 +44,7 @@ bool ek_method_serves(const kg_profile *profile, ek_method method, size_t order,
     case EK_CLBLAST:
         return ek_clblast_serves(order, storage);
     case EK_MMA:
-        return kg_mma_for(profile, storage) != NULL;
+        return kg_mma_for(profile, storage) && kg_teams_items(KG_BLOCK) <= profile->max_group_size;
     case EK_WGMMA:
         return profile->has_wgmma && storage <= KG_SPLIT;
     default:
@@ -54,8 +55,9 @@ bool ek_method_serves(const kg_profile *profile, ek_method method, size_t order,
 ek_method ek_method_expected(const ekiln_context *context, ekiln_engine wanted, size_t order,
                              kg_storage storage)
 {
-    /* CLBlast comes tuned for many GPUs, so it leads wherever we have not measured otherwise. */
-    const kg_profile *profile = &context->device.profile;
+    /* Our tiles were fitted to an H100 and a CPU, so CLBlast leads elsewhere until `tune` has run.
+     */
+    const kg_profile *profile = ek_context_profile(context);
     const bool tiled_leads = profile->is_cpu || profile->nvidia_sm;
     const uint32_t leader = context->tuning.rungs[storage].leader;
     const ek_method best_first[] = {leader ? (ek_method)(leader - 1) : EK_WGMMA, EK_WGMMA, EK_MMA,
@@ -107,8 +109,7 @@ static bool fails_its_test(ek_stream *stream, const candidate *c, size_t index)
     if (context->verdicts[index] != EK_UNTESTED)
         return context->verdicts[index] == EK_FAILED;
     const ekiln_status status = test_unless_cached(stream, c);
-    if (status == EKILN_OUT_OF_MEMORY) {
-        /* That says nothing about the method, and may pass. */
+    if (ek_is_inconclusive(stream, status)) {
         stream->status = status;
         return false;
     }

@@ -36,7 +36,7 @@ static ek_tile_tuning tuning_for(const ekiln_context *context, const ek_general 
 {
     /* A symmetric matrix this small never meets matrix units, and was not among those timed. */
     const bool tiny = product->depth <= 32 && product->form & (KG_X_SYMMETRIC | KG_Y_SYMMETRIC);
-    const size_t class = ek_tile_class(&context->device.profile, product);
+    const size_t class = ek_tile_class(ek_context_profile(context), product);
     return class < EK_TILE_CLASSES && !tiny ? context->tuning.tiles[product->element][class]
                                             : (ek_tile_tuning)
     {
@@ -58,7 +58,7 @@ ek_tile_size ek_best_tile_size(const ekiln_context *context, const ek_general *p
     const ek_tile_tuning tuned = tuning_for(context, product);
     return tuned.size && tuned.on_matrix_units == on_matrix_units
                ? (ek_tile_size)(tuned.size - 1)
-               : ek_tile_size_for(&context->device.profile, product);
+               : ek_tile_size_for(ek_context_profile(context), product);
 }
 
 static void rehearse_tile(ek_stream *stream, kg_element element, ek_tile_size size,

@@ -81,7 +81,7 @@ ekiln_status ek_self_test_general(ek_stream *payer, const ek_tiling *tiling)
     if (!test)
         return EK_FAIL_HOST_MEMORY();
     const double start = ek_now_ms();
-    ekiln_status status = ek_stream_create(&test->stream, payer->context, UINT64_MAX);
+    ekiln_status status = ek_stream_create_beside(&test->stream, payer);
     if (status == EKILN_OK) {
         status = multiply_and_compare(&test->stream, test, tiling);
         ek_stream_destroy(&test->stream);

@@ -19,7 +19,13 @@ double ek_guessed_speed(const kg_profile *profile, ek_method method, kg_storage 
         [EK_MMA] = {2e12, 7e11, 0, 3.5e11},
         [EK_WGMMA] = {5e12, 1.6e12, 0, 0},
     };
-    return profile->compute_units * per_unit[method][storage] / (profile->is_cpu ? 10 : 1);
+    /* Those are for fast f64. Where it is slow, every method waits for the same few FMAs. */
+    const double peak_of_single = 5e11;
+    const double most = storage == KG_DOUBLE && profile->f64_slowdown > 2
+                            ? peak_of_single / profile->f64_slowdown
+                            : INFINITY;
+    return profile->compute_units * fmin(per_unit[method][storage], most) /
+           (profile->is_cpu ? 10 : 1);
 }
 
 double ek_method_speed(const ekiln_context *context, ek_method method, kg_storage storage)
@@ -153,9 +159,12 @@ void ek_multiply(ek_multiplier *multiplier, const ek_product *product)
         round * (size_t)ceil(launch_operations / (2.0 * KG_BLOCK * KG_BLOCK * (double)(n * round)));
     const size_t total =
         jobs_for(multiplier, product)->count * (product->batch ? product->batch : 1);
-    for (size_t first = 0; first < total; first += per_launch)
+    for (size_t first = 0; first < total; first += per_launch) {
+        if (first > 0)
+            ek_stream_pace(stream, (double)first / (double)total);
         launch_jobs(multiplier, product, ek_block_class(stream->profile, total), first,
                     total - first < per_launch ? total - first : per_launch);
+    }
     /* Real runs may have other batches than a rehearsal. */
     for (size_t i = 0; stream->rehearsing && i < EK_BLOCK_CLASSES; i++)
         launch_jobs(multiplier, product, i, 0, 0);

@@ -40,6 +40,7 @@ typedef struct ek_multiplier {
     ek_stream *stream;
     size_t order;
     size_t resident_groups; /* how many groups share the jobs of EK_WGMMA */
+    size_t panel;           /* if not 0, the side of CLBlast's panels, however long they take */
     ek_job_list narrow_jobs, mixed_jobs;
     ek_buffer scratch;
 } ek_multiplier;

@@ -15,6 +15,13 @@ size_t ek_clblast_scratch_bytes(size_t order, kg_storage storage)
     return 0;
 }
 
+size_t ek_clblast_large_panel(ek_stream *stream, kg_storage storage)
+{
+    (void)stream;
+    (void)storage;
+    return 0;
+}
+
 void ek_clblast_lower_blocks(ek_multiplier *multiplier, const ek_product *product,
                              double call_operations)
 {

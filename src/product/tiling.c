@@ -151,10 +151,11 @@ static size_t tiles_per_group(const kg_profile *profile, kg_generator *generator
 }
 
 /* Whole rounds of groups, so that the device stays full to the end of each launch. */
-static size_t tiles_per_launch(const ekiln_context *context, const ek_general *product,
+static size_t tiles_per_launch(const ek_stream *stream, const ek_general *product,
                                const ek_tiling *tiling)
 {
-    const kg_profile *profile = &context->device.profile;
+    const ekiln_context *context = stream->context;
+    const kg_profile *profile = stream->profile;
     const kg_general_spec *spec = &tiling->spec;
     const double speed =
         spec->on_matrix_units
@@ -201,13 +202,19 @@ void ek_launch_general(ek_stream *stream, const ek_general *product, const ek_ti
     }
     const size_t units = stream->profile->compute_units;
     const size_t per_matrix = tiles_of(&p, tile->rows, tile->columns);
-    const size_t per_launch = tiles_per_launch(stream->context, &p, tiling);
+    const size_t per_launch = tiles_per_launch(stream, &p, tiling);
     const size_t last_round = per_matrix * p.batch % units;
     const size_t quartered = tiling->quarter.tile.rows && 2 * last_round <= units ? last_round : 0;
     const size_t whole = per_matrix * p.batch - quartered;
-    for (size_t first = 0; first < whole; first += per_launch)
+    /* A kernel that fails to build must do so while C is whole. */
+    if (quartered)
+        launch_tiles(stream, &p, tiling->generator, &tiling->quarter, 0, 0, 0);
+    for (size_t first = 0; first < whole; first += per_launch) {
+        if (first > 0)
+            ek_stream_pace(stream, (double)first / (double)whole);
         launch_tiles(stream, &p, tiling->generator, &tiling->spec, first / per_matrix,
                      first % per_matrix, whole - first < per_launch ? whole - first : per_launch);
+    }
     p.form |= KG_QUARTERS;
     if (quartered)
         launch_tiles(stream, &p, tiling->generator, &tiling->quarter, whole / per_matrix,

@@ -21,12 +21,22 @@ static size_t pieces(ek_vectors set)
     return set.count * kg_padded(set.order) / KG_VECTOR_PIECE;
 }
 
-void ek_fill_probes(ek_stream *stream, ek_vectors set, uint64_t seed, double size)
+static void fill(ek_stream *stream, ek_vectors set, uint64_t seed, double size, bool is_gaussian)
 {
     const kg_vectors_spec spec = {set.f64, set.f64};
     EK_LAUNCH(stream, kg_probes, &spec, pieces(set), ek_uint(set.order),
               ek_uint(kg_padded(set.order)), ek_ulong(seed), ek_real(set.f64, size),
-              ek_mem(set.memory), ek_uint(set.first));
+              ek_uint(is_gaussian), ek_mem(set.memory), ek_uint(set.first));
+}
+
+void ek_fill_probes(ek_stream *stream, ek_vectors set, uint64_t seed, double size)
+{
+    fill(stream, set, seed, size, false);
+}
+
+void ek_fill_gaussian(ek_stream *stream, ek_vectors set, uint64_t seed)
+{
+    fill(stream, set, seed, 1, true);
 }
 
 void ek_gram(ek_stream *stream, ek_vectors left, ek_vectors right, cl_mem products)

@@ -30,6 +30,8 @@ void ek_copy_vectors(ek_stream *stream, ek_vectors from, ek_vectors to);
 /* Entries of +size and -size at random. */
 void ek_fill_probes(ek_stream *stream, ek_vectors set, uint64_t seed, double size);
 
+void ek_fill_gaussian(ek_stream *stream, ek_vectors set, uint64_t seed);
+
 /* products[i * right.count + j] = left[i] . right[j] */
 void ek_gram(ek_stream *stream, ek_vectors left, ek_vectors right, cl_mem products);
 

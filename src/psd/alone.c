@@ -51,7 +51,13 @@ void ek_project_alone(ekiln_psd *plan, ek_request *run, size_t slot)
     ekiln_psd_report report = EKILN_PSD_REPORT_INIT;
     ekiln_status status = ek_spares_the_others(run->worst) ? EKILN_OK : run->worst;
     ek_plan_focus(plan, ek_member_at(&plan->members, slot).order);
-    if (status == EKILN_OK && plan->order > 0)
+    for (bool due = status == EKILN_OK && plan->order > 0; due;
+         due = ek_stream_refit(&plan->stream, status)) {
+        report = (ekiln_psd_report)EKILN_PSD_REPORT_INIT;
         status = project(plan, run, slot, &report);
+    }
+    ek_stream_resume(&plan->stream);
+    const ek_class *class = ek_class_of(&plan->members, slot);
+    report.attempts += class ? run->attempts[class - plan->members.classes] : 0;
     ek_request_record(plan, run, slot, status, &report);
 }

@@ -99,6 +99,8 @@ static cl_mem run_stages(ekiln_psd *plan, const ek_design *design, size_t count,
     const ek_method method = method_for(plan, design->storage);
     for (unsigned i = 0; i < design->depth; i++) {
         const ek_stage *stage = &design->stages[i];
+        if (i > 0)
+            ek_stream_pace(&plan->stream, 0);
         cl_mem square = spare[i % 2].memory;
         cl_mem factor = spare[2].memory;
         const ek_product products[] = {
@@ -180,11 +182,15 @@ void ek_filter_crowd(ekiln_psd *plan, const ek_request *run, ek_class *class, co
     const size_t room =
         ek_filter_matrix_bytes(plan) / (n * n * ek_real_bytes(design->storage == KG_DOUBLE));
     ek_multiplier_resize(&plan->multiplier, all->order);
-    for (size_t done = 0; done < all->count; done += room)
-        filter_part(plan, run,
-                    &(ek_crowd){all->order, all->table, all->first + done,
-                                all->count - done < room ? all->count - done : room},
-                    design);
+    for (size_t done = 0; done < all->count; done += room) {
+        const ek_crowd part = {all->order, all->table, all->first + done,
+                               all->count - done < room ? all->count - done : room};
+        if (done > 0)
+            ek_stream_pace(&plan->stream, 0);
+        do
+            filter_part(plan, run, &part, design);
+        while (ek_stream_refit(&plan->stream, plan->stream.status));
+    }
     method->precision = ek_precision_of(design->storage);
     method->engine = ek_method_engine(method_for(plan, design->storage));
     method->stages = design->depth;

@@ -1,4 +1,5 @@
-/* Step 6: measuring a filter's result with fresh probes, against the caller's own entries. */
+/* Step 6: measuring a filter's result against the caller's own entries, by Girard and Hutchinson's
+ * estimator of a trace. The probes are Gaussian, and depend on the input's bits. */
 #ifndef EK_CHECK_H
 #define EK_CHECK_H
 
@@ -11,13 +12,18 @@ typedef struct ek_findings {
     double unconverged; /* the error that more stages would lower */
     double rounding;    /* and the error that a higher rung would */
     ek_parts parts;
+    unsigned probes;
+
+    double fixed_error; /* the part that nothing can lower */
+    double error;       /* its upper confidence limit, unless that is within the goal */
+    double goal;
 } ek_findings;
 
 typedef struct ek_check {
     const ek_deflation *deflation;
     const ek_design *design;
     const ek_filtered *filtered;
-    uint64_t seed;
+    uint64_t attempt;
     bool f64; /* must be the type of the deflation's vectors, if it has any */
 } ek_check;
 

@@ -9,7 +9,8 @@
 
 static ekiln_status check_options(const ekiln_psd_options *options)
 {
-    EK_TRY(ek_check_range("dtype", options->dtype, EKILN_F32, EKILN_F64));
+    EK_TRY(ek_check_dtype(options->dtype, EKILN_F64));
+    EK_TRY(ek_check_flags(options->flags));
     EK_TRY(ek_check_range("layout", options->layout, EKILN_ROW_MAJOR, EKILN_COLUMN_MAJOR));
     EK_TRY(ek_check_range("triangle", options->triangle, EKILN_LOWER, EKILN_UPPER));
     EK_TRY(ek_check_range("precision", options->precision, EKILN_PRECISION_AUTO,
@@ -140,10 +141,14 @@ void ekiln_psd_reset(ekiln_psd *plan)
 {
     if (!plan)
         return;
-    for (size_t i = 0; i < warm_count(plan); i++)
+    for (size_t i = 0; i < warm_count(plan); i++) {
         plan->warm[i].vectors.count = plan->warm[i].depth = 0;
-    for (size_t i = 0; i < plan->members.class_count; i++)
+        plan->warm[i].backoff = (ek_backoff){0};
+    }
+    for (size_t i = 0; i < plan->members.class_count; i++) {
         plan->members.classes[i].warm_effort = 0;
+        plan->members.classes[i].backoff = (ek_backoff){0};
+    }
 }
 
 void ekiln_psd_destroy(ekiln_psd *plan)

@@ -25,22 +25,40 @@ bool ek_jacobi_projects(const kg_profile *profile, size_t order, bool f64)
     return order <= EK_SMALL_ORDER && kg_team_geometry_for(profile, &team).teams > 0;
 }
 
-static ek_route route_for(const kg_profile *profile, const ekiln_psd_options *options, size_t order,
-                          bool several)
+const ek_class *ek_class_of(const ek_members *members, size_t slot)
 {
-    const bool is_exact = options->precision == EKILN_PRECISION_EXACT;
-    if (order > 0 && (is_exact || options->precision == EKILN_PRECISION_AUTO) &&
-        ek_jacobi_projects(profile, order, options->dtype == EKILN_F64 && profile->has_f64))
-        return EK_BY_JACOBI;
+    const ek_class *class = members->classes;
+    if (slot >= members->together)
+        return NULL;
+    while (slot >= class->first + class->count)
+        class ++;
+    return class;
+}
+
+ek_route ek_route_without_jacobi(const ekiln_psd_options *options, size_t order, bool several)
+{
     const bool has_batches =
         options->engine == EKILN_ENGINE_AUTO || options->engine == EKILN_ENGINE_TILED;
-    return order > 0 && several && !is_exact && options->precision != EKILN_PRECISION_HALF &&
-                   has_batches && order <= EK_MIDDLE_ORDER
+    return order > 0 && several && options->precision != EKILN_PRECISION_EXACT &&
+                   options->precision != EKILN_PRECISION_HALF && has_batches &&
+                   order <= EK_MIDDLE_ORDER
                ? EK_BY_FILTER
                : EK_ONE_BY_ONE;
 }
 
-size_t ek_class_order(size_t order)
+static ek_route route_for(const kg_profile *profile, const ekiln_psd_options *options, size_t order,
+                          bool several)
+{
+    if (order > 0 &&
+        (options->precision == EKILN_PRECISION_EXACT ||
+         options->precision == EKILN_PRECISION_AUTO) &&
+        ek_jacobi_projects(profile, order, options->dtype == EKILN_F64 && profile->has_f64))
+        return EK_BY_JACOBI;
+    return ek_route_without_jacobi(options, order, several);
+}
+
+/* What a cone of this order is padded to. */
+static size_t class_order(size_t order)
 {
     for (size_t i = 0; i < sizeof CLASS_ORDERS / sizeof *CLASS_ORDERS && order > 0; i++)
         if (order <= CLASS_ORDERS[i])
@@ -115,8 +133,8 @@ ekiln_status ek_members_sort(ek_members *members, const kg_profile *profile,
     }
     EK_TRY(list_cones(members, cones));
     for (size_t end = 0; end == members->together && end < members->count;) {
-        const size_t order = ek_class_order(members->cones[end].order);
-        while (end < members->count && ek_class_order(members->cones[end].order) == order)
+        const size_t order = class_order(members->cones[end].order);
+        while (end < members->count && class_order(members->cones[end].order) == order)
             end++;
         const size_t count = end - members->together;
         const ek_route route = route_for(profile, options, order, true);

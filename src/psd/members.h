@@ -4,6 +4,7 @@
 #define EK_MEMBERS_H
 
 #include "kernelgen/cones/cones.h"
+#include "src/psd/backoff.h"
 #include "src/psd/design.h"
 #include "src/runtime/buffer.h"
 
@@ -28,6 +29,9 @@ typedef struct ek_class {
     unsigned warm_effort; /* where its filter starts */
     ek_design design;     /* its last filter, for this target */
     double target;
+    ek_backoff backoff;
+    ek_verdict jacobi[2];        /* of its programs in f32 and in f64 */
+    const kg_profile *tested_on; /* for those */
 } ek_class;
 
 typedef struct ek_members {
@@ -58,11 +62,14 @@ static inline size_t ek_index_of(const ek_members *members, size_t slot)
     return members->cones ? members->indices[slot] : slot;
 }
 
+/* NULL for a slot that is in none. */
+const ek_class *ek_class_of(const ek_members *members, size_t slot);
+
+/* The route where Jacobi's is closed. `several` says whether the members could share products. */
+ek_route ek_route_without_jacobi(const ekiln_psd_options *options, size_t order, bool several);
+
 /* "cone" or "matrix". */
 const char *ek_member_noun(const ek_members *members);
-
-/* What a cone of this order is padded to. */
-size_t ek_class_order(size_t order);
 
 bool ek_jacobi_projects(const kg_profile *profile, size_t order, bool f64);
 

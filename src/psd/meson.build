@@ -1,6 +1,7 @@
 library_sources += files(
   'alone.c',
   'batched_filter.c',
+  'batched_jacobi.c',
   'check.c',
   'choose.c',
   'create.c',

@@ -105,6 +105,17 @@ bool ek_plan_affords(const ekiln_psd *plan, kg_storage storage, uint64_t more)
            kg_storage_bytes(storage, kg_padded(plan->order)) <= device->largest_buffer_bytes;
 }
 
+double ek_plan_default_rtol(const ekiln_psd *plan)
+{
+    return ek_plan_holds_f64(plan) && !ek_plan_is_narrow(plan) ? 1e-12 : 1e-5;
+}
+
+double ek_plan_working_atol(const ekiln_psd *plan)
+{
+    const bool may_widen = plan->stream.profile->has_f64 && !ek_plan_is_narrow(plan);
+    return may_widen ? 10 * DBL_EPSILON : ek_plan_default_atol(plan);
+}
+
 double ek_plan_default_atol(const ekiln_psd *plan)
 {
     return 10 * (plan->options.dtype == EKILN_F64 ? DBL_EPSILON : FLT_EPSILON);

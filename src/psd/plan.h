@@ -59,8 +59,20 @@ static inline bool ek_plan_holds_f64(const ekiln_psd *plan)
     return plan->options.dtype == EKILN_F64 && plan->stream.profile->has_f64;
 }
 
-/* As a part of A's norm. */
+/* Whether the caller has forced a precision below double. */
+static inline bool ek_plan_is_narrow(const ekiln_psd *plan)
+{
+    return plan->options.precision >= EKILN_PRECISION_HALF &&
+           plan->options.precision <= EKILN_PRECISION_SINGLE;
+}
+
+double ek_plan_default_rtol(const ekiln_psd *plan);
+
+/* As parts of A's norm: the default atol, and the smaller one that a run works towards in its
+ * place.
+ */
 double ek_plan_default_atol(const ekiln_psd *plan);
+double ek_plan_working_atol(const ekiln_psd *plan);
 
 /* Turns the pipeline to a member of this order. */
 void ek_plan_focus(ekiln_psd *plan, size_t order);

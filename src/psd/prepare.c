@@ -3,6 +3,7 @@
 #include "src/product/engine.h"
 #include "src/psd/alone.h"
 #include "src/psd/batched_filter.h"
+#include "src/psd/batched_jacobi.h"
 #include "src/psd/check.h"
 #include "src/psd/exact.h"
 #include "src/psd/project.h"
@@ -66,12 +67,9 @@ static bool takes_exact(const ekiln_psd *plan, ekiln_precision highest)
  * or 0. */
 static size_t next_order(const ekiln_psd *plan, size_t *slot, size_t order)
 {
-    const kg_profile *profile = plan->stream.profile;
     while (plan->members.cones && *slot > 0) {
         const size_t own = plan->members.cones[--*slot].order;
-        if (own != order && own > 0 &&
-            (*slot >= plan->members.together ||
-             !ek_jacobi_projects(profile, ek_class_order(own), profile->has_f64)))
+        if (own != order && own > 0 && !ek_jacobi_settles(plan, ek_class_of(&plan->members, *slot)))
             return own;
     }
     return 0;
@@ -101,18 +99,16 @@ static ekiln_status rehearse_alone(ekiln_psd *plan, ekiln_precision highest)
     return plan->stream.status;
 }
 
-/* Jacobi's word is final, unless it needs f64 and has no room for it. */
 static bool needs_pipeline(const ekiln_psd *plan)
 {
     const ek_members *members = &plan->members;
-    const kg_profile *profile = plan->stream.profile;
     if (members->count == 0 || members->order == 0)
         return false;
-    if (members->class_count == 0)
-        return true;
-    const ek_class *last = &members->classes[members->class_count - 1];
-    return last->order < members->order || last->route != EK_BY_JACOBI ||
-           !ek_jacobi_projects(profile, last->order, profile->has_f64);
+    for (size_t i = 0; i < members->class_count; i++)
+        if (!ek_jacobi_settles(plan, &members->classes[i]))
+            return true;
+    return members->class_count == 0 ||
+           members->classes[members->class_count - 1].order < members->order;
 }
 
 static size_t warm_bytes(const ekiln_psd *plan, size_t slot)
@@ -179,10 +175,13 @@ ekiln_status ekiln_psd_prepare(ekiln_psd *plan, ekiln_precision highest)
     ek_request run = {.tolerance = EKILN_PSD_TOLERANCE_INIT};
     uint64_t bytes = 0;
     EK_TRY(ekiln_psd_workspace(plan, highest, &bytes));
+    run.tolerance.rtol = ek_plan_default_rtol(plan);
     EK_TRY(ek_launch_read(NULL, plan->members.count, &run.launch));
     EK_TRY(ek_stream_begin(&plan->stream, &run.launch));
     plan->stream.rehearsing = true;
-    const ekiln_status status = rehearse(plan, &run, highest);
+    ekiln_status status = rehearse(plan, &run, highest);
+    while (ek_stream_refit(&plan->stream, status))
+        status = rehearse(plan, &run, highest);
     plan->stream.rehearsing = false;
     return ek_stream_end(&plan->stream, &run.launch, status);
 }

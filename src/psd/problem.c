@@ -4,6 +4,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <xxhash.h>
 
 #define MEMBER(plan, slot) ek_member_noun(&(plan)->members), ek_index_of(&(plan)->members, slot)
 
@@ -33,29 +34,58 @@ ekiln_status ek_status_of_report(const ekiln_psd *plan, const ekiln_psd_report *
                        "min_eigenvalue %g is too small to resolve in %s %zu: the smallest usable "
                        "one is about %.1e",
                        floor, MEMBER(plan, slot), 3 * report->estimated_error);
-    return EK_FAIL(EKILN_MISSED, "the error of %s %zu is %.2e, and the bound is %.2e",
-                   MEMBER(plan, slot), report->estimated_error, report->error_bound);
+    const double order = ek_member_at(&plan->members, slot).order;
+    const int step = kg_underflow_exponent(plan->stream.profile, ek_plan_holds_f64(plan));
+    return EK_FAIL(EKILN_MISSED, "the error of %s %zu is %.2e, and the bound is %.2e%s",
+                   MEMBER(plan, slot), report->estimated_error, report->error_bound,
+                   fabs(ldexp(report->estimated_error, -step) / order - 1.5) <= 1
+                       ? ": the entries underflow their type on this device, so scale them"
+                       : "");
 }
 
-/* The norm of 2^exponent * (A - shift I). */
-static double scaled_norm(const double *rows, size_t order, double shift, int exponent)
+/* The norm of 2^exponent * (A - shift I), with the diagonal times a weight. */
+static double scaled_norm(const double *rows, size_t order, double shift, int exponent,
+                          double weight)
 {
     const double scale = ldexp(1, exponent / 2);
     const double rescale = ldexp(1, exponent - exponent / 2);
     double squares = 0;
     for (const double *row = rows; row < rows + KG_SCAN_TERMS * order; row += KG_SCAN_TERMS) {
-        const double diagonal = (row[KG_SCAN_DIAGONAL] - shift) * scale * rescale;
+        const double diagonal = weight * (row[KG_SCAN_DIAGONAL] - shift) * scale * rescale;
         const double largest = row[KG_SCAN_LARGEST] * scale * rescale;
         squares += diagonal * diagonal + 2 * largest * largest * row[KG_SCAN_SQUARES];
     }
     return sqrt(squares);
 }
 
+/* In the input's type. A positive floor stays positive, however small. */
+static double representable_floor(const kg_profile *profile, const ek_problem *problem)
+{
+    const double floor = ldexp(problem->tolerance.min_eigenvalue, problem->caller_exponent);
+    const double smallest = problem->b.f64                ? DBL_TRUE_MIN
+                            : profile->flushes_subnormals ? FLT_MIN
+                                                          : FLT_TRUE_MIN;
+    if (problem->tolerance.min_eigenvalue > 0 && floor < smallest)
+        return smallest;
+    return problem->b.f64 || fabs(floor) > FLT_MAX ? floor : (float)floor;
+}
+
+static void count_underflow(const kg_profile *profile, ek_problem *problem)
+{
+    const ek_operand *b = &problem->b;
+    const int step = kg_underflow_exponent(profile, b->f64) + b->exponent;
+    const double error = step > KG_NEGLIGIBLE_EXPONENT ? ldexp((double)b->order, step) : 0;
+    /* Otherwise a result that is a copy of the input loses nothing. */
+    if ((profile->flushes_subnormals && !b->f64) || b->shift != 0 || problem->input_rounding > 0)
+        problem->input_error += error;
+    else
+        problem->underflow = error;
+}
+
 ekiln_status ek_problem_scale(const ekiln_psd *plan, ek_problem *problem, const double *rows)
 {
     ek_operand *b = &problem->b;
-    const double floor = ldexp(problem->tolerance.min_eigenvalue, problem->caller_exponent);
-    b->shift = b->f64 || fabs(floor) > FLT_MAX ? floor : (float)floor;
+    b->shift = representable_floor(plan->stream.profile, problem);
     double largest = 0;
     for (size_t i = 0; i < b->order; i++) {
         const double *row = rows + KG_SCAN_TERMS * i;
@@ -67,21 +97,27 @@ ekiln_status ek_problem_scale(const ekiln_psd *plan, ek_problem *problem, const 
         largest = diagonal > largest ? diagonal : largest;
         largest = row[KG_SCAN_LARGEST] > largest ? row[KG_SCAN_LARGEST] : largest;
     }
-    if (fmax(largest, fabs(floor)) > (b->f64 ? DBL_MAX : FLT_MAX))
+    if (fmax(largest, fabs(b->shift)) > (b->f64 ? DBL_MAX : FLT_MAX))
         return ek_refuse_overflow(plan, problem->slot);
 
     /* A B that vanishes beside the floor counts as 0, so that the floor's square stays finite. */
     const bool vanishes = largest <= ldexp(fabs(b->shift), -200);
     b->exponent = !vanishes ? -ilogb(largest) : b->shift != 0 ? -ilogb(b->shift) : 0;
-    problem->norm = vanishes ? 0 : scaled_norm(rows, b->order, b->shift, b->exponent);
+    problem->norm = vanishes ? 0 : scaled_norm(rows, b->order, b->shift, b->exponent, 1);
     problem->floor = ldexp(b->shift, b->exponent);
     const double a_norm =
-        b->shift == 0 ? problem->norm : scaled_norm(rows, b->order, 0, b->exponent);
+        b->shift == 0 ? problem->norm : scaled_norm(rows, b->order, 0, b->exponent, 1);
     problem->input_error =
-        ldexp(problem->input_error, b->exponent) + problem->input_rounding * a_norm;
-    problem->atol = problem->tolerance.atol == EKILN_DEFAULT_ATOL
-                        ? ek_plan_default_atol(plan) * a_norm
-                        : ldexp(problem->tolerance.atol, b->exponent + problem->caller_exponent);
+        ldexp(problem->input_error, b->exponent) +
+        (problem->input_rounding > 0
+             ? problem->input_rounding * scaled_norm(rows, b->order, 0, b->exponent, 0)
+             : 0);
+    count_underflow(plan->stream.profile, problem);
+    const bool default_atol = problem->tolerance.atol == EKILN_DEFAULT_ATOL;
+    const double given = ldexp(problem->tolerance.atol, b->exponent + problem->caller_exponent);
+    problem->atol = default_atol ? ek_plan_default_atol(plan) * a_norm : given;
+    problem->working_atol = default_atol ? ek_plan_working_atol(plan) * a_norm : given;
+    problem->digest = XXH3_64bits(rows, KG_SCAN_TERMS * b->order * sizeof *rows);
     return EKILN_OK;
 }
 
@@ -92,13 +128,27 @@ double ek_result_norm(const ek_problem *problem, const ek_parts *parts)
                                               (double)problem->b.order * problem->floor)));
 }
 
-double ek_error_bound(const ek_problem *problem, const ek_parts *parts, double error)
+/* `judge`, in kernelgen/cones/members.c, has the same bound and goal. */
+static double bound_with(const ek_problem *problem, const ek_parts *parts, double error,
+                         double atol)
 {
     double norm = ek_result_norm(problem, parts);
     if (problem->tolerance.both_sides)
         norm = fmin(norm, parts->negative_norm);
-    const double bound = fmax(problem->tolerance.rtol * fmax(0, norm - error), problem->atol);
-    return problem->floor > 0 ? fmin(bound, problem->floor / 2) : bound;
+    const double bound = fmax(problem->tolerance.rtol * fmax(0, norm - error), atol);
+    return problem->b.shift > 0 ? fmin(bound, problem->floor / 2) : bound;
+}
+
+double ek_error_bound(const ek_problem *problem, const ek_parts *parts, double error)
+{
+    return bound_with(problem, parts, error, problem->atol);
+}
+
+double ek_error_goal(const ek_problem *problem, const ek_parts *parts, double error)
+{
+    const bool reachable = ek_unavoidable_error(problem, parts) <
+                           bound_with(problem, parts, -error, problem->working_atol);
+    return bound_with(problem, parts, error, reachable ? problem->working_atol : problem->atol);
 }
 
 double ek_unavoidable_error(const ek_problem *problem, const ek_parts *parts)
@@ -109,7 +159,8 @@ double ek_unavoidable_error(const ek_problem *problem, const ek_parts *parts)
     const double shifted =
         problem->floor != 0 ? problem->norm + fabs(problem->floor) * sqrt((double)problem->b.order)
                             : 0;
-    return problem->input_error + rounding * hypot(ek_result_norm(problem, parts), shifted);
+    return problem->input_error + problem->underflow +
+           rounding * hypot(ek_result_norm(problem, parts), shifted);
 }
 
 double ek_unscaled(const ek_problem *problem, double value)
@@ -129,6 +180,7 @@ ekiln_status ek_check_fits(const ekiln_psd *plan, const ek_problem *problem, con
 ekiln_status ek_progress(ekiln_psd *plan, const ek_problem *problem, const char *step, double done)
 {
     const ekiln_launch *launch = problem->launch;
-    return ek_stream_progress(&plan->stream, launch, step,
-                              ((double)problem->slot + done) / (double)launch->batch);
+    done = ((double)problem->slot + done) / (double)launch->batch;
+    plan->stream.pace = (ek_pace){launch, step, done, done};
+    return ek_stream_progress(&plan->stream, launch, step, done);
 }

@@ -16,14 +16,16 @@ typedef struct ek_problem {
     size_t slot;
     int caller_exponent;   /* the view holds the caller's matrix times 2 to this power */
     double input_error;    /* between the two, in the view's units until the scan */
-    double input_rounding; /* more of it, as a part of the norm */
+    double input_rounding; /* more of it, as a part of the norm off the diagonal */
     uint64_t seed;
     struct ek_warm *warm; /* or NULL */
 
     /* From the scan. */
     double norm;
     double floor;
-    double atol;
+    double atol, working_atol;
+    double underflow; /* the error of rounding the result to subnormal numbers */
+    uint64_t digest;  /* of the input's bits */
 } ek_problem;
 
 /* The two parts of B = positive - negative. */
@@ -40,6 +42,10 @@ double ek_result_norm(const ek_problem *problem, const ek_parts *parts);
 
 /* The bound for a result whose parts may be off by `error`. */
 double ek_error_bound(const ek_problem *problem, const ek_parts *parts, double error);
+
+/* What a run works towards. It is below the bound where only the default atol keeps that up, and
+ * wider arithmetic can meet rtol. */
+double ek_error_goal(const ek_problem *problem, const ek_parts *parts, double error);
 
 /* The error of rounding the input and the result, which no rung can lower. */
 double ek_unavoidable_error(const ek_problem *problem, const ek_parts *parts);
@@ -58,7 +64,8 @@ ekiln_status ek_status_of_report(const ekiln_psd *plan, const ekiln_psd_report *
 /* From the problem's units to the caller's. */
 double ek_unscaled(const ek_problem *problem, double value);
 
-/* Tells the launch's callback. `done` is the part of this matrix's work. */
+/* Tells the launch's callback, which long products then call again. `done` is the part of this
+ * matrix's work. */
 ekiln_status ek_progress(ekiln_psd *plan, const ek_problem *problem, const char *step, double done);
 
 #endif

@@ -31,8 +31,8 @@ static ekiln_status write_filtered(ekiln_psd *plan, const ek_problem *problem,
     report->engine = ek_method_engine(ek_plan_method(plan, chosen->design.storage));
     report->stages = chosen->filtered.stages;
     report->deflated = (uint32_t)deflation->term.v.count;
-    report->estimated_error = chosen->error;
-    report->error_bound = chosen->bound;
+    report->estimated_error = chosen->findings.error;
+    report->error_bound = ek_error_bound(problem, &chosen->findings.parts, chosen->findings.error);
     if (chosen->findings.definite)
         return write_result(
             plan, problem, (ek_blend){chosen->findings.definite > 0, 0, chosen->filtered.magnitude},

@@ -8,17 +8,19 @@ typedef struct ek_request {
     ekiln_launch launch; /* its batch counts members */
     ekiln_psd_tolerance tolerance;
     ekiln_view a, result; /* on the device; for cones, the stride is 1 */
-    bool narrowed;        /* the plan's `narrowing` applies */
+    bool may_narrow;
+    bool narrowed; /* the plan's `narrowing` applies */
 
     /* Only for host arrays. */
     const void *host_a;
     void *host_result;
     size_t a_leading, result_leading;
 
-    size_t first_unsettled; /* no slot before it needs the pipeline */
+    size_t first_unsettled;            /* no slot before it needs the pipeline */
+    uint32_t attempts[EK_MAX_CLASSES]; /* that each class has had together */
     ekiln_psd_report report;
     ekiln_status worst;
-    char cause[4096];
+    char cause[EK_ERROR_BYTES];
 } ek_request;
 
 /* Keeps the status if it is the worst so far, with ekiln_last_error() as its cause. */

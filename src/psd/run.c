@@ -41,6 +41,10 @@ static ekiln_status read_request(const ekiln_psd *plan, const ekiln_launch *laun
     const size_t bytes = ekiln_dtype_bytes(plan->options.dtype);
     *shape = members->cones ? (ek_shape){1, members->length, 1, bytes}
                             : (ek_shape){members->order, members->order, run->launch.batch, bytes};
+    const double rtol = run->tolerance.rtol;
+    run->may_narrow = plan->options.flags & EKILN_ALLOW_NARROWING ||
+                      rtol >= EKILN_LEAST_NARROWED_RTOL || ek_plan_is_narrow(plan);
+    run->tolerance.rtol = rtol == EKILN_DEFAULT_RTOL ? ek_plan_default_rtol(plan) : rtol;
     return check_tolerance(&run->tolerance);
 }
 
@@ -125,6 +129,10 @@ ekiln_status ekiln_psd_run_host(ekiln_psd *plan, const ekiln_launch *launch, con
     ek_shape shape;
     ek_host_array from, to;
     EK_TRY(read_request(plan, launch, tolerance, report, &run, &shape));
+    if (!run.may_narrow &&
+        ek_check_host_type(plan->stream.context, plan->options.dtype, 0) != EKILN_OK)
+        return EK_FAIL(EKILN_UNSUPPORTED, "%s, or ask for an rtol of 1e-6 or more",
+                       ekiln_last_error());
     const bool is_vector = plan->members.cones;
     EK_TRY(ek_host_array_read(&plan->stream, a, is_vector ? EKILN_DENSE : a_leading, "a", &shape,
                               &from));

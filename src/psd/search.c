@@ -24,6 +24,7 @@ typedef struct search {
     ekiln_psd_report *report;
     double lap_start;
 
+    bool resumed; /* from the last run's filter */
     bool may_deflate;
     bool may_cut_short; /* no shortcut has failed yet */
     ek_deflation deflation;
@@ -60,7 +61,7 @@ static const ek_packed *pack(search *s, kg_storage storage)
 
 static void aim(search *s, const ek_parts *parts, double error)
 {
-    const double bound = ek_error_bound(s->problem, parts, error);
+    const double bound = ek_error_goal(s->problem, parts, error);
     const double fixed = hypot(ek_unavoidable_error(s->problem, parts), s->deflation.error);
     s->demand.target = AIM * sqrt(fmax(bound * bound - fixed * fixed, fixed * fixed / 4));
 }
@@ -118,31 +119,18 @@ static ekiln_status run_attempt(search *s, const ek_design *design, const ek_des
     const bool fine =
         is_deflated(s) || design->storage == KG_DOUBLE ||
         (design->storage != KG_HALF && s->demand.target < 30 * FLT_EPSILON * problem->norm);
-    const ek_check check = {&s->deflation, &now->design, &now->filtered,
-                            problem->seed + 1 + s->report->attempts,
+    const ek_check check = {&s->deflation, &now->design, &now->filtered, s->report->attempts,
                             fine && plan->stream.profile->has_f64};
     const ek_findings *found = &now->findings;
     EK_TRY(ek_progress(plan, problem, "check", 0.9));
     EK_TRY(ek_run_check(plan, problem, &check, &now->findings));
-    now->fixed_error = ek_unavoidable_error(problem, &found->parts);
-    now->error = found->diverged ? INFINITY
-                                 : hypot(hypot(found->unconverged, found->rounding),
-                                         hypot(now->fixed_error, s->deflation.error));
-    now->bound = found->diverged ? 0 : ek_error_bound(problem, &found->parts, now->error);
-    if (found->definite) {
-        now->findings.parts = found->definite > 0
-                                  ? (ek_parts){problem->norm, 0, found->parts.positive_trace, 0}
-                                  : (ek_parts){0, problem->norm, 0, 0};
-        now->error = now->fixed_error = problem->input_error;
-        now->bound = ek_error_bound(problem, &found->parts, 0);
-    }
     ek_log(plan->stream.context, EKILN_LOG_DEBUG,
            "%s, %u stages, gap %.1e, %zu deflated: predicted %.2e, unconverged %.2e, rounding "
-           "%.2e, deflation %.2e, bound %.2e of the norm",
+           "%.2e, deflation %.2e, goal %.2e of the norm, by %u probes",
            ekiln_precision_name(ek_precision_of(design->storage)), now->filtered.stages,
            design->gap, s->deflation.term.v.count, design->error / s->density.norm,
            found->unconverged / s->density.norm, found->rounding / s->density.norm,
-           s->deflation.error / s->density.norm, now->bound / s->density.norm);
+           s->deflation.error / s->density.norm, found->goal / s->density.norm, found->probes);
     lap(s, &s->report->check_ms);
     return EKILN_OK;
 }
@@ -159,19 +147,19 @@ static ekiln_status reconsider(search *s, bool was_proof)
         s->radius_growth *= s->radius_growth;
         return EKILN_OK;
     }
-    if (s->deflation.error > PROGRESS * last->bound &&
+    if (s->deflation.error > PROGRESS * found->goal &&
         s->deflation.error > hypot(found->unconverged, found->rounding) &&
-        s->deflation.error > last->fixed_error) {
+        s->deflation.error > found->fixed_error) {
         s->deflation = (ek_deflation){0};
         return sketch(s);
     }
     const bool stalled =
-        last->design.storage == s->best.storage && last->error > PROGRESS * s->best.error;
-    if (last->error < s->best.error && !was_proof) {
+        last->design.storage == s->best.storage && found->error > PROGRESS * s->best.error;
+    if (found->error < s->best.error && !was_proof) {
         s->best = last->design;
-        s->best.error = last->error;
+        s->best.error = found->error;
     }
-    aim(s, &found->parts, fmin(last->error, ek_result_norm(s->problem, &found->parts) / 2));
+    aim(s, &found->parts, fmin(found->error, ek_result_norm(s->problem, &found->parts) / 2));
     ek_density_learn(&s->density, &last->design, found->unconverged);
     if (was_proof)
         return EKILN_OK;
@@ -202,16 +190,17 @@ static ek_design proven_design(search *s, bool proof)
     }
 }
 
-/* Whether the bound is met, or out of reach and nearly as close as it can be. */
+/* Whether the goal is met, or out of reach and nearly as close as it can be. */
 static bool is_settled(const ek_attempt *last)
 {
-    return last->error <= last->bound ||
-           (last->fixed_error > last->bound && last->error <= 1.5 * last->fixed_error);
+    const ek_findings *found = &last->findings;
+    return found->error <= found->goal ||
+           (found->fixed_error > found->goal && found->error <= 1.5 * found->fixed_error);
 }
 
 static ekiln_status choose_first(search *s, ek_design *design)
 {
-    const ek_warm *warm = s->problem->warm;
+    ek_warm *warm = s->problem->warm;
     const ek_outliers outliers = s->may_deflate ? ek_find_outliers(s->plan) : (ek_outliers){0};
     *design = proven_design(s, false);
     if (design->depth == 0)
@@ -222,9 +211,8 @@ static ekiln_status choose_first(search *s, ek_design *design)
         lap(s, &s->report->design_ms);
         EK_TRY(deflate(s, &outliers));
     }
-    if (warm)
-        ek_warm_resume(warm, &s->density, &s->demand);
-    if (deflates || warm)
+    s->resumed = warm && ek_warm_resume(warm, &s->density, &s->demand);
+    if (deflates || s->resumed)
         *design = proven_design(s, false);
     return EKILN_OK;
 }
@@ -262,12 +250,13 @@ static ekiln_status run_attempts(search *s)
         if (design.depth == 0)
             break;
     }
-    s->last.yields_to_exact = ek_exact_is_open(s->plan) &&
-                              (s->last.findings.diverged ||
-                               s->last.fixed_error < fmax(s->last.bound, s->last.error / 10));
+    s->last.yields_to_exact =
+        ek_exact_is_open(s->plan) &&
+        (s->last.findings.diverged ||
+         s->last.findings.fixed_error < fmax(s->last.findings.goal, s->last.findings.error / 10));
     if (s->last.yields_to_exact)
         return EKILN_OK;
-    if (s->best.error < PROGRESS * s->last.error)
+    if (s->best.error < PROGRESS * s->last.findings.error)
         EK_TRY(run_attempt(s, &s->best, &s->best));
     if (s->last.findings.diverged)
         return EK_FAIL(EKILN_DRIVER_ERROR,
@@ -298,8 +287,10 @@ ekiln_status ek_search(ekiln_psd *plan, const ek_problem *problem, ekiln_psd_rep
     report_spectrum(&plan->spectrum, report);
     EK_TRY(run_attempts(&s));
     if (problem->warm && s.last.design.depth > 0) {
-        ek_warm_keep(problem->warm, &s.last.design, s.last.error, &s.density);
+        ek_warm_keep(problem->warm, &s.last.design, s.last.findings.error, &s.density);
         problem->warm->shortcut_failed = !s.may_cut_short;
+        if (!s.resumed && report->attempts == 1)
+            problem->warm->backoff = (ek_backoff){0};
         ek_warm_keep_vectors(&plan->stream, problem->warm, s.deflation.term.v);
     }
     *chosen = s.last;

@@ -8,8 +8,6 @@ typedef struct ek_attempt {
     ek_design design;
     ek_filtered filtered;
     ek_findings findings;
-    double error, bound;
-    double fixed_error;   /* the part that nothing can lower */
     bool yields_to_exact; /* that rung is cheaper than the next filter, or no filter is left */
 } ek_attempt;
 

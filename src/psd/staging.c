@@ -1,5 +1,6 @@
 #include "src/psd/staging.h"
 
+#include "src/psd/problem.h"
 #include "src/runtime/view.h"
 
 #include <math.h>
@@ -66,7 +67,7 @@ static void narrow(ekiln_psd *plan, const ek_request *run, const load *all, size
         }
     }
     plan->host_narrowing[slot][0] = (float)exponent;
-    plan->host_narrowing[slot][1] = (float)sqrt(squares);
+    plan->host_narrowing[slot][1] = (float)(sqrt(squares) + ldexp((double)order, exponent - 1074));
 }
 
 ekiln_status ek_stage_in(ekiln_psd *plan, ek_request *run, size_t slot)
@@ -120,7 +121,21 @@ static void copy_out(const ekiln_psd *plan, const ek_request *run, const load *a
     }
 }
 
-static ekiln_status bring_back(ekiln_psd *plan, const ek_request *run, load all)
+/* A narrowed result can overflow when it is scaled back. */
+static bool overflows(const ekiln_psd *plan, const load *all, size_t slot, const float *copy)
+{
+    const ek_members *members = &plan->members;
+    const size_t order = ek_member_at(members, slot).order;
+    for (size_t i = 0; i < order; i++) {
+        const line l = line_of(members, all, slot, i, 0);
+        for (size_t j = l.begin; j < l.end; j++)
+            if (isinf(ldexp(copy[l.device + j], -(int)plan->host_narrowing[slot][0])))
+                return true;
+    }
+    return false;
+}
+
+static ekiln_status bring_back(ekiln_psd *plan, ek_request *run, load all)
 {
     ek_stream *stream = &plan->stream;
     size_t written = 0;
@@ -139,15 +154,20 @@ static ekiln_status bring_back(ekiln_psd *plan, const ek_request *run, load all)
     void *copy = calloc(all.shape.lines * all.shape.length, all.shape.element_bytes);
     if (!copy)
         return EK_FAIL_HOST_MEMORY();
-    if (ek_read(stream, run->result.buffer, bytes_of(&all), copy) == EKILN_OK)
-        for (size_t i = all.first; i < all.end; i++)
-            if (ek_wrote_result(plan->statuses[ek_index_of(&plan->members, i)]))
-                copy_out(plan, run, &all, i, copy);
+    ek_read(stream, run->result.buffer, bytes_of(&all), copy);
+    for (size_t i = all.first; i < all.end && stream->status == EKILN_OK; i++) {
+        if (!ek_wrote_result(plan->statuses[ek_index_of(&plan->members, i)]))
+            continue;
+        if (run->narrowed && overflows(plan, &all, i, copy))
+            ek_request_record(plan, run, i, ek_refuse_overflow(plan, i), NULL);
+        else
+            copy_out(plan, run, &all, i, copy);
+    }
     free(copy);
     return stream->status;
 }
 
-ekiln_status ek_stage_out(ekiln_psd *plan, const ek_request *run, size_t slot)
+ekiln_status ek_stage_out(ekiln_psd *plan, ek_request *run, size_t slot)
 {
     const load all = load_of(plan, run->launch.batch, slot);
     const ekiln_status status = bring_back(plan, run, all);

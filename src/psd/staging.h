@@ -14,6 +14,6 @@ static inline bool ek_stages_all(const ekiln_psd *plan)
 /* Both take all members, or the one in this slot. The first makes the plan's staging buffer the
  * request's input and result, and the second brings back those that were written. */
 ekiln_status ek_stage_in(ekiln_psd *plan, ek_request *run, size_t slot);
-ekiln_status ek_stage_out(ekiln_psd *plan, const ek_request *run, size_t slot);
+ekiln_status ek_stage_out(ekiln_psd *plan, ek_request *run, size_t slot);
 
 #endif

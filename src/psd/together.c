@@ -1,7 +1,7 @@
 #include "src/psd/together.h"
 
-#include "src/decomposition/jacobi.h"
 #include "src/psd/batched_filter.h"
+#include "src/psd/batched_jacobi.h"
 #include "src/psd/project.h"
 
 #include <float.h>
@@ -38,6 +38,7 @@ void ek_launch_on_crowd(ekiln_psd *plan, const ek_request *run, const ek_crowd *
                              ek_mem(plan->details.memory),
                              ek_real(false, fmin(tolerance->rtol, FLT_MAX)),
                              ek_real(false, default_atol ? ek_plan_default_atol(plan) : 0),
+                             ek_real(false, default_atol ? ek_plan_working_atol(plan) : 0),
                              ek_real(false, atol),
                              ek_uint((size_t)exponents[0]),
                              ek_real(ek_plan_holds_f64(plan), floor),
@@ -68,36 +69,25 @@ uint64_t ek_together_bytes(const ekiln_psd *plan)
            (members->together && members->count == 1 ? detail_bytes(plan, members->order) : 0);
 }
 
-static void run_jacobi(ekiln_psd *plan, const ek_request *run, ek_crowd all, bool f64)
-{
-    ek_stream *stream = &plan->stream;
-    kg_members_spec spec = ek_members_spec(plan, f64);
-    spec.order = (unsigned)all.order;
-    const kg_jacobi_spec team = kg_projection_team(&spec);
-    const size_t teams = kg_team_geometry_for(stream->profile, &team).teams;
-    const size_t limit = ek_jacobi_launch_limit(stream->profile, &team);
-    cl_mem eigenvalues =
-        plan->members.count == 1
-            ? ek_reserve(stream, &plan->eigenvalues, detail_bytes(plan, plan->members.order))
-            : NULL;
-    all.is_last = f64 || !stream->profile->has_f64;
-    for (size_t done = 0; done < all.count; done += limit) {
-        const ek_crowd crowd = {all.order, all.table, all.first + done,
-                                all.count - done < limit ? all.count - done : limit, all.is_last};
-        EK_LAUNCH_ON_CROWD(plan, run, &crowd, kg_jacobi_project, &spec,
-                           (crowd.count + teams - 1) / teams, ek_mem(eigenvalues));
-    }
-}
-
+/* After a cancellation too, since the launches before it have written results. */
 static ekiln_status read_verdicts(ekiln_psd *plan, size_t first, size_t count)
 {
+    const ekiln_status before = ek_stream_resume(&plan->stream);
     float *verdicts = plan->host_verdicts + first;
     if (count > 0)
         ek_read_at(&plan->stream, plan->verdicts.memory, first * sizeof *verdicts,
                    count * sizeof *verdicts, verdicts);
     for (size_t i = 0; i < count && !ek_stream_is_live(&plan->stream); i++)
         verdicts[i] = KG_TRY_HARDER;
-    return plan->stream.status;
+    return plan->stream.status == EKILN_OK ? before : plan->stream.status;
+}
+
+/* Lets the launches for a whole class report their progress. */
+static void pace(ekiln_psd *plan, const ek_request *run, const ek_crowd *all, const char *step)
+{
+    const double batch = (double)run->launch.batch;
+    plan->stream.pace = (ek_pace){&run->launch, step, (double)all->first / batch,
+                                  (double)(all->first + all->count) / batch};
 }
 
 /* Those of a class that are still to be settled, in a table of their own. */
@@ -119,19 +109,18 @@ static ek_crowd unsettled(ekiln_psd *plan, const ek_crowd *all)
 }
 
 static ekiln_status finish_by_jacobi(ekiln_psd *plan, const ek_request *run, const ek_crowd *all,
-                                     ekiln_psd_report *method)
+                                     ek_class *class, ekiln_psd_report *method)
 {
-    const kg_profile *profile = plan->stream.profile;
     method->precision = EKILN_PRECISION_EXACT;
     method->attempts = 1;
-    if (ek_plan_holds_f64(plan) || !profile->has_f64 ||
-        !ek_jacobi_projects(profile, all->order, true))
+    if (ek_plan_holds_f64(plan) || !plan->stream.profile->has_f64)
         return EKILN_OK;
     const ek_crowd rest = unsettled(plan, all);
-    if (rest.count == 0)
-        return EKILN_OK;
+    if (rest.count == 0 || !ek_jacobi_serves(plan, class, true))
+        return plan->stream.status;
     method->attempts++;
-    run_jacobi(plan, run, rest, true);
+    pace(plan, run, all, "exact");
+    ek_jacobi_crowd(plan, run, rest, true);
     return read_verdicts(plan, all->first, all->count);
 }
 
@@ -139,8 +128,9 @@ static ekiln_status finish_by_filter(ekiln_psd *plan, const ek_request *run, con
                                      ek_class *class, ekiln_psd_report *method)
 {
     ek_crowd rest = *all;
-    for (unsigned effort = class->warm_effort; effort < ek_filter_efforts(plan) && rest.count > 0;
-         effort++) {
+    const unsigned usual = class->warm_effort;
+    for (unsigned effort = usual && ek_backoff_is_due(&class->backoff) ? 0 : usual;
+         effort < ek_filter_efforts(plan) && rest.count > 0; effort++) {
         if (plan->options.warm_start && rest.count > all->count / 2 && !plan->stream.rehearsing)
             class->warm_effort = effort;
         EK_TRY(ek_progress(plan, &(ek_problem){.launch = &run->launch, .slot = all->first},
@@ -149,6 +139,8 @@ static ekiln_status finish_by_filter(ekiln_psd *plan, const ek_request *run, con
         EK_TRY(read_verdicts(plan, all->first, all->count));
         rest = unsettled(plan, all);
     }
+    if (class->warm_effort < usual)
+        class->backoff = (ek_backoff){0};
     return EKILN_OK;
 }
 
@@ -173,7 +165,7 @@ static ekiln_status read_details(ekiln_psd *plan, const ek_request *run, size_t 
     report->error_bound = ldexp(details[KG_DETAIL_BOUND], exponent);
     report->spectrum_low = ldexp(details[KG_DETAIL_LOW], exponent);
     report->spectrum_high = ldexp(details[KG_DETAIL_HIGH], exponent);
-    if (plan->eigenvalues.memory) {
+    if (plan->eigenvalues.memory && report->precision == EKILN_PRECISION_EXACT) {
         double values[EK_SMALL_ORDER];
         EK_TRY(ek_read_reals(&plan->stream, plan->eigenvalues.memory, f64, plan->members.order,
                              values));
@@ -212,14 +204,32 @@ static void record(ekiln_psd *plan, ek_request *run, size_t count, const ekiln_p
     for (size_t i = 0; i < 2; i++) {
         if (notable[i] == count)
             continue;
-        const ek_class *class = plan->members.classes;
-        while (notable[i] >= class->first + class->count)
-            class ++;
+        const ek_class *class = ek_class_of(&plan->members, notable[i]);
         ekiln_psd_report report = methods[class - plan->members.classes];
         report.products = 0;
         ek_request_record(plan, run, notable[i], read_details(plan, run, notable[i], &report),
                           &report);
     }
+}
+
+/* Returns how many slots Jacobi's launches span. A class whose program fails takes another route.
+ */
+static size_t start_jacobi(ekiln_psd *plan, const ek_request *run, const ek_crowd *crowds)
+{
+    ek_members *members = &plan->members;
+    size_t span = 0;
+    for (size_t i = 0; i < members->class_count; i++) {
+        ek_class *class = &members->classes[i];
+        if (class->route == EK_BY_JACOBI && !ek_jacobi_serves(plan, class, ek_plan_holds_f64(plan)))
+            class->route =
+                ek_route_without_jacobi(&plan->options, class->order, members->count > 1);
+        if (class->route != EK_BY_JACOBI)
+            continue;
+        pace(plan, run, &crowds[i], "exact");
+        ek_jacobi_crowd(plan, run, crowds[i], ek_plan_holds_f64(plan));
+        span = class->first + crowds[i].count;
+    }
+    return span;
 }
 
 ekiln_status ek_project_together(ekiln_psd *plan, ek_request *run)
@@ -241,28 +251,27 @@ ekiln_status ek_project_together(ekiln_psd *plan, ek_request *run)
         plan->table_is_current = stream->status == EKILN_OK;
     }
     EK_TRY(ek_progress(plan, &(ek_problem){.launch = &run->launch}, "exact", 0));
+    /* A cancelled run also reads the verdicts of members that no launch has reached. */
+    if (run->launch.progress)
+        ek_write(stream, plan->verdicts.memory, count * sizeof(float), plan->host_verdicts);
 
     ek_crowd crowds[EK_MAX_CLASSES] = {0};
-    size_t small = 0;
-    for (size_t i = 0; i < members->class_count; i++) {
-        const ek_class *class = &members->classes[i];
-        crowds[i] = (ek_crowd){class->order, plan->table.memory, class->first,
-                               members->cones ? class->count : count};
-        if (class->route == EK_BY_JACOBI) {
-            run_jacobi(plan, run, crowds[i], ek_plan_holds_f64(plan));
-            small = class->first + crowds[i].count;
-        }
-    }
-    ekiln_status status = read_verdicts(plan, 0, small);
+    for (size_t i = 0; i < members->class_count; i++)
+        crowds[i] =
+            (ek_crowd){members->classes[i].order, plan->table.memory, members->classes[i].first,
+                       members->cones ? members->classes[i].count : count};
+    ekiln_status status = read_verdicts(plan, 0, start_jacobi(plan, run, crowds));
     ekiln_psd_report methods[EK_MAX_CLASSES];
     for (size_t i = 0; i < members->class_count; i++) {
+        ek_class *class = &members->classes[i];
         methods[i] = (ekiln_psd_report)EKILN_PSD_REPORT_INIT;
-        if (status == EKILN_OK)
-            status =
-                members->classes[i].route == EK_BY_JACOBI
-                    ? finish_by_jacobi(plan, run, &crowds[i], &methods[i])
-                    : finish_by_filter(plan, run, &crowds[i], &members->classes[i], &methods[i]);
+        for (size_t k = 0; class->route != EK_BY_JACOBI && k < crowds[i].count; k++)
+            plan->host_verdicts[class->first + k] = KG_TRY_HARDER;
+        if (status == EKILN_OK && class->route != EK_ONE_BY_ONE)
+            status = (class->route == EK_BY_JACOBI ? finish_by_jacobi : finish_by_filter)(
+                plan, run, &crowds[i], class, &methods[i]);
         run->report.products += methods[i].products;
+        run->attempts[i] = methods[i].attempts;
     }
     record(plan, run, count, methods);
     run->report.filter_ms += ek_stream_now_ms(stream) - start;

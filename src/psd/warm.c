@@ -7,16 +7,17 @@
 static const double STAGE_GAIN = 8;
 static const double RUNG_GAIN = 64;
 
-void ek_warm_resume(const ek_warm *warm, ek_density *density, ek_demand *demand)
+bool ek_warm_resume(ek_warm *warm, ek_density *density, ek_demand *demand)
 {
     const double slack = warm->depth ? demand->target / (warm->error * density->norm) : RUNG_GAIN;
-    if (!(slack < RUNG_GAIN))
-        return;
+    if (!(slack < RUNG_GAIN) || ek_backoff_is_due(&warm->backoff))
+        return false;
     const bool eases = slack > STAGE_GAIN;
     demand->lowest = warm->storage;
     demand->min_depth = warm->depth - eases;
     for (size_t i = 0; i < EK_BINS; i++)
         density->hidden[i] = warm->hidden[i] / (eases ? STAGE_GAIN : 1);
+    return true;
 }
 
 void ek_warm_keep(ek_warm *warm, const ek_design *design, double error, const ek_density *density)

@@ -13,11 +13,12 @@ typedef struct ek_warm {
     double hidden[EK_BINS]; /* what its checks found that the sketch had missed */
     ek_vectors vectors;     /* those that were deflated */
     ek_buffer buffer;
+    ek_backoff backoff;
 } ek_warm;
 
 /* Asks for the last filter's rung and depth, or for less if it did much better than is now needed.
- */
-void ek_warm_resume(const ek_warm *warm, ek_density *density, ek_demand *demand);
+ * Returns false for a run that is to start cold. */
+bool ek_warm_resume(ek_warm *warm, ek_density *density, ek_demand *demand);
 
 void ek_warm_keep(ek_warm *warm, const ek_design *design, double error, const ek_density *density);
 void ek_warm_keep_vectors(ek_stream *stream, ek_warm *warm, ek_vectors vectors);

@@ -22,10 +22,30 @@ ekiln_status ek_check_range(const char *name, uint64_t value, uint64_t low, uint
                    (unsigned long long)value, (unsigned long long)low, (unsigned long long)high);
 }
 
+ekiln_status ek_check_dtype(ekiln_dtype dtype, ekiln_dtype last)
+{
+    if ((size_t)dtype <= last)
+        return EKILN_OK;
+    const char *name = ekiln_dtype_name(dtype);
+    return EK_FAIL(EKILN_INVALID_ARGUMENT, "`dtype` is %s, and must be %s", name ? name : "no type",
+                   last == EKILN_F64 ? "f32 or f64" : "f16, bf16, f32 or f64");
+}
+
+ekiln_status ek_check_host_type(const ekiln_context *context, ekiln_dtype dtype, uint64_t flags)
+{
+    if (dtype != EKILN_F64 || context->device.info.has_f64 || flags & EKILN_ALLOW_NARROWING)
+        return EKILN_OK;
+    return EK_FAIL(EKILN_UNSUPPORTED,
+                   "%s has no f64. To compute in f32, make `dtype` f32, or set "
+                   "EKILN_ALLOW_NARROWING in the plan's flags",
+                   context->device.info.name);
+}
+
 ekiln_status ek_check_buffer_type(const ekiln_context *context, ekiln_dtype dtype)
 {
     if (dtype == EKILN_F64 && !context->device.info.has_f64)
-        return EK_FAIL(EKILN_UNSUPPORTED, "%s has no f64: use f32 buffers, or host arrays",
+        return EK_FAIL(EKILN_UNSUPPORTED,
+                       "%s has no f64: use f32 buffers, or host arrays with EKILN_ALLOW_NARROWING",
                        context->device.info.name);
     return EKILN_OK;
 }

@@ -53,7 +53,10 @@ cl_mem ek_reserve(ek_stream *stream, ek_buffer *buffer, size_t bytes)
     }
 
     cl_int code = CL_SUCCESS;
-    buffer->memory = clCreateBuffer(stream->context->opencl, CL_MEM_READ_WRITE, bytes, NULL, &code);
+    /* Without the second flag PoCL allocates later, where it can only abort. */
+    const cl_mem_flags flags =
+        CL_MEM_READ_WRITE | (stream->context->device.info.is_gpu ? 0 : CL_MEM_ALLOC_HOST_PTR);
+    buffer->memory = clCreateBuffer(stream->context->opencl, flags, bytes, NULL, &code);
     if (code == CL_SUCCESS) {
         buffer->bytes = bytes;
         stream->memory_bytes += bytes;
@@ -80,6 +83,7 @@ ekiln_status ek_read_at(ek_stream *stream, cl_mem from, size_t offset, size_t by
             stream,
             clEnqueueReadBuffer(stream->queue, from, CL_TRUE, offset, bytes, to, 0, NULL, NULL),
             "read from the device");
+    ek_stream_check_loops(stream);
     if (!ek_stream_is_live(stream))
         memset(to, 0, bytes);
     return stream->status;

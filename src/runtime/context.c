@@ -5,6 +5,7 @@
 #include "src/runtime/kernel.h"
 #include "src/runtime/lane_test.h"
 #include "src/runtime/program.h"
+#include "src/runtime/proof.h"
 #include "src/runtime/record.h"
 #include "src/runtime/sized.h"
 
@@ -13,10 +14,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    SMALLEST_USABLE_GROUP = 64
-};
 
 static ekiln_status device_of(cl_context opencl, cl_device_id wanted, cl_device_id *id)
 {
@@ -38,14 +35,13 @@ static ekiln_status device_of(cl_context opencl, cl_device_id wanted, cl_device_
 static ekiln_status open_device(ekiln_context *context, const ekiln_context_options *options)
 {
     cl_device_id id = options->opencl_device;
+    EK_TRY(ek_claim_drivers());
     if (options->opencl_context)
         EK_TRY(device_of(options->opencl_context, options->opencl_device, &id));
     else if (!id)
         EK_TRY(ek_device_choose(options->device, &id));
     EK_TRY(ek_device_read(id, options->avoided_features, &context->device));
-    if (context->device.profile.max_group_size < SMALLEST_USABLE_GROUP)
-        return EK_FAIL(EKILN_UNSUPPORTED, "%s cannot run work-groups of %d items",
-                       context->device.info.name, SMALLEST_USABLE_GROUP);
+    EK_TRY(ek_device_check(&context->device));
 
     cl_int code = CL_SUCCESS;
     context->opencl = options->opencl_context;
@@ -130,11 +126,13 @@ ekiln_status ekiln_context_create(const ekiln_context_options *options, ekiln_co
     ekiln_context *opened = NULL;
     EK_TRY(open_context(options, &opened));
     const ekiln_status status = ek_prove_lanes(opened);
-    if (status == EKILN_OK)
-        *context = opened;
-    else
+    if (status != EKILN_OK) {
         ekiln_context_destroy(opened);
-    return status;
+        return status;
+    }
+    ek_limits_load(opened);
+    *context = opened;
+    return EKILN_OK;
 }
 
 ekiln_status ek_context_fork(const ekiln_context *context, ekiln_context **fork)
@@ -151,7 +149,7 @@ ekiln_status ek_context_fork(const ekiln_context *context, ekiln_context **fork)
         .record = "",
     };
     EK_TRY(open_context(&options, fork));
-    (*fork)->device = context->device;
+    (*fork)->device = ek_device_as_limited(context);
     (*fork)->tuning = context->tuning;
     (*fork)->cache = context->cache;
     (*fork)->log = context->log;
@@ -177,8 +175,10 @@ ekiln_context *ek_context_retain(ekiln_context *context)
 
 void ekiln_context_destroy(ekiln_context *context)
 {
-    if (!context || atomic_fetch_sub(&context->references, 1) > 1)
+    /* In a fork, releasing anything could hang. */
+    if (!context || !ek_claim_process() || atomic_fetch_sub(&context->references, 1) > 1)
         return;
+    ek_outcomes_free(context);
     ek_kernels_free(context->spare_kernels);
     ek_programs_free(context);
     for (size_t i = 0; i < context->pack_count; i++)
@@ -208,6 +208,7 @@ ekiln_status ekiln_context_get_stats(ekiln_context *context, ekiln_context_stats
     if (!context || !stats)
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "`%s` is NULL", context ? "stats" : "context");
     EK_TRY(ek_sized_check(stats, sizeof *stats, "stats"));
+    EK_TRY(ek_claim_drivers());
     ek_lock_acquire(&context->lock);
     ek_sized_write(stats, &context->stats);
     ek_lock_release(&context->lock);
@@ -221,7 +222,7 @@ void ek_context_target(const ekiln_context *context, const char *texts[EK_TARGET
     texts[EK_TARGET_DEVICE] = device->info.name;
     texts[EK_TARGET_DRIVER] = device->info.driver;
     texts[EK_TARGET_PLATFORM] = device->info.platform;
-    texts[EK_TARGET_DEVICE_VERSION] = device->versions[0];
+    texts[EK_TARGET_DEVICE_VERSION] = device->variant;
     texts[EK_TARGET_PLATFORM_VERSION] = device->versions[1];
 }
 
@@ -238,6 +239,8 @@ ek_key ek_context_key(const ekiln_context *context, const char *text, const char
 {
     const char *texts[2 + EK_TARGET_TEXTS + 1] = {text, detail};
     ek_context_target(context, texts + 2);
+    /* A kernel's text is all that the avoided features can change. */
+    texts[2 + EK_TARGET_DEVICE_VERSION] = context->device.versions[0];
     return ek_key_of(texts);
 }
 

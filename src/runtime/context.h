@@ -6,6 +6,7 @@
 #include "src/cache/records.h"
 #include "src/runtime/device.h"
 #include "src/runtime/error.h"
+#include "src/runtime/limits.h"
 #include "src/runtime/platform.h"
 #include "src/runtime/tuning.h"
 
@@ -24,6 +25,7 @@ enum {
 struct ekiln_context {
     cl_context opencl;
     ek_device device;
+    ek_limits limits;
     uint64_t avoided_features;
     bool no_tuning;
     ek_tuning tuning;
@@ -42,9 +44,10 @@ struct ekiln_context {
     atomic_bool record_has_failed;
     struct ek_survey *survey; /* if not NULL, this is its context, and `opencl` is NULL */
 
-    ek_lock lock; /* over the three fields below */
+    ek_lock lock; /* over the four fields below */
     struct ek_program *programs;
     struct ek_kernel *spare_kernels; /* that destroyed streams have left */
+    struct ek_outcome *outcomes;     /* of the self-tests so far */
     ekiln_context_stats stats;
 
     _Atomic(ek_verdict) verdicts[EK_SELF_TESTS];

@@ -1,8 +1,8 @@
 #include "src/runtime/device.h"
 
 #include "kernelgen/profiles.h"
+#include "src/cache/records.h"
 #include "src/runtime/error.h"
-#include "src/runtime/sized.h"
 
 #include <CL/cl_ext.h>
 #include <stdio.h>
@@ -10,34 +10,8 @@
 #include <string.h>
 
 enum {
-    MAX_PLATFORMS = 32,
     MAX_SUB_GROUP_SIZES = 16
 };
-
-typedef struct device_list {
-    cl_device_id ids[EK_MAX_DEVICES];
-    cl_uint count;
-} device_list;
-
-static ekiln_status list_devices(device_list *list)
-{
-    cl_platform_id platforms[MAX_PLATFORMS];
-    cl_uint platform_count = 0;
-    list->count = 0;
-    clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count);
-    /* A platform that fails has no device to offer, and must not hide those of the others. */
-    for (cl_uint i = 0; i < platform_count && i < MAX_PLATFORMS; i++) {
-        const cl_uint room = EK_MAX_DEVICES - list->count;
-        cl_uint found = 0;
-        if (!clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, room, list->ids + list->count,
-                            &found))
-            list->count += found < room ? found : room;
-    }
-    if (list->count == 0)
-        return EK_FAIL(EKILN_NO_DEVICE, "no OpenCL device was found: install your GPU's OpenCL "
-                                        "driver, or PoCL to run on the CPU");
-    return EKILN_OK;
-}
 
 typedef struct query {
     cl_device_id id;
@@ -80,8 +54,51 @@ static unsigned least_sub_group(query *q)
     return (unsigned)least;
 }
 
-static ekiln_status read_profile(query *q, const ekiln_device_info *info, kg_profile *profile)
+/* Where f64 is emulated, it is too slow to count. */
+static bool has_native_f64(query *q)
 {
+    const cl_ulong config = large_property(q, CL_DEVICE_DOUBLE_FP_CONFIG);
+    return config && !(config & CL_FP_SOFT_FLOAT);
+}
+
+static bool is_mesa(const ekiln_device_info *info)
+{
+    return strcmp(info->platform, "rusticl") == 0 || strcmp(info->platform, "Clover") == 0;
+}
+
+/* Vendors count compute units differently: Intel's is one vector engine, and under ROCm a Radeon's
+ * is a pair. */
+static unsigned fmas_per_unit(query *q, const kg_device_facts *facts)
+{
+    enum {
+        INTEL_VENDOR_ID = 0x8086
+    };
+    if (facts->nvidia_sm)
+        return facts->nvidia_sm == 60 || (facts->nvidia_sm >= 70 && facts->nvidia_sm <= 80) ? 64
+                                                                                            : 128;
+    if (facts->intel_least_sub_group)
+        return facts->intel_least_sub_group;
+    if (small_property(q, CL_DEVICE_VENDOR_ID) == INTEL_VENDOR_ID)
+        return 8;
+    return facts->amd_wavefront == 32 ? 128 : 64;
+}
+
+/* Memory of its own makes a GPU faster than its FMAs say. Under Mesa it has no shuffles and no
+ * matrix units, which must outweigh that: Mesa claims such memory for some GPUs that lack it. */
+static double guess_speed(query *q, const ekiln_device_info *info, const kg_device_facts *facts)
+{
+    const cl_uint megahertz = small_property(q, CL_DEVICE_MAX_CLOCK_FREQUENCY);
+    const double rate =
+        (double)info->compute_units * (megahertz ? megahertz : 1000) / (is_mesa(info) ? 3 : 1);
+    if (!info->is_gpu)
+        return rate;
+    return rate * fmas_per_unit(q, facts) *
+           (small_property(q, CL_DEVICE_HOST_UNIFIED_MEMORY) ? 1 : 2);
+}
+
+static ekiln_status read_profile(query *q, ek_device *device)
+{
+    const ekiln_device_info *info = &device->info;
     size_t length = 0;
     note_shortage(q, clGetDeviceInfo(q->id, CL_DEVICE_EXTENSIONS, 0, NULL, &length));
     char *extensions = calloc(length + 1, 1);
@@ -105,13 +122,29 @@ static ekiln_status read_profile(query *q, const ekiln_device_info *info, kg_pro
         facts.amd_wavefront = small_property(q, CL_DEVICE_WAVEFRONT_WIDTH_AMD);
     if (strstr(extensions, "cl_intel_required_subgroup_size"))
         facts.intel_least_sub_group = least_sub_group(q);
-    *profile = kg_profile_of(&facts);
+    facts.is_pocl = strcmp(info->platform, "Portable Computing Language") == 0;
+    facts.flushes_subnormals = info->flushes_subnormals;
+    device->profile = kg_profile_of(&facts);
+    device->local_bytes = facts.local_bytes;
+    device->speed = guess_speed(q, info, &facts);
     free(extensions);
     return EKILN_OK;
 }
 
-static void avoid(kg_profile *profile, uint64_t features)
+static uint64_t features_of(const kg_profile *profile)
 {
+    return (profile->has_f64 ? EKILN_FEATURE_F64 : 0) |
+           (profile->units.f16 ? EKILN_FEATURE_MATRIX_UNITS : 0) |
+           (profile->has_wgmma ? EKILN_FEATURE_WARPGROUP_UNITS : 0) |
+           (profile->lanes ? EKILN_FEATURE_SHUFFLES : 0);
+}
+
+static void avoid(ek_device *device, uint64_t features)
+{
+    kg_profile *profile = &device->profile;
+    const uint64_t had = features_of(profile);
+    if (features & EKILN_FEATURE_F64)
+        device->info.has_f64 = profile->has_f64 = false;
     if (features & EKILN_FEATURE_MATRIX_UNITS) {
         profile->units = (kg_matrix_units){0};
         profile->nvidia_sm = 0;
@@ -120,6 +153,12 @@ static void avoid(kg_profile *profile, uint64_t features)
         profile->has_wgmma = false;
     if (features & EKILN_FEATURE_SHUFFLES)
         profile->lanes = 0;
+    const uint64_t lost = had & ~features_of(profile);
+    snprintf(device->variant, sizeof device->variant, "%s%s%s%s%s%s", device->versions[0],
+             lost ? EK_WITHOUT : "", lost & EKILN_FEATURE_F64 ? " f64" : "",
+             lost & EKILN_FEATURE_MATRIX_UNITS ? " matrix-units" : "",
+             lost & EKILN_FEATURE_WARPGROUP_UNITS ? " warpgroup-units" : "",
+             lost & EKILN_FEATURE_SHUFFLES ? " shuffles" : "");
 }
 
 ekiln_status ek_device_read(cl_device_id id, uint64_t avoided_features, ek_device *device)
@@ -136,93 +175,36 @@ ekiln_status ek_device_read(cl_device_id id, uint64_t avoided_features, ek_devic
         .size = sizeof *info,
         .id = id,
         .is_gpu = large_property(q, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU,
-        .has_f64 = large_property(q, CL_DEVICE_DOUBLE_FP_CONFIG) &&
-                   !(avoided_features & EKILN_FEATURE_F64),
+        .has_f64 = has_native_f64(q),
         .compute_units = small_property(q, CL_DEVICE_MAX_COMPUTE_UNITS),
         .memory_bytes = large_property(q, CL_DEVICE_GLOBAL_MEM_SIZE),
         .largest_buffer_bytes = large_property(q, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+        .flushes_subnormals = !(large_property(q, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM),
     };
     read_property(q, CL_DEVICE_NAME, sizeof info->name - 1, info->name);
     read_property(q, CL_DRIVER_VERSION, sizeof info->driver - 1, info->driver);
-    EK_TRY(read_profile(q, info, &device->profile));
-    avoid(&device->profile, avoided_features);
-    snprintf(info->profile, sizeof info->profile, "%s", device->profile.name);
-    info->has_matrix_units = device->profile.units.f16;
     memset(device->versions, 0, sizeof device->versions);
     read_property(q, CL_DEVICE_VERSION, sizeof *device->versions - 1, device->versions[0]);
     note_shortage(q, clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof *device->versions - 1,
                                        device->versions[1], NULL));
     note_shortage(q, clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info->platform - 1,
                                        info->platform, NULL));
+    EK_TRY(read_profile(q, device));
+    avoid(device, avoided_features);
+    snprintf(info->profile, sizeof info->profile, "%s", device->profile.name);
+    info->has_matrix_units = device->profile.units.f16;
     return ek_opencl_status(q->shortage, "describe the device");
 }
 
-/* A GPU with its own memory beats one that shares the host's, which beats any CPU. Compute units
- * only break ties, because vendors count them differently. */
-static uint64_t merit(const ekiln_device_info *info)
+ekiln_status ek_device_check(const ek_device *device)
 {
-    const bool discrete =
-        info->is_gpu && !small_property(&(query){info->id}, CL_DEVICE_HOST_UNIFIED_MEMORY);
-    return ((uint64_t)info->is_gpu + discrete) << 32 | info->compute_units;
-}
-
-static ekiln_status device_at(const device_list *list, unsigned long long index, cl_device_id *id)
-{
-    if (index >= list->count)
-        return EK_FAIL(EKILN_NO_DEVICE, "there is no device %llu: the devices are 0 to %u", index,
-                       list->count - 1);
-    *id = list->ids[index];
-    return EKILN_OK;
-}
-
-ekiln_status ek_device_choose(const char *wanted, cl_device_id *id)
-{
-    device_list list;
-    EK_TRY(list_devices(&list));
-    if (!wanted)
-        wanted = getenv("EIGENKILN_DEVICE");
-    if (!wanted)
-        wanted = "";
-
-    /* Digits past the last index may still be part of a name, as in "4090". */
-    const bool numeric = *wanted && !wanted[strspn(wanted, "0123456789")];
-    const unsigned long long index = strtoull(wanted, NULL, 10);
-    if (numeric && (index < list.count || strlen(wanted) < 3))
-        return device_at(&list, index, id);
-
-    uint64_t best = 0;
-    for (cl_uint i = 0; i < list.count; i++) {
-        ek_device device;
-        EK_TRY(ek_device_read(list.ids[i], 0, &device));
-        if (strstr(device.info.name, wanted) && merit(&device.info) > best) {
-            best = merit(&device.info);
-            *id = list.ids[i];
-        }
-    }
-    return best ? EKILN_OK : EK_FAIL(EKILN_NO_DEVICE, "no device has \"%s\" in its name", wanted);
-}
-
-ekiln_status ekiln_device_count(size_t *count)
-{
-    if (!count)
-        return EK_FAIL(EKILN_INVALID_ARGUMENT, "`count` is NULL");
-    device_list list;
-    const ekiln_status status = list_devices(&list);
-    *count = list.count;
-    return status;
-}
-
-ekiln_status ekiln_device_describe(size_t index, ekiln_device_info *info)
-{
-    if (!info)
-        return EK_FAIL(EKILN_INVALID_ARGUMENT, "`info` is NULL");
-    device_list list;
-    cl_device_id id = NULL;
-    ek_device device;
-    EK_TRY(ek_sized_check(info, sizeof *info, "info"));
-    EK_TRY(list_devices(&list));
-    EK_TRY(device_at(&list, index, &id));
-    EK_TRY(ek_device_read(id, 0, &device));
-    ek_sized_write(info, &device.info);
+    const char *version = device->versions[0];
+    if (strncmp(version, "OpenCL 1.0", 10) == 0 || strncmp(version, "OpenCL 1.1", 10) == 0)
+        return EK_FAIL(EKILN_UNSUPPORTED,
+                       "%s has only %s under the driver %s, and Eigenkiln needs OpenCL 1.2",
+                       device->info.name, version, device->info.platform);
+    if (device->profile.max_group_size < EK_SMALLEST_USABLE_GROUP)
+        return EK_FAIL(EKILN_UNSUPPORTED, "%s cannot run work-groups of %d items",
+                       device->info.name, EK_SMALLEST_USABLE_GROUP);
     return EKILN_OK;
 }

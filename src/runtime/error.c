@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local char last_error[4096];
+static _Thread_local char last_error[EK_ERROR_BYTES];
 
 void ek_explain(const char *format, ...)
 {

@@ -6,6 +6,10 @@
 
 #include <eigenkiln/eigenkiln.h>
 
+enum {
+    EK_ERROR_BYTES = 4096
+};
+
 /* The text may quote ekiln_last_error(). */
 void ek_explain(const char *format, ...) KG_PRINTF(1, 2);
 

@@ -56,7 +56,7 @@ void ek_launch(ek_stream *stream, const ek_call *call);
                                        sizeof launch_args / sizeof *launch_args});                 \
     } while (0)
 
-/* For a stream that is being destroyed. Its context may keep them for later streams. */
+/* Takes them from the stream. Its context may keep them for later streams. */
 void ek_kernels_retire(ek_stream *stream);
 
 void ek_kernels_free(struct ek_kernel *kernels);

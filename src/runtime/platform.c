@@ -30,6 +30,33 @@ void ek_lock_release(ek_lock *lock)
     pthread_mutex_unlock(lock);
 }
 
+static bool is_fork;
+
+static void note_fork(void)
+{
+    is_fork = true;
+}
+
+static void watch_for_forks(void)
+{
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+bool ek_claim_process(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_for_forks);
+    return !is_fork;
+}
+
+bool ek_has_room(size_t bytes)
+{
+    void *volatile room = malloc(bytes);
+    const bool found = room;
+    free(room);
+    return found;
+}
+
 double ek_now_ms(void)
 {
     struct timespec now;

@@ -15,6 +15,12 @@ void ek_lock_destroy(ek_lock *lock);
 void ek_lock_acquire(ek_lock *lock);
 void ek_lock_release(ek_lock *lock);
 
+/* False in a fork of a process that had called this. */
+bool ek_claim_process(void);
+
+/* Whether the process could still allocate this much. */
+bool ek_has_room(size_t bytes);
+
 /* Milliseconds on a clock that never goes back. */
 double ek_now_ms(void);
 

@@ -3,6 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* LLVM ends the process when an allocation fails, and drivers run it in ours. So does PoCL, which
+ * takes 256 MiB to hand out a binary. */
+enum {
+    COMPILER_MIB = 384
+};
+
 typedef struct ek_program {
     struct ek_program *next;
     ek_key key;
@@ -17,6 +23,8 @@ static ekiln_status build(const ekiln_context *context, cl_program program, cons
     const cl_int code = clBuildProgram(program, 1, &device, source->options, NULL, NULL);
     if (code == CL_SUCCESS)
         return EKILN_OK;
+    if (code == CL_OUT_OF_HOST_MEMORY)
+        return ek_opencl_status(code, "build a program");
     size_t size = 0;
     clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *log = calloc(size + 1, 1);
@@ -31,6 +39,8 @@ static ekiln_status build(const ekiln_context *context, cl_program program, cons
 /* A program has a binary for each of its devices. Returns ours with a terminator, or NULL. */
 static char *read_binary(const ekiln_context *context, cl_program program, size_t *size)
 {
+    if (!ek_has_room((size_t)COMPILER_MIB << 20))
+        return NULL;
     cl_device_id devices[EK_MAX_DEVICES] = {0};
     size_t sizes[EK_MAX_DEVICES] = {0};
     char *binaries[EK_MAX_DEVICES] = {0};
@@ -118,6 +128,10 @@ static ekiln_status compile(const ekiln_context *context, const kg_source *sourc
                        "the kernel %s for %s with driver %s is in no pack and not in the cache, "
                        "and compiling is ruled out",
                        source->name, context->device.info.name, context->device.info.driver);
+    if (!ek_has_room((size_t)COMPILER_MIB << 20))
+        return EK_FAIL(EKILN_OUT_OF_MEMORY,
+                       "the host has less than the %d MiB that compiling the kernel %s may take",
+                       COMPILER_MIB, source->name);
     ek_log(context, EKILN_LOG_INFO, "compiling %s", source->name);
     cl_int code = CL_SUCCESS;
     const char *text = source->text;

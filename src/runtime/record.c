@@ -14,7 +14,10 @@ static ekiln_status find_addition(const char *path, const char *text, size_t siz
     ek_manifest manifest = {0};
     ekiln_status status = ek_manifest_read(&manifest, text, size, path);
     const size_t known = manifest.count;
+    bool covered = !job;
     if (status == EKILN_OK && job)
+        status = ek_manifest_covers(&manifest, job, &covered);
+    if (status == EKILN_OK && !covered)
         status = ek_manifest_add(&manifest, job, path);
     kg_print(addition, "%s", size == 0 ? EK_MANIFEST_HEADING "\n" : "");
     if (manifest.count > known)

@@ -8,7 +8,7 @@
 /* Fails only if the host is out of memory. A manifest that cannot be written is logged. */
 ekiln_status ek_record_job(ek_stream *stream, const ek_job *job);
 
-/* Appends the job unless the manifest has it. NULL only checks that it could. */
+/* Appends the job unless the manifest covers it. NULL only checks that it could. */
 ekiln_status ek_record_in(const char *path, const char *job);
 
 #endif

@@ -2,22 +2,67 @@
 
 #include "src/runtime/buffer.h"
 #include "src/runtime/kernel.h"
+#include "src/runtime/survey.h"
+
+#include <string.h>
 
 ekiln_status ek_stream_create(ek_stream *stream, ekiln_context *context, uint64_t memory_limit)
 {
+    EK_TRY(ek_claim_drivers());
+    const kg_profile *profile = ek_context_profile(context);
     cl_int code = CL_SUCCESS;
     cl_command_queue queue =
         context->survey ? NULL
                         : clCreateCommandQueue(context->opencl, context->device.info.id, 0, &code);
     EK_TRY(ek_opencl_status(code, "create a queue"));
+    cl_mem cut = queue && profile->quirks.loop_limit
+                     ? clCreateBuffer(context->opencl, CL_MEM_COPY_HOST_PTR, sizeof(cl_int),
+                                      &(cl_int){0}, &code)
+                     : NULL;
+    if (code != CL_SUCCESS) {
+        clReleaseCommandQueue(queue);
+        return ek_opencl_status(code, "allocate a flag");
+    }
     *stream = (ek_stream){
         .context = ek_context_retain(context),
-        .profile = &context->device.profile,
+        .profile = profile,
         .own_queue = queue,
         .queue = queue,
+        .cut = cut,
         .memory_limit = memory_limit,
     };
     return EKILN_OK;
+}
+
+ekiln_status ek_stream_create_beside(ek_stream *stream, const ek_stream *payer)
+{
+    EK_TRY(ek_stream_create(stream, payer->context, UINT64_MAX));
+    memcpy(stream->job, payer->job, sizeof stream->job);
+    return EKILN_OK;
+}
+
+bool ek_stream_is_stale(const ek_stream *stream)
+{
+    /* A survey's kernels are built by its tester. */
+    const ek_survey *survey = stream->context->survey;
+    const ekiln_context *builder = survey ? survey->tester : stream->context;
+    return builder && builder->limits.count > 0 &&
+           ek_context_profile(builder) != (survey ? survey->tested : stream->profile);
+}
+
+bool ek_stream_refit(ek_stream *stream, ekiln_status failure)
+{
+    if (failure != EKILN_BUILD_FAILED || ek_stream_surveys(stream) || !ek_stream_is_stale(stream))
+        return false;
+    ek_kernels_retire(stream);
+    stream->profile = ek_context_profile(stream->context);
+    stream->status = EKILN_OK;
+    return true;
+}
+
+void ek_stream_expect_loops(ek_stream *stream, double rounds)
+{
+    stream->has_long_loops = stream->cut && rounds > stream->profile->quirks.loop_limit;
 }
 
 static void forget_unfinished(ek_stream *stream)
@@ -30,9 +75,14 @@ static void forget_unfinished(ek_stream *stream)
 /* OpenCL keeps what enqueued work needs until that is done, so there is nothing to wait for. */
 void ek_stream_destroy(ek_stream *stream)
 {
+    /* In a fork, releasing anything could hang. */
+    if (!ek_claim_process())
+        return;
     forget_unfinished(stream);
     ek_kernels_retire(stream);
     ek_buffers_free(stream);
+    if (stream->cut)
+        clReleaseMemObject(stream->cut);
     if (stream->own_queue)
         clReleaseCommandQueue(stream->own_queue);
     ekiln_context_destroy(stream->context);
@@ -95,10 +145,13 @@ ekiln_status ek_stream_begin(ek_stream *stream, const ekiln_launch *launch)
     if (launch->wait_count && !launch->wait_list)
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "wait_count is %zu, but wait_list is NULL",
                        launch->wait_count);
+    EK_TRY(ek_claim_drivers());
     bool in_order = true;
     if (launch->queue)
         EK_TRY(inspect_queue(stream, launch->queue, &in_order));
     stream->status = EKILN_OK;
+    stream->pace = (ek_pace){0};
+    stream->done = 0;
     stream->queue = launch->queue && in_order ? launch->queue : stream->own_queue;
     follow_last_run(stream);
     if (!in_order)
@@ -128,7 +181,7 @@ ekiln_status ek_stream_end(ek_stream *stream, const ekiln_launch *launch, ekiln_
 
 ekiln_status ek_stream_leave(ek_stream *stream, const ekiln_launch *launch, ekiln_status outcome)
 {
-    if (outcome != EKILN_OK || stream->status != EKILN_OK || ek_launch_must_wait(launch))
+    if (outcome != EKILN_OK || stream->status != EKILN_OK || ek_stream_must_wait(stream, launch))
         return ek_stream_end(stream, launch, outcome);
     const bool elsewhere = stream->queue != launch->queue;
     if (elsewhere || launch->event || stream->memory_bytes) {
@@ -158,7 +211,27 @@ ekiln_status ek_stream_wait(ek_stream *stream)
 {
     if (!ek_stream_surveys(stream))
         ek_stream_check(stream, clFinish(stream->queue), "finish the work");
+    ek_stream_check_loops(stream);
     return stream->status;
+}
+
+/* The flag is lowered whatever the stream's status, so that it cannot fail a later run. */
+void ek_stream_check_loops(ek_stream *stream)
+{
+    cl_int raised = 0;
+    if (stream->cut)
+        ek_stream_check(stream,
+                        clEnqueueReadBuffer(stream->queue, stream->cut, CL_TRUE, 0, sizeof raised,
+                                            &raised, 0, NULL, NULL),
+                        "read from the device");
+    if (!raised)
+        return;
+    clEnqueueWriteBuffer(stream->queue, stream->cut, CL_TRUE, 0, sizeof raised, &(cl_int){0}, 0,
+                         NULL, NULL);
+    stream->status = EK_FAIL(EKILN_UNSUPPORTED,
+                             "the job is too large for %s, whose driver cuts loops short after %u "
+                             "rounds: use another device, such as PoCL's",
+                             stream->context->device.info.name, stream->profile->quirks.loop_limit);
 }
 
 ekiln_status ek_stream_progress(ek_stream *stream, const ekiln_launch *launch, const char *step,
@@ -166,11 +239,28 @@ ekiln_status ek_stream_progress(ek_stream *stream, const ekiln_launch *launch, c
 {
     if (stream->rehearsing || !launch->progress)
         return stream->status;
-    EK_TRY(ek_stream_wait(stream));
-    if (launch->progress(launch->progress_user, step, done))
+    EK_TRY(done > 0 ? ek_stream_wait(stream) : stream->status);
+    stream->done = done > stream->done ? done : stream->done;
+    if (launch->progress(launch->progress_user, step, stream->done))
         return EKILN_OK;
     return EK_FAIL(EKILN_CANCELLED, "the progress callback cancelled the run at the step \"%s\"",
                    step);
+}
+
+void ek_stream_pace(ek_stream *stream, double part)
+{
+    const ek_pace *pace = &stream->pace;
+    if (pace->launch && ek_stream_is_live(stream))
+        stream->status = ek_stream_progress(stream, pace->launch, pace->step,
+                                            pace->from + part * (pace->to - pace->from));
+}
+
+ekiln_status ek_stream_resume(ek_stream *stream)
+{
+    const ekiln_status status = stream->status;
+    if (status == EKILN_CANCELLED)
+        stream->status = EKILN_OK;
+    return status;
 }
 
 void ek_stream_check(ek_stream *stream, cl_int code, const char *action)

@@ -5,6 +5,13 @@
 
 #include "src/runtime/context.h"
 
+/* The step that a series of launches belongs to, and the part of the run that it spans. */
+typedef struct ek_pace {
+    const ekiln_launch *launch; /* NULL where the launches may not be cancelled */
+    const char *step;
+    double from, to;
+} ek_pace;
+
 typedef struct ek_stream {
     ekiln_context *context;
     const kg_profile *profile;
@@ -14,6 +21,13 @@ typedef struct ek_stream {
     ekiln_status status;
     /* Kernels are compiled and buffers reserved, but nothing runs and reads give zeros. */
     bool rehearsing;
+    ek_pace pace;
+    double done; /* the most that the run has reported */
+
+    /* Only where the driver limits loops: the flag that kernels raise, and whether runs that could
+     * only enqueue must wait to read it. */
+    cl_mem cut;
+    bool has_long_loops;
 
     struct ek_kernel *kernels;
     struct ek_buffer *buffers;
@@ -31,8 +45,21 @@ static inline bool ek_stream_surveys(const ek_stream *stream)
 
 ekiln_status ek_stream_create(ek_stream *stream, ekiln_context *context, uint64_t memory_limit);
 
+/* For a self-test: a stream with no limit on memory, whose messages name the payer's job. */
+ekiln_status ek_stream_create_beside(ek_stream *stream, const ek_stream *payer);
+
 /* Frees the stream's kernels and buffers too. */
 void ek_stream_destroy(ek_stream *stream);
+
+/* Whether the context has lowered its limits since the stream took its profile. */
+bool ek_stream_is_stale(const ek_stream *stream);
+
+/* If that may be the cause of `failure`, it takes the new profile, clears its error and returns
+ * true. The caller must then derive again what it had from the old one, and start over. */
+bool ek_stream_refit(ek_stream *stream, ekiln_status failure);
+
+/* For a plan whose runs only enqueue: the most rounds that an item's loops could make. */
+void ek_stream_expect_loops(ek_stream *stream, double rounds);
 
 /* Clears the error, and orders what follows after the launch's queue and wait list. */
 ekiln_status ek_stream_begin(ek_stream *stream, const ekiln_launch *launch);
@@ -41,10 +68,10 @@ ekiln_status ek_stream_begin(ek_stream *stream, const ekiln_launch *launch);
  * `outcome`, unless the device failed. */
 ekiln_status ek_stream_end(ek_stream *stream, const ekiln_launch *launch, ekiln_status outcome);
 
-/* Whether the launch gives the caller no way to wait, or asks for statuses. */
-static inline bool ek_launch_must_wait(const ekiln_launch *launch)
+/* Whether the launch gives the caller no way to wait, or the run's status depends on the device. */
+static inline bool ek_stream_must_wait(const ek_stream *stream, const ekiln_launch *launch)
 {
-    return launch->statuses || (!launch->queue && !launch->event);
+    return stream->has_long_loops || launch->statuses || (!launch->queue && !launch->event);
 }
 
 /* ek_stream_end for a run that only enqueues. It waits only if the launch must. */
@@ -52,10 +79,21 @@ ekiln_status ek_stream_leave(ek_stream *stream, const ekiln_launch *launch, ekil
 
 ekiln_status ek_stream_wait(ek_stream *stream);
 
-/* Tells the launch's callback, if it has one, how much of the run is done once the device has
- * caught up. Returns EKILN_CANCELLED if the callback says so. */
+/* Fails the stream if the driver has cut a loop short in a kernel that has ended. */
+void ek_stream_check_loops(ek_stream *stream);
+
+/* Tells the launch's callback, if it has one, how much of the run is done. Unless that is nothing,
+ * the device first catches up. Returns EKILN_CANCELLED if the callback says so. */
 ekiln_status ek_stream_progress(ek_stream *stream, const ekiln_launch *launch, const char *step,
                                 double done);
+
+/* The same between two launches of a series, of which this part is done. Cancelling fails the
+ * stream. */
+void ek_stream_pace(ek_stream *stream, double part);
+
+/* Returns the stream's status, and clears a cancellation, so that finished work can still be read.
+ */
+ekiln_status ek_stream_resume(ek_stream *stream);
 
 /* Keeps the first failure. */
 void ek_stream_check(ek_stream *stream, cl_int code, const char *action);

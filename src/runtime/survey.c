@@ -1,5 +1,7 @@
 #include "src/runtime/survey.h"
 
+#include "src/runtime/proof.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,6 +26,7 @@ void ek_survey_destroy(ek_survey *survey)
         return;
     for (size_t i = 0; i < survey->count; i++)
         free((void *)survey->calls[i].args);
+    ek_outcomes_free(&survey->context);
     ek_lock_destroy(&survey->context.lock);
     free(survey);
 }

@@ -17,9 +17,10 @@ typedef struct ek_kernel_set {
 
 typedef struct ek_survey {
     ekiln_context context;
-    ekiln_context *tester;  /* runs the self-tests; without one they pass */
-    ek_records *verdicts;   /* receives the tester's */
-    ek_kernel_set launched; /* since it was last cleared */
+    ekiln_context *tester;    /* runs the self-tests; without one they pass */
+    const kg_profile *tested; /* the tester's, when the survey began */
+    ek_records *verdicts;     /* receives the tester's */
+    ek_kernel_set launched;   /* since it was last cleared */
     size_t count;
     ek_call calls[EK_MOST_KERNELS]; /* one for each kernel, with no groups */
 } ek_survey;

@@ -68,6 +68,7 @@ ekiln_status ek_view_read(const ekiln_context *context, const ekiln_view *theirs
     *view = (ekiln_view)EKILN_VIEW_INIT(NULL);
     if (!theirs)
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "`%s` is NULL", name);
+    EK_TRY(ek_claim_drivers());
     EK_TRY(ek_sized_read(view, theirs, name));
     if (view->leading == EKILN_DENSE)
         view->leading = shape->length;

@@ -34,7 +34,8 @@ ekiln_status ekiln_svd_create(ekiln_context *context, const ekiln_svd_options *o
                                              (ek_decomposition_method)o.method,
                                              o.max_sweeps,
                                              o.tolerance,
-                                             o.memory_limit};
+                                             o.memory_limit,
+                                             o.flags};
     EK_TRY(ek_decomposition_create(context, &chosen, &(ek_job){EK_JOB_SVD, {.svd = o}}, &made));
     *plan = (ekiln_svd *)made;
     return EKILN_OK;

@@ -28,7 +28,7 @@ ek_shape ek_symm_shape(const ekiln_symm *plan, size_t operand, size_t batch)
 ekiln_status ek_symm_check_form(ekiln_dtype dtype, ekiln_layout layout, ekiln_side side,
                                 ekiln_triangle triangle)
 {
-    EK_TRY(ek_check_range("dtype", dtype, EKILN_F32, EKILN_BF16));
+    EK_TRY(ek_check_dtype(dtype, EKILN_BF16));
     EK_TRY(ek_check_range("layout", layout, EKILN_ROW_MAJOR, EKILN_COLUMN_MAJOR));
     EK_TRY(ek_check_range("side", side, EKILN_LEFT, EKILN_RIGHT));
     return ek_check_range("triangle", triangle, EKILN_LOWER, EKILN_UPPER);
@@ -46,6 +46,7 @@ ekiln_status ekiln_symm_create(ekiln_context *context, const ekiln_symm_options 
     EK_TRY(ek_check_range("rows", chosen.rows, 0, MAX_SIDE));
     EK_TRY(ek_check_range("columns", chosen.columns, 0, MAX_SIDE));
     EK_TRY(ek_symm_check_form(chosen.dtype, chosen.layout, chosen.side, chosen.triangle));
+    EK_TRY(ek_check_flags(chosen.flags));
     EK_TRY(ek_check_range("variant", chosen.variant, EKILN_SYMM_AUTO, EKILN_SYMM_PLAIN));
     EK_TRY(ek_check_range("batch", chosen.batch, 0,
                           (SIZE_MAX >> 3) / (chosen.rows * chosen.columns + 1)));
@@ -55,7 +56,7 @@ ekiln_status ekiln_symm_create(ekiln_context *context, const ekiln_symm_options 
         return EK_FAIL_HOST_MEMORY();
     made->options = chosen;
     made->stream.context = context;
-    made->stream.profile = &context->device.profile;
+    made->stream.profile = ek_context_profile(context);
     ekiln_status status = ek_symm_check_variant(made);
     if (status == EKILN_OK)
         status = ek_stream_create(&made->stream, context, chosen.memory_limit);
@@ -63,6 +64,8 @@ ekiln_status ekiln_symm_create(ekiln_context *context, const ekiln_symm_options 
         free(made);
         return status;
     }
+    /* A loop along the terms, around others over an item's block of sums. */
+    ek_stream_expect_loops(&made->stream, 80.0 * (double)ek_symm_shape(made, EK_SYMM_A, 1).length);
     status = ek_record_job(&made->stream, &(ek_job){EK_JOB_SYMM, {.symm = chosen}});
     if (status == EKILN_OK)
         *plan = made;
@@ -95,6 +98,7 @@ ekiln_status ekiln_symm_workspace(const ekiln_symm *plan, uint64_t *bytes)
 ekiln_status ekiln_symm_prepare(ekiln_symm *plan)
 {
     EK_TRY(ek_check_present(plan, "plan"));
+    EK_TRY(ek_claim_drivers());
     ek_stream *stream = &plan->stream;
     stream->status = EKILN_OK;
     stream->rehearsing = true;

@@ -45,11 +45,10 @@ static ekiln_status read_request(const ekiln_symm *plan, const ekiln_launch *lau
     return EKILN_OK;
 }
 
-static ekiln_status ask_to_go_on(const ekiln_launch *launch)
+static ekiln_status ask_to_go_on(ek_stream *stream, const ekiln_launch *launch)
 {
-    if (launch->progress && !launch->progress(launch->progress_user, "multiply", 0))
-        return EK_FAIL(EKILN_CANCELLED, "the progress callback cancelled the run");
-    return EKILN_OK;
+    stream->pace = (ek_pace){launch, "multiply", 0, 1};
+    return ek_stream_progress(stream, launch, "multiply", 0);
 }
 
 static ekiln_status tell(const ekiln_symm *plan, const request *run, ekiln_status status,
@@ -86,7 +85,7 @@ ekiln_status ekiln_symm_run(ekiln_symm *plan, const ekiln_launch *launch, double
     EK_TRY(ek_check_buffer_type(plan->stream.context, plan->options.dtype));
     EK_TRY(read_views(plan->stream.context, (const ekiln_view *[]){a, b, c}, &run));
     EK_TRY(ek_stream_begin(&plan->stream, &run.launch));
-    const ekiln_status outcome = ask_to_go_on(&run.launch);
+    const ekiln_status outcome = ask_to_go_on(&plan->stream, &run.launch);
     if (outcome == EKILN_OK)
         run.variant = ek_symm_multiply(plan, &run.product);
     return tell(plan, &run, ek_stream_leave(&plan->stream, &run.launch, outcome), report);
@@ -162,6 +161,7 @@ ekiln_status ekiln_symm_run_host(ekiln_symm *plan, const ekiln_launch *launch, d
 {
     request run;
     EK_TRY(read_request(plan, launch, alpha, beta, report, &run));
+    EK_TRY(ek_check_host_type(plan->stream.context, plan->options.dtype, plan->options.flags));
     const void *const data[] = {a, b, c};
     const size_t leadings[] = {a_leading, b_leading, c_leading};
     ek_host_array arrays[EK_SYMM_OPERANDS];
@@ -173,7 +173,7 @@ ekiln_status ekiln_symm_run_host(ekiln_symm *plan, const ekiln_launch *launch, d
     /* The launch's events may be what fills the arrays. */
     ekiln_status outcome = ek_stream_wait(&plan->stream);
     if (outcome == EKILN_OK)
-        outcome = ask_to_go_on(&run.launch);
+        outcome = ask_to_go_on(&plan->stream, &run.launch);
     if (outcome == EKILN_OK)
         outcome = multiply_on_copies(plan, &run, arrays);
     return tell(plan, &run, ek_stream_end(&plan->stream, &run.launch, outcome), report);

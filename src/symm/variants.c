@@ -30,13 +30,13 @@ static ek_general as_general(const ekiln_symm *plan, const ek_symm_product *prod
 }
 
 /* Its generator is NULL if the device lacks the variant. */
-static ek_tiling tiling_of(const ekiln_context *context, const ek_general *product,
+static ek_tiling tiling_of(const ek_stream *stream, const ek_general *product,
                            ekiln_symm_variant variant)
 {
     const kg_element element = product->element;
-    const kg_profile *profile = &context->device.profile;
+    const kg_profile *profile = stream->profile;
     const ek_tile_size size =
-        ek_best_tile_size(context, product, variant == EKILN_SYMM_MATRIX_UNITS);
+        ek_best_tile_size(stream->context, product, variant == EKILN_SYMM_MATRIX_UNITS);
     switch (variant) {
     case EKILN_SYMM_TILED:
         return ek_tiled(profile, element, size, false);
@@ -57,7 +57,7 @@ ekiln_status ek_symm_check_variant(const ekiln_symm *plan)
 {
     const ekiln_symm_options *options = &plan->options;
     const ek_general product = as_general(plan, &(ek_symm_product){options->batch});
-    if (tiling_of(plan->stream.context, &product, options->variant).generator)
+    if (tiling_of(&plan->stream, &product, options->variant).generator)
         return EKILN_OK;
     return EK_FAIL(EKILN_UNSUPPORTED, "the %s variant is not available for %s on %s",
                    ekiln_symm_variant_name(options->variant), ekiln_dtype_name(options->dtype),
@@ -78,7 +78,7 @@ static ekiln_symm_variant best_variant(ek_stream *stream, const ek_general *prod
     return ek_takes_matrix_units(stream, product) ? EKILN_SYMM_MATRIX_UNITS : EKILN_SYMM_TILED;
 }
 
-ekiln_symm_variant ek_symm_multiply(ekiln_symm *plan, const ek_symm_product *product)
+static ekiln_symm_variant multiply(ekiln_symm *plan, const ek_symm_product *product)
 {
     ek_stream *stream = &plan->stream;
     const ek_general general = as_general(plan, product);
@@ -93,7 +93,7 @@ ekiln_symm_variant ek_symm_multiply(ekiln_symm *plan, const ek_symm_product *pro
         stream->status =
             EK_FAIL(EKILN_UNSUPPORTED, "the matrix-units variant failed its self-test on %s",
                     stream->context->device.info.name);
-    ek_tiling tiling = tiling_of(stream->context, &general, variant);
+    ek_tiling tiling = tiling_of(stream, &general, variant);
     if (!tiling.generator) {
         variant = EKILN_SYMM_PLAIN;
         tiling = ek_plain(general.element);
@@ -107,5 +107,14 @@ ekiln_symm_variant ek_symm_multiply(ekiln_symm *plan, const ek_symm_product *pro
         if (plan->options.variant == EKILN_SYMM_AUTO)
             ek_rehearse_tuned_tiles(stream, general.element);
     }
+    return variant;
+}
+
+ekiln_symm_variant ek_symm_multiply(ekiln_symm *plan, const ek_symm_product *product)
+{
+    ekiln_symm_variant variant;
+    do
+        variant = multiply(plan, product);
+    while (ek_stream_refit(&plan->stream, plan->stream.status));
     return variant;
 }

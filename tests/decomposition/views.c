@@ -197,8 +197,21 @@ static void host_doubles_work_without_f64(void **state)
     (void)state;
     ekiln_context *context = context_without(EKILN_FEATURE_F64);
     double a[] = {1e200, 1e200, 0, 0, 1e200, 1e200, 1e-200, 1e-200, 0, 0, 1e-200, 1e-200};
-    const ekiln_svd_options options = svd_options(2, 3, 2, EKILN_F64, EKILN_SVD_AUTO);
-    factors f = run_svd(context, &options, a);
+    ekiln_svd_options options = svd_options(2, 3, 2, EKILN_F64, EKILN_SVD_AUTO);
+    ekiln_svd *plan = NULL;
+    double out[12];
+    options.flags = 0;
+    assert_ok(ekiln_svd_create(context, &options, &plan));
+    assert_refused(ekiln_svd_run_host(plan, NULL, a, 3, out, out, 2, out, 3), EKILN_UNSUPPORTED,
+                   "EKILN_ALLOW_NARROWING");
+    ekiln_svd_destroy(plan);
+    options.flags = EKILN_ALLOW_NARROWING;
+    factors f =
+        run_svd(context, &options, (double[12]){1e308, 1e308, 1e308, 1e308, 1e308, 1e308, 1});
+    assert_int_equal(f.statuses[0], EKILN_NOT_FINITE);
+    assert_int_equal(f.statuses[1], EKILN_OK);
+    free_factors(&f);
+    f = run_svd(context, &options, a);
     for (size_t i = 0; i < 2; i++) {
         assert_factors(&f, a, i);
         assert_values(&f, i, (double[]){sqrt(3) * a[6 * i], a[6 * i]});
@@ -231,9 +244,9 @@ static void bad_arguments_are_named(void **state)
     options.tolerance = NAN;
     assert_refused(ekiln_svd_create(test_context, &options, &plan), EKILN_INVALID_ARGUMENT,
                    "tolerance");
-    options.dtype = EKILN_F16;
+    options.dtype = EKILN_BF16;
     assert_refused(ekiln_svd_create(test_context, &options, &plan), EKILN_INVALID_ARGUMENT,
-                   "dtype");
+                   "`dtype` is bf16, and must be f32 or f64");
     assert_null(plan);
 }
 

@@ -1,6 +1,7 @@
 /* What a run of the dense solver promises, apart from accuracy. */
 #include "src/dense/chase.h"
 #include "tests/dense/decompose.h"
+#include "tests/support/profiles.h"
 
 #include <float.h>
 
@@ -29,6 +30,7 @@ static void orders_around_every_boundary_are_solved(void **state)
 static void a_small_gpu_is_served(void **state)
 {
     (void)state;
+    skip_on_current_pocl();
     ekiln_context *context = context_without(EKILN_FEATURE_MATRIX_UNITS | EKILN_FEATURE_SHUFFLES);
     kg_profile *profile = &context->device.profile;
     profile->is_cpu = false;

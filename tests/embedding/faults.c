@@ -39,18 +39,18 @@ static ekiln_status run_on_queues(const scene *s, attempt *a)
     return run_on_buffers(s->op, a->plan, &launch, s->app->buffers);
 }
 
-static ekiln_status open_from_pack(const char *manifest, ekiln_context **context)
+static ekiln_status open_from_pack(const scene *s, ekiln_context **context)
 {
     ekiln_context *builder = NULL;
     ekiln_pack *packs[2] = {NULL}, *merged = NULL;
-    ekiln_status status = ekiln_context_create(NULL, &builder);
+    ekiln_status status = ekiln_context_create(&s->options, &builder);
     if (status == EKILN_OK)
-        status = ekiln_pack_open_memory(manifest, strlen(manifest), NULL, &packs[0]);
+        status = ekiln_pack_open_memory(s->manifest, strlen(s->manifest), NULL, &packs[0]);
     if (status == EKILN_OK)
         status = ekiln_prebuild(builder, packs[0], NULL, &packs[1]);
     if (status == EKILN_OK)
         status = ekiln_pack_merge(packs, 2, &merged);
-    ekiln_context_options options = EKILN_CONTEXT_OPTIONS_INIT;
+    ekiln_context_options options = s->options;
     options.no_cache = options.require_cached = true;
     options.packs = &merged;
     options.pack_count = 1;
@@ -67,7 +67,7 @@ static ekiln_status open_from_pack(const char *manifest, ekiln_context **context
 static ekiln_status proceed(const scene *s, attempt *a)
 {
     ekiln_status status = a->context    ? EKILN_OK
-                          : s->manifest ? open_from_pack(s->manifest, &a->context)
+                          : s->manifest ? open_from_pack(s, &a->context)
                                         : ekiln_context_create(&s->options, &a->context);
     if (status == EKILN_OK && !a->plan)
         status = create_plan(s->op, a->context, &a->plan);
@@ -276,7 +276,10 @@ static void prebuilding_and_packs_survive(void **state)
 {
     (void)state;
     ekiln_context *context = open_cached_context();
-    scene s = {operation_named("hadamard"), .manifest = "hadamard f32 length=64 batch=3\n"};
+    scene s = {operation_named("hadamard"), EKILN_CONTEXT_OPTIONS_INIT,
+               .manifest = "hadamard f32 length=64 batch=3\n"};
+    /* A GPU's driver takes a third of a second for each new context. */
+    s.options.opencl_context = ekiln_context_opencl(context);
     arrays *expected = expected_arrays(s.op, context);
     s.expected = expected;
     const size_t wrong = fail_each_call(&s);

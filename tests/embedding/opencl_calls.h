@@ -51,6 +51,9 @@ CALL(clGetProgramBuildInfo,
      (cl_program program, cl_device_id device, cl_uint what, size_t size, void *value,
       size_t *used),
      (program, device, what, size, value, used))
+CALL(clGetKernelWorkGroupInfo,
+     (cl_kernel kernel, cl_device_id device, cl_uint what, size_t size, void *value, size_t *used),
+     (kernel, device, what, size, value, used))
 CALL(clSetKernelArg, (cl_kernel kernel, cl_uint index, size_t size, const void *value),
      (kernel, index, size, value))
 CALL(clFlush, (cl_command_queue queue), (queue))

@@ -28,6 +28,7 @@ static const ekiln_psd_tolerance LOOSE = {sizeof LOOSE, 0.05, EKILN_DEFAULT_ATOL
 static ekiln_status psd_create(const operation *op, ekiln_context *context, void **plan)
 {
     ekiln_psd_options options = EKILN_PSD_OPTIONS_INIT;
+    options.flags = EKILN_ALLOW_NARROWING;
     options.order = op->order;
     options.batch = op->batch;
     options.dtype = op->dtype;
@@ -78,6 +79,7 @@ static void psd_destroy(void *plan)
 static ekiln_status svd_create(const operation *op, ekiln_context *context, void **plan)
 {
     ekiln_svd_options options = EKILN_SVD_OPTIONS_INIT;
+    options.flags = EKILN_ALLOW_NARROWING;
     options.rows = options.columns = op->order;
     options.batch = op->batch;
     options.dtype = op->dtype;
@@ -112,6 +114,7 @@ static void svd_destroy(void *plan)
 static ekiln_status eigh_create(const operation *op, ekiln_context *context, void **plan)
 {
     ekiln_eigh_options options = EKILN_EIGH_OPTIONS_INIT;
+    options.flags = EKILN_ALLOW_NARROWING;
     options.order = op->order;
     options.batch = op->batch;
     options.dtype = op->dtype;
@@ -145,6 +148,7 @@ static void eigh_destroy(void *plan)
 static ekiln_status hadamard_create(const operation *op, ekiln_context *context, void **plan)
 {
     ekiln_hadamard_options options = EKILN_HADAMARD_OPTIONS_INIT;
+    options.flags = EKILN_ALLOW_NARROWING;
     options.length = op->order;
     options.batch = op->batch;
     options.dtype = op->dtype;
@@ -178,6 +182,7 @@ static void hadamard_destroy(void *plan)
 static ekiln_status symm_create(const operation *op, ekiln_context *context, void **plan)
 {
     ekiln_symm_options options = EKILN_SYMM_OPTIONS_INIT;
+    options.flags = EKILN_ALLOW_NARROWING;
     options.rows = options.columns = op->order;
     options.batch = op->batch;
     options.dtype = op->dtype;

@@ -30,7 +30,7 @@ static void the_last_axis_is_transformed_in_the_files_type(void **state)
     rows.f16 = false;
     rows.data = (float[]){-10, 2, 4, 0, -26, 2, 4, 0};
     assert_saved("out.npy", &rows, 0);
-    expect("hadamard in.npy -o out.npy --scale 5000", 0, "overflows f16 in 1 of 2 rows");
+    expect("hadamard in.npy -o out.npy --scale 5000", 3, "overflows f16 in 1 of 2 rows");
 }
 
 static void a_table_and_its_transpose_undo_each_other(void **state)

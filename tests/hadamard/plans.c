@@ -178,13 +178,36 @@ static void host_rows_go_a_slice_at_a_time(void **state)
     ekiln_hadamard_destroy(plan);
 }
 
+static void a_result_that_passes_must_read_cannot_be_write_only(void **state)
+{
+    (void)state;
+    const size_t length = (size_t)1 << 20;
+    const ekiln_hadamard_options options = rows_of(length, 1, EKILN_F32);
+    ekiln_hadamard *plan = hadamard_plan(test_context, &options);
+    cl_context opencl = ekiln_context_opencl(test_context);
+    const ekiln_view x = EKILN_VIEW_INIT(clCreateBuffer(opencl, 0, 4 * length, NULL, NULL));
+    const ekiln_view y =
+        EKILN_VIEW_INIT(clCreateBuffer(opencl, CL_MEM_WRITE_ONLY, 4 * length, NULL, NULL));
+    assert_true(info_of(plan).passes > 1);
+    assert_refused(ekiln_hadamard_run(plan, NULL, &x, &y, 1), EKILN_INVALID_ARGUMENT,
+                   "`y` is write-only");
+    clReleaseMemObject(x.buffer);
+    clReleaseMemObject(y.buffer);
+    ekiln_hadamard_destroy(plan);
+}
+
 static void doubles_are_narrowed_without_f64(void **state)
 {
     (void)state;
     ekiln_context *context = context_without(EKILN_FEATURE_F64);
-    const ekiln_hadamard_options options = rows_of(4, 2, EKILN_F64);
+    ekiln_hadamard_options options = rows_of(4, 2, EKILN_F64);
     ekiln_hadamard *plan = hadamard_plan(context, &options);
-    double rows[8];
+    double rows[8] = {0};
+    assert_refused(ekiln_hadamard_run_host(plan, NULL, rows, 4, rows, 4, 1), EKILN_UNSUPPORTED,
+                   "EKILN_ALLOW_NARROWING");
+    ekiln_hadamard_destroy(plan);
+    options.flags = EKILN_ALLOW_NARROWING;
+    plan = hadamard_plan(context, &options);
     for (size_t i = 0; i < 8; i++)
         rows[i] = ldexp(COUNTING[i], i < 4 ? 700 : -700);
     assert_ok(ekiln_hadamard_run_host(plan, NULL, rows, 4, rows, 4, -0x1p200));
@@ -234,6 +257,7 @@ int main(void)
         cmocka_unit_test(runs_only_enqueue),
         cmocka_unit_test(preparing_leaves_nothing_for_a_run),
         cmocka_unit_test(host_rows_go_a_slice_at_a_time),
+        cmocka_unit_test(a_result_that_passes_must_read_cannot_be_write_only),
         cmocka_unit_test(doubles_are_narrowed_without_f64),
         cmocka_unit_test(wrong_matrix_units_are_caught),
     };

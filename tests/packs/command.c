@@ -1,5 +1,6 @@
 /* eigenkiln prebuild and kernels, and the options that other commands have for packs. */
 #include "tests/support/command.h"
+#include "src/cli/files.h"
 #include "tests/packs/comma.h"
 
 static const char MATRIX[] = "%%MatrixMarket matrix array real symmetric\n2 2\n2.5\n0\n1.5\n";
@@ -37,6 +38,32 @@ static void a_recorded_run_needs_no_compiler_next_time(void **state)
     expect("prebuild all.ekp env.txt -o all.ekp --json", 0, "\"jobs\": 2, \"programs\": 2");
     expect("hadamard a.mtx -o h.mtx --dtype f32 " SEALED, 0, "\"programs_compiled\": 0");
     expect("prebuild run.txt", 0, "They are in the cache");
+}
+
+static void a_pack_is_for_the_features_that_it_was_built_with(void **state)
+{
+    (void)state;
+    skip_without_f64();
+    put_text("a.mtx", MATRIX);
+    put_text("jobs.txt", "hadamard f64 length=128\npsd f64 order=2\n");
+    assert_true(save_array("a.npy", &(array){2, {2, 2}, 4, true, .data = (double[]){1, 0, 0, 1}}));
+    expect("prebuild jobs.txt -o all.ekp", 0, "");
+    expect("psd a.npy -o p.npy --rtol 1e-4 --avoid f64 " SEALED, 1,
+           "it was built avoiding nothing");
+    expect("prebuild all.ekp -o all.ekp --avoid f64", 0, " without f64, driver");
+    expect("psd a.npy -o p.npy --rtol 1e-4 --avoid f64 " SEALED, 0, "\"programs_compiled\": 0");
+    assert_null(strstr(printed, "not built"));
+    expect("psd a.npy -o p.npy " SEALED, 0, "\"programs_compiled\": 0");
+}
+
+static void a_larger_batch_covers_a_recorded_job(void **state)
+{
+    (void)state;
+    put_text("a.mtx", MATRIX);
+    put_text("big.txt", "hadamard f32 length=2 batch=9\nhadamard f16 length=2\n");
+    expect("hadamard a.mtx -o h.mtx --dtype f32 --record big.txt", 0, "");
+    expect("hadamard a.mtx -o h.npy --dtype f16 --record big.txt", 0, "");
+    assert_file_has("big.txt", "batch=9\nhadamard f16 length=2\nhadamard f16 length=2 batch=2\n");
 }
 
 static void mistakes_lose_no_file(void **state)
@@ -93,6 +120,8 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_recorded_run_needs_no_compiler_next_time),
+        cmocka_unit_test(a_pack_is_for_the_features_that_it_was_built_with),
+        cmocka_unit_test(a_larger_batch_covers_a_recorded_job),
         cmocka_unit_test(mistakes_lose_no_file),
         cmocka_unit_test(kernels_are_printed_for_a_device_or_a_profile),
         cmocka_unit_test(a_decimal_comma_changes_no_file),

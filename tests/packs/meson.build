@@ -1,5 +1,5 @@
 tests += {
-  'packs/command': [eigenkiln],
+  'packs/command': [array_files],
   'packs/coverage': [internals],
   'packs/formats': [internals],
   'packs/prebuild': [internals],

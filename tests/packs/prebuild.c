@@ -198,7 +198,7 @@ static void a_pack_keeps_passes_and_failures(void **state)
     /* Tests that ran again would say the opposite. */
     ekiln_context *context = sealed_context(pack);
     assert_ok(prove(context, "good", "tested again"));
-    assert_refused(prove(context, "bad", NULL), EKILN_DRIVER_ERROR, "a wrong sum");
+    assert_refused(prove(context, "bad", NULL), EKILN_BUILD_FAILED, "a wrong sum");
     ekiln_context_destroy(context);
 }
 

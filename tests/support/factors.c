@@ -6,6 +6,7 @@ ekiln_svd_options svd_options(size_t rows, size_t columns, size_t batch, ekiln_d
                               int method)
 {
     ekiln_svd_options options = EKILN_SVD_OPTIONS_INIT;
+    options.flags = EKILN_ALLOW_NARROWING;
     options.rows = rows;
     options.columns = columns;
     options.batch = batch;
@@ -17,6 +18,7 @@ ekiln_svd_options svd_options(size_t rows, size_t columns, size_t batch, ekiln_d
 ekiln_eigh_options eigh_options(size_t order, size_t batch, ekiln_dtype dtype, int method)
 {
     ekiln_eigh_options options = EKILN_EIGH_OPTIONS_INIT;
+    options.flags = EKILN_ALLOW_NARROWING;
     options.order = order;
     options.batch = batch;
     options.dtype = dtype;
@@ -73,7 +75,8 @@ static void run(factors *f, void *plan, size_t batch, ekiln_layout layout, doubl
                                                    arrays[2], EKILN_DENSE)
                              : ekiln_svd_run_host(plan, &launch, arrays[0], EKILN_DENSE, arrays[1],
                                                   arrays[2], EKILN_DENSE, arrays[3], EKILN_DENSE);
-    if (f->status != EKILN_MISSED && f->status != EKILN_NOT_FINITE)
+    if (f->status != EKILN_MISSED && f->status != EKILN_NOT_FINITE &&
+        f->status != EKILN_DRIVER_ERROR)
         assert_ok(f->status);
     void *original = to_layout(&stacks[0], a);
     assert_memory_equal(arrays[0], original, f->rows * f->columns * batch * (f->f64 ? 8 : 4));
@@ -132,6 +135,7 @@ void assert_factors(const factors *f, const double *a, size_t index)
     const double *values = f->values + index * f->count;
     const double *u = f->u + index * f->rows * f->u_columns;
     const double *vt = f->vt + index * f->vt_rows * f->columns;
+    assert_int_not_equal(f->status, EKILN_DRIVER_ERROR);
     assert_ok(f->statuses[index]);
     for (size_t i = 0; i < f->count; i++)
         assert_true(f->symmetric ? i == 0 || values[i - 1] <= values[i]

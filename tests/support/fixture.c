@@ -163,9 +163,12 @@ void judge_trial(trial *t, const double *a, const double *result, const double *
     const double epsilon = t->options.dtype == EKILN_F64 ? DBL_EPSILON : FLT_EPSILON;
     const double norm =
         fmin(distance(truth, NULL, n), tolerance->both_sides ? distance(truth, a, n) : INFINITY);
-    t->bound = fmax(tolerance->rtol * norm, tolerance->atol == EKILN_DEFAULT_ATOL
-                                                ? 10 * epsilon * distance(a, NULL, n)
-                                                : tolerance->atol);
+    const double rtol = tolerance->rtol != EKILN_DEFAULT_RTOL                  ? tolerance->rtol
+                        : t->options.dtype == EKILN_F64 && !t->report.narrowed ? 1e-12
+                                                                               : 1e-5;
+    t->bound = fmax(rtol * norm, tolerance->atol == EKILN_DEFAULT_ATOL
+                                     ? 10 * epsilon * distance(a, NULL, n)
+                                     : tolerance->atol);
     if (tolerance->min_eigenvalue > 0)
         t->bound = fmin(t->bound, tolerance->min_eigenvalue / 2);
     t->error = distance(result, truth, n);

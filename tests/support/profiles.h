@@ -21,4 +21,12 @@ static inline ekiln_context *small_gpu_context(unsigned lanes, uint64_t avoided_
     return context;
 }
 
+/* PoCL 7.1 crashes on a GPU's general product, and miscompiles emulated shuffles in a caller's
+ * loop, unless POCL_WORK_GROUP_METHOD is cbs. Its own profile has neither. */
+static inline void skip_on_current_pocl(void)
+{
+    if (test_context->device.profile.quirks.repeats_lone_items && !getenv("POCL_WORK_GROUP_METHOD"))
+        skip();
+}
+
 #endif

@@ -65,8 +65,8 @@ static void shapes_and_types_follow_numpy(void **state)
     expect("symm a.npy vector.npy -o out.npy --side right --dtype f16", 0, "f16");
     assert_result((array){1, {2}, .f16 = true}, (double[]){-1, -1});
     put_text("a.mtx", "%%MatrixMarket matrix array real symmetric\n2 2\n1\n2\n3\n");
-    expect("symm a.mtx wide.npy -o out.npy --side right", 0, "f64");
-    assert_result((array){2, {1, 2}, .f64 = true}, (double[]){-1, -1});
+    expect("symm a.mtx wide.npy -o out.npy --side right", 0, ekiln_dtype_name(widest_dtype()));
+    assert_result((array){2, {1, 2}, .f64 = test_device.has_f64}, (double[]){-1, -1});
     put_array("empty.npy", (array){2, {2, 0}}, (double[]){0});
     expect("symm a.npy empty.npy -o out.npy", 0, "");
     assert_result((array){2, {2, 0}}, (double[]){0});

@@ -134,6 +134,7 @@ static void so_they_do_on_a_gpus_shuffles(void **state)
     (void)state;
     if (test_device.is_gpu)
         skip();
+    skip_on_current_pocl();
     ekiln_context *context = small_gpu_context(32, 0);
     check_forms(context, SUB_GROUPS, 2, "");
     /* Real sub-groups are as large as the caller's kernel asks. */

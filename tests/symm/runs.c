@@ -64,7 +64,13 @@ static void doubles_of_any_size_are_served_without_f64(void **state)
 {
     (void)state;
     ekiln_context *context = context_without(EKILN_FEATURE_F64);
-    const ekiln_symm_options options = options_of(2, 2, EKILN_F64);
+    ekiln_symm_options options = options_of(2, 2, EKILN_F64);
+    ekiln_symm *unasked = plan_of(context, options);
+    double any[4] = {0};
+    assert_refused(ekiln_symm_run_host(unasked, NULL, 1, any, 2, any, 2, 0, any, 2, NULL),
+                   EKILN_UNSUPPORTED, "EKILN_ALLOW_NARROWING");
+    ekiln_symm_destroy(unasked);
+    options.flags = EKILN_ALLOW_NARROWING;
     check_known_answers(context, options);
     /* The triangle that is not read must not set the scale. */
     assert_gives(context, options, 0x1p100, (double[]){0x1p-900, 1e300, 0x2p-900, 0x3p-900},

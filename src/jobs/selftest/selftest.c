@@ -4,6 +4,7 @@
 #include "src/jobs/selftest/trial.h"
 #include "src/product/multiply.h"
 #include "src/runtime/arguments.h"
+#include "src/runtime/proof.h"
 #include "src/runtime/sized.h"
 
 #include <eigenkiln/selftest.h>
@@ -94,6 +95,7 @@ static ekiln_status run_row(selftest *s, const ek_way *way, ekiln_dtype dtype)
     fork->tuning = s->tuning;
     for (size_t i = 0; i < EK_SELF_TESTS; i++)
         fork->verdicts[i] = EK_UNTESTED;
+    ek_outcomes_free(fork);
 
     ek_trial trial = {way,
                       dtype,

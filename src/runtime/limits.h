@@ -1,0 +1,39 @@
+/* A driver may allow a kernel a smaller group, or less local memory, than it reports for the
+ * device. The context then lowers its profile's limits, so that generators write smaller kernels.
+ */
+#ifndef EK_LIMITS_H
+#define EK_LIMITS_H
+
+#include "src/cache/records.h"
+#include "src/runtime/device.h"
+
+#include <stdatomic.h>
+
+enum {
+    EK_MOST_LOWERINGS = 16
+};
+
+/* Starts zeroed. Streams point into it, so a profile never changes once it is counted. */
+typedef struct ek_limits {
+    kg_profile lowered[EK_MOST_LOWERINGS];
+    atomic_uint count;
+} ek_limits;
+
+/* The device's, within the limits that are known by now. */
+const kg_profile *ek_context_profile(const ekiln_context *context);
+ek_device ek_device_as_limited(const ekiln_context *context);
+
+/* Takes the limits that a pack or the cache has from an earlier process. */
+void ek_limits_load(ekiln_context *context);
+
+/* Adds them, if there are any, to the records of a pack. */
+void ek_limits_record(const ekiln_context *context, ek_records *records);
+
+/* Builds the program, and asks the driver whether its kernel fits. `start` makes its first launch.
+ * A failure may have lowered the context's limits. */
+typedef ekiln_status ek_kernel_start(void *user);
+ekiln_status ek_build_within_limits(ekiln_context *context, const kg_profile *profile,
+                                    const kg_source *source, cl_kernel *kernel,
+                                    ek_kernel_start *start, void *user);
+
+#endif
