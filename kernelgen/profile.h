@@ -36,15 +36,15 @@ typedef struct kg_profile {
     kg_vendor vendor;
     bool is_cpu;
     bool has_f64;
-    unsigned compute_units; /* that each run whole groups */
+    bool flushes_subnormals;     /* f32 arithmetic takes them for 0 */
+    bool units_flush_subnormals; /* the matrix units do that to 16-bit operands */
+    unsigned compute_units;      /* that each run whole groups */
     unsigned max_group_size;
     unsigned local_bytes;
     unsigned registers; /* the 32-bit words that each of 256 items can hold without spilling */
     unsigned lanes;     /* the items that can shuffle among themselves; 0 if none can */
     kg_matrix_units units;
-    unsigned f64_slowdown;       /* the rate of FMAs in f32 over that in f64 */
-    bool flushes_subnormals;     /* f32 arithmetic takes them for 0 */
-    bool units_flush_subnormals; /* the matrix units do that to 16-bit operands */
+    unsigned f64_slowdown; /* the rate of FMAs in f32 over that in f64 */
     kg_quirks quirks;
     unsigned nvidia_sm; /* 90 for sm_90; 0 for other vendors, or to leave matrix units unused */
     bool has_wgmma;

@@ -17,22 +17,22 @@ const kg_profile KG_PROFILES[] = {
      * f64's slowdown */
 
     /* One die of an MI250X, an MI300X, and a Radeon RX 7900 XTX. */
-    {"amd-gfx90a",  KG_AMD,    false, true,  110,  256,  64 * KIB, 256, 64, {&KG_MFMA_F16, &KG_MFMA_BF16, &KG_MFMA_F64}, 1, .units_flush_subnormals = true},
-    {"amd-gfx942",  KG_AMD,    false, true,  304,  256,  64 * KIB, 256, 64, {&KG_MFMA_F16, &KG_MFMA_BF16, &KG_MFMA_F64}, 2},
-    {"amd-gfx1100", KG_AMD,    false, true,   48,  256,  64 * KIB, 256, 32, {&KG_WMMA_F16, &KG_WMMA_BF16}, 32},
+    {"amd-gfx90a",  KG_AMD,    false, true,  .compute_units = 110,  256,  64 * KIB, 256, 64, {&KG_MFMA_F16, &KG_MFMA_BF16, &KG_MFMA_F64}, 1, .units_flush_subnormals = true},
+    {"amd-gfx942",  KG_AMD,    false, true,  .compute_units = 304,  256,  64 * KIB, 256, 64, {&KG_MFMA_F16, &KG_MFMA_BF16, &KG_MFMA_F64}, 2},
+    {"amd-gfx1100", KG_AMD,    false, true,  .compute_units =  48,  256,  64 * KIB, 256, 32, {&KG_WMMA_F16, &KG_WMMA_BF16}, 32},
 
     /* An Arc A770, a Data Center GPU Max 1100, and Tiger Lake's Iris Xe. Of the last kind, only later
      * models have f64. */
-    {"intel-arc",   KG_INTEL,  false, false,  32, 1024,  64 * KIB, 128,  8, {&KG_DPAS_8_F16, &KG_DPAS_8_BF16}, 32, .has_large_registers = true},
-    {"intel-max",   KG_INTEL,  false, true,   56, 1024, 128 * KIB, 128, 16, {&KG_DPAS_16_F16, &KG_DPAS_16_BF16}, 1, .has_large_registers = true},
-    {"intel-xe",    KG_INTEL,  false, false,   6,  512,  64 * KIB, 128,  8, {0}, 32},
+    {"intel-arc",   KG_INTEL,  false, false, .compute_units =  32, 1024,  64 * KIB, 128,  8, {&KG_DPAS_8_F16, &KG_DPAS_8_BF16}, 32, .has_large_registers = true},
+    {"intel-max",   KG_INTEL,  false, true,  .compute_units =  56, 1024, 128 * KIB, 128, 16, {&KG_DPAS_16_F16, &KG_DPAS_16_BF16}, 1, .has_large_registers = true},
+    {"intel-xe",    KG_INTEL,  false, false, .compute_units =   6,  512,  64 * KIB, 128,  8, {0}, 32},
 
     /* An A100 and an H100. */
-    {"nvidia-sm80", KG_NVIDIA, false, true,  108, 1024,  48 * KIB, 255, 32, {&KG_MMA_SYNC_F16, &KG_MMA_SYNC_BF16, &KG_MMA_SYNC_8X8_F64}, 2, .nvidia_sm = 80},
-    {"nvidia-sm90", KG_NVIDIA, false, true,  132, 1024, 227 * KIB, 255, 32, {&KG_MMA_SYNC_F16, &KG_MMA_SYNC_BF16, &KG_MMA_SYNC_16X8_F64}, 2, .nvidia_sm = 90, .has_wgmma = true},
+    {"nvidia-sm80", KG_NVIDIA, false, true,  .compute_units = 108, 1024,  48 * KIB, 255, 32, {&KG_MMA_SYNC_F16, &KG_MMA_SYNC_BF16, &KG_MMA_SYNC_8X8_F64}, 2, .nvidia_sm = 80},
+    {"nvidia-sm90", KG_NVIDIA, false, true,  .compute_units = 132, 1024, 227 * KIB, 255, 32, {&KG_MMA_SYNC_F16, &KG_MMA_SYNC_BF16, &KG_MMA_SYNC_16X8_F64}, 2, .nvidia_sm = 90, .has_wgmma = true},
 
     /* The least that OpenCL 1.2 allows in practice, and none of its optional features. */
-    {"opencl-1.2",  KG_NO_VENDOR, false, false, 1, 256,  32 * KIB, 128, 0, {0}, 32},
+    {"opencl-1.2",  KG_NO_VENDOR, false, false, .compute_units =   1,  256,  32 * KIB, 128, 0, {0}, 32},
     {0},
 };
 /* clang-format on */

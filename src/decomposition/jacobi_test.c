@@ -64,19 +64,19 @@ static double pair_error(const ek_dense_shape *shape, const double *const m[ARRA
 {
     const size_t n = shape->columns;
     const double value = m[VALUES][j];
-    const double *left = shape->symmetric ? m[V] : shape->u_columns ? m[U] : NULL;
-    const size_t width = shape->symmetric ? n : shape->u_columns;
-    const bool has_v = shape->v_columns;
+    const double *left = m[shape->symmetric ? V : U];
+    const size_t width = shape->symmetric ? shape->v_columns : shape->u_columns;
+    const bool has_u = width, has_v = shape->v_columns;
     double squares = 0;
     for (size_t i = 0; i < (has_v ? shape->rows : n); i++) {
-        double image = has_v && left ? -value * left[i * width + j] : 0;
+        double image = has_v && has_u ? -value * left[i * width + j] : 0;
         for (size_t k = 0; has_v && k < n; k++)
             image += m[A][i * n + k] * m[V][k * n + j];
-        for (size_t k = 0; !has_v && left && k < shape->rows; k++)
+        for (size_t k = 0; !has_v && has_u && k < shape->rows; k++)
             image += m[A][k * n + i] * left[k * width + j];
         squares += image * image;
     }
-    return has_v && left ? sqrt(squares) : has_v || left ? fabs(sqrt(squares) - value) : 0;
+    return has_v && has_u ? sqrt(squares) : has_v || has_u ? fabs(sqrt(squares) - value) : 0;
 }
 
 static int ascending(const void *first, const void *second)

@@ -28,6 +28,6 @@ typedef struct ek_check {
 } ek_check;
 
 ekiln_status ek_run_check(ekiln_psd *plan, const ek_problem *problem, const ek_check *check,
-                          ek_findings *findings);
+                          ek_findings *found);
 
 #endif
