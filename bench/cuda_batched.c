@@ -1,5 +1,5 @@
 #include "bench/batched.h"
-#include "src/runtime/platform.h"
+#include "src/base/platform.h"
 
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>

@@ -1,6 +1,6 @@
 #include "bench/bench.h"
 #include "bench/dense.h"
-#include "src/runtime/platform.h"
+#include "src/base/platform.h"
 
 #include <cuda_runtime_api.h>
 #include <cusolverDn.h>

@@ -1,6 +1,6 @@
 /* Hadamard transforms beside a copy of the same bytes, which is the least that one can cost. */
 #include "bench/bench.h"
-#include "tests/hadamard/reference.h"
+#include "tests/ops/hadamard/reference.h"
 
 enum {
     PATTERN = 1000003, /* a prime, so that no two rows are alike */

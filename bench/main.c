@@ -1,7 +1,7 @@
 /* Times Eigenkiln beside its peers, checks every result, and prints the tables in Markdown. */
 #include "bench/bench.h"
 #include "bench/peers.h"
-#include "src/runtime/platform.h"
+#include "src/base/platform.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* One product on each engine. Ours compute half the blocks, and also read an addend. */
 #include "bench/bench.h"
 #include "bench/peers.h"
-#include "src/product/engine.h"
-#include "src/product/operand.h"
+#include "src/blas/engine.h"
+#include "src/blas/operand.h"
 
 #include <math.h>
 

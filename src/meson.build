@@ -1,10 +1,6 @@
-library_sources = files(
-  'eigh/eigh.c',
-  'eigh/host.c',
-  'svd/svd.c',
-)
-foreach part : ['cache', 'runtime', 'product', 'dense', 'decomposition', 'psd', 'hadamard', 'symm', 'jobs']
-  subdir(part)
+library_sources = []
+foreach layer : ['base', 'cache', 'runtime', 'blas', 'lapack', 'spectral', 'ops', 'jobs']
+  subdir(layer)
 endforeach
 library_dependencies = [opencl, clblast, dependency('libxxhash'), maths, threads]
 

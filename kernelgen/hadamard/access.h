@@ -2,8 +2,8 @@
 #ifndef KG_HADAMARD_ACCESS_H
 #define KG_HADAMARD_ACCESS_H
 
+#include "kernelgen/core/source.h"
 #include "kernelgen/hadamard/schedule.h"
-#include "kernelgen/source.h"
 
 /* Needs `real`. For the width of the first step, defines the types `input` and `input_packet`,
  * read_aligned and read_anywhere, which give a packet, and unpack_input. For that of the last, it

@@ -3,8 +3,8 @@
 #ifndef KG_HADAMARD_FACTOR_H
 #define KG_HADAMARD_FACTOR_H
 
+#include "kernelgen/core/source.h"
 #include "kernelgen/hadamard/schedule.h"
-#include "kernelgen/source.h"
 
 void kg_define_factor(kg_source *source, const kg_profile *profile, const kg_hadamard_pass *pass);
 

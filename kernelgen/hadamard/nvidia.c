@@ -1,6 +1,6 @@
 #include "kernelgen/hadamard/nvidia.h"
 
-#include "kernelgen/nvidia.h"
+#include "kernelgen/vendor/nvidia.h"
 
 bool kg_pair_conversions(kg_source *source, const kg_profile *profile, bool bf16)
 {

@@ -2,7 +2,7 @@
 #ifndef KG_HADAMARD_NVIDIA_H
 #define KG_HADAMARD_NVIDIA_H
 
-#include "kernelgen/source.h"
+#include "kernelgen/core/source.h"
 
 enum {
     KG_UNIT_LANES = 32

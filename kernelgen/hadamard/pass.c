@@ -1,12 +1,12 @@
 #include "kernelgen/hadamard/pass.h"
 
+#include "kernelgen/core/prelude.h"
 #include "kernelgen/hadamard/access.h"
 #include "kernelgen/hadamard/factor.h"
 #include "kernelgen/hadamard/nvidia.h"
 #include "kernelgen/hadamard/units.h"
-#include "kernelgen/lanes.h"
-#include "kernelgen/prelude.h"
-#include "kernelgen/registers.h"
+#include "kernelgen/vendor/lanes.h"
+#include "kernelgen/vendor/registers.h"
 
 /* A number is named by its index in the tile, as if that had no padding. */
 static void define_indexing(kg_source *source, const kg_profile *profile,

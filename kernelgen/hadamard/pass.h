@@ -2,7 +2,7 @@
 #ifndef KG_HADAMARD_PASS_H
 #define KG_HADAMARD_PASS_H
 
-#include "kernelgen/source.h"
+#include "kernelgen/core/source.h"
 
 /* Takes a kg_hadamard_pass. Arguments: the number of blocks in all rows, and in one; the input and
  * the output, each with its offset and row stride; the scale; the factor's table, if it has one. */

@@ -6,7 +6,7 @@
 #ifndef KG_HADAMARD_SCHEDULE_H
 #define KG_HADAMARD_SCHEDULE_H
 
-#include "kernelgen/profile.h"
+#include "kernelgen/core/profile.h"
 
 #include <stdint.h>
 

@@ -2,8 +2,8 @@
 #ifndef KG_HADAMARD_UNITS_H
 #define KG_HADAMARD_UNITS_H
 
+#include "kernelgen/core/source.h"
 #include "kernelgen/hadamard/schedule.h"
-#include "kernelgen/source.h"
 
 enum {
     KG_UNIT_SIDE = 16 /* the outputs, inputs and columns that a sub-group takes at once */

@@ -1,7 +1,7 @@
 #include "src/cache/directory.h"
 
-#include "src/runtime/error.h"
-#include "src/runtime/sized.h"
+#include "src/base/error.h"
+#include "src/base/sized.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* The cache folder: a file for each key, and the least recently used go first. */
-#ifndef EK_DIRECTORY_H
-#define EK_DIRECTORY_H
+#ifndef EK_CACHE_DIRECTORY_H
+#define EK_CACHE_DIRECTORY_H
 
+#include "src/base/platform.h"
 #include "src/cache/entry.h"
-#include "src/runtime/platform.h"
 
 #include <eigenkiln/cache.h>
 

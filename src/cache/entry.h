@@ -1,6 +1,6 @@
 /* A cache entry's bytes: a header that proves them whole, then the payload. */
-#ifndef EK_ENTRY_H
-#define EK_ENTRY_H
+#ifndef EK_CACHE_ENTRY_H
+#define EK_CACHE_ENTRY_H
 
 #include <stdbool.h>
 #include <stddef.h>

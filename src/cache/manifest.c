@@ -1,6 +1,6 @@
 #include "src/cache/manifest.h"
 
-#include "src/runtime/platform.h"
+#include "src/base/platform.h"
 
 #include <stdio.h>
 #include <stdlib.h>

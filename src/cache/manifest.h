@@ -1,8 +1,8 @@
 /* A manifest: a set of jobs, and its text. */
-#ifndef EK_MANIFEST_H
-#define EK_MANIFEST_H
+#ifndef EK_CACHE_MANIFEST_H
+#define EK_CACHE_MANIFEST_H
 
-#include "src/cache/job.h"
+#include "src/ops/spec.h"
 
 #define EK_MANIFEST_HEADING "eigenkiln manifest 1"
 

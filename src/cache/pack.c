@@ -1,8 +1,8 @@
 /* Opening packs, and looking into them. */
 #include "src/cache/pack.h"
 
+#include "src/base/sized.h"
 #include "src/runtime/arguments.h"
-#include "src/runtime/sized.h"
 
 #include <errno.h>
 #include <stdlib.h>

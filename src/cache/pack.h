@@ -1,6 +1,6 @@
 /* The inside of ekiln_pack. */
-#ifndef EK_PACK_H
-#define EK_PACK_H
+#ifndef EK_CACHE_PACK_H
+#define EK_CACHE_PACK_H
 
 #include "src/cache/manifest.h"
 #include "src/cache/records.h"

@@ -1,9 +1,9 @@
 /* A pack's bytes: a header that proves them whole, then records. */
-#ifndef EK_RECORDS_H
-#define EK_RECORDS_H
+#ifndef EK_CACHE_RECORDS_H
+#define EK_CACHE_RECORDS_H
 
+#include "src/base/error.h"
 #include "src/cache/entry.h"
-#include "src/runtime/error.h"
 
 /* The manifest comes first. Each later record belongs to the last target before it, and starts
  * with a key. Kinds that a later release adds are carried along unread. */

@@ -1,8 +1,8 @@
 #include "decomposition.h"
 
-#include "draft.h"
 #include "files.h"
 #include "message.h"
+#include "temporary_file.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 #include "files.h"
 
-#include "draft.h"
 #include "formats.h"
 #include "gzip.h"
 #include "message.h"
+#include "temporary_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

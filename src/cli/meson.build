@@ -1,7 +1,8 @@
 # Tests and the benchmark read and write arrays too.
 array_files = declare_dependency(
   link_with: static_library('array_files',
-    'array.c', 'draft.c', 'files.c', 'gzip.c', 'json.c', 'lines.c', 'message.c', 'mtx.c', 'npy.c',
+    'array.c', 'files.c', 'gzip.c', 'json.c', 'lines.c', 'message.c', 'mtx.c', 'npy.c',
+    'temporary_file.c',
     dependencies: [eigenkiln, dependency('zlib')],
   ),
   dependencies: eigenkiln,

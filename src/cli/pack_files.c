@@ -1,6 +1,6 @@
 #include "pack_files.h"
 
-#include "draft.h"
+#include "temporary_file.h"
 
 typedef struct contents {
     const ekiln_pack_info *pack;

@@ -1,9 +1,9 @@
 #include "commands.h"
-#include "draft.h"
 #include "json.h"
 #include "message.h"
 #include "options.h"
 #include "pack_files.h"
+#include "temporary_file.h"
 
 #include <eigenkiln/cache.h>
 #include <stdio.h>

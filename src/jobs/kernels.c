@@ -1,7 +1,7 @@
 /* Showing the source of a manifest's kernels. */
-#include "kernelgen/lanes.h"
-#include "kernelgen/profiles.h"
-#include "kernelgen/quirks.h"
+#include "kernelgen/core/quirks.h"
+#include "kernelgen/vendor/lanes.h"
+#include "kernelgen/vendor/profiles.h"
 #include "src/cache/pack.h"
 #include "src/jobs/sweep.h"
 #include "src/runtime/arguments.h"

@@ -1,6 +1,6 @@
 /* Made-up data in any type, and the middle of a set of timings. */
-#ifndef EK_NUMBERS_H
-#define EK_NUMBERS_H
+#ifndef EK_JOBS_NUMBERS_H
+#define EK_JOBS_NUMBERS_H
 
 #include "src/runtime/buffer.h"
 

@@ -1,12 +1,12 @@
 /* Compiling a manifest's kernels, and making a pack of them. */
-#include "kernelgen/quirks.h"
+#include "kernelgen/core/quirks.h"
+#include "src/base/sized.h"
 #include "src/cache/pack.h"
-#include "src/jobs/errand.h"
+#include "src/jobs/selection.h"
 #include "src/jobs/sweep.h"
 #include "src/runtime/arguments.h"
 #include "src/runtime/lane_test.h"
 #include "src/runtime/program.h"
-#include "src/runtime/sized.h"
 
 #include <stdlib.h>
 

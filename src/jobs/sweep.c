@@ -3,7 +3,7 @@
  * neighbours agree. */
 #include "src/jobs/sweep.h"
 
-#include "kernelgen/jacobi/jacobi.h"
+#include "kernelgen/lapack/jacobi/jacobi.h"
 #include "src/jobs/rehearse.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* Finding the kernels of a whole job, whose ranges may hold far too many sizes to try each. */
-#ifndef EK_SWEEP_H
-#define EK_SWEEP_H
+#ifndef EK_JOBS_SWEEP_H
+#define EK_JOBS_SWEEP_H
 
 #include "src/cache/manifest.h"
-#include "src/runtime/survey.h"
+#include "src/runtime/trace.h"
 
 /* Adds the job's kernels to the survey. A failure names the job's file and line. */
 ekiln_status ek_sweep(ek_survey *survey, const ek_listed_job *job);

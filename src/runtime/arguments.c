@@ -1,6 +1,6 @@
 #include "src/runtime/arguments.h"
 
-#include "src/runtime/sized.h"
+#include "src/base/sized.h"
 
 const char *ekiln_dtype_name(ekiln_dtype dtype)
 {

@@ -1,6 +1,6 @@
 /* Checks of the arguments that every operation takes. Each failure names its argument. */
-#ifndef EK_ARGUMENTS_H
-#define EK_ARGUMENTS_H
+#ifndef EK_RUNTIME_ARGUMENTS_H
+#define EK_RUNTIME_ARGUMENTS_H
 
 #include "src/runtime/context.h"
 

@@ -1,6 +1,6 @@
 /* Workspace: device buffers that grow on demand, within the stream's memory limit. */
-#ifndef EK_BUFFER_H
-#define EK_BUFFER_H
+#ifndef EK_RUNTIME_BUFFER_H
+#define EK_RUNTIME_BUFFER_H
 
 #include "src/runtime/stream.h"
 

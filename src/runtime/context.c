@@ -1,13 +1,13 @@
 #include "src/runtime/context.h"
 
+#include "src/base/sized.h"
 #include "src/cache/pack.h"
+#include "src/ops/record.h"
 #include "src/runtime/arguments.h"
 #include "src/runtime/kernel.h"
 #include "src/runtime/lane_test.h"
 #include "src/runtime/program.h"
-#include "src/runtime/proof.h"
-#include "src/runtime/record.h"
-#include "src/runtime/sized.h"
+#include "src/runtime/self_test.h"
 
 #include <errno.h>
 #include <stdarg.h>

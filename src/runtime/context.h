@@ -1,13 +1,13 @@
 /* The inside of ekiln_context. */
-#ifndef EK_CONTEXT_H
-#define EK_CONTEXT_H
+#ifndef EK_RUNTIME_CONTEXT_H
+#define EK_RUNTIME_CONTEXT_H
 
+#include "src/base/error.h"
+#include "src/base/platform.h"
 #include "src/cache/directory.h"
 #include "src/cache/records.h"
 #include "src/runtime/device.h"
-#include "src/runtime/error.h"
 #include "src/runtime/limits.h"
-#include "src/runtime/platform.h"
 #include "src/runtime/tuning.h"
 
 #include <stdatomic.h>

@@ -1,8 +1,8 @@
 #include "src/runtime/device.h"
 
-#include "kernelgen/profiles.h"
+#include "kernelgen/vendor/profiles.h"
+#include "src/base/error.h"
 #include "src/cache/records.h"
-#include "src/runtime/error.h"
 
 #include <CL/cl_ext.h>
 #include <stdio.h>

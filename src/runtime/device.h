@@ -1,8 +1,8 @@
 /* Finding a device, and reading what the generators need to know of it. */
-#ifndef EK_DEVICE_H
-#define EK_DEVICE_H
+#ifndef EK_RUNTIME_DEVICE_H
+#define EK_RUNTIME_DEVICE_H
 
-#include "kernelgen/profile.h"
+#include "kernelgen/core/profile.h"
 
 #include <eigenkiln/eigenkiln.h>
 

@@ -1,8 +1,8 @@
 /* Listing the devices, and choosing one. */
+#include "src/base/error.h"
+#include "src/base/platform.h"
+#include "src/base/sized.h"
 #include "src/runtime/device.h"
-#include "src/runtime/error.h"
-#include "src/runtime/platform.h"
-#include "src/runtime/sized.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Runs on host arrays: a batch's way to the device and back. Where the device has no f64, doubles
  * travel as floats, each matrix times a power of two. */
-#ifndef EK_HOST_ARRAY_H
-#define EK_HOST_ARRAY_H
+#ifndef EK_RUNTIME_HOST_ARRAY_H
+#define EK_RUNTIME_HOST_ARRAY_H
 
 #include "src/runtime/buffer.h"
 #include "src/runtime/view.h"

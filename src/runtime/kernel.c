@@ -1,8 +1,8 @@
 #include "src/runtime/kernel.h"
 
-#include "kernelgen/quirks.h"
+#include "kernelgen/core/quirks.h"
 #include "src/runtime/program.h"
-#include "src/runtime/survey.h"
+#include "src/runtime/trace.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Launching generated kernels. A kernel is named by its generator and spec, and is generated and
  * compiled at its first launch. */
-#ifndef EK_KERNEL_H
-#define EK_KERNEL_H
+#ifndef EK_RUNTIME_KERNEL_H
+#define EK_RUNTIME_KERNEL_H
 
 #include "src/runtime/stream.h"
 

@@ -1,9 +1,9 @@
 #include "src/runtime/lane_test.h"
 
-#include "kernelgen/lanes.h"
+#include "kernelgen/vendor/lanes.h"
 #include "src/runtime/buffer.h"
 #include "src/runtime/kernel.h"
-#include "src/runtime/proof.h"
+#include "src/runtime/self_test.h"
 
 #include <string.h>
 

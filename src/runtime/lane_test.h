@@ -1,6 +1,6 @@
 /* Proves a vendor's shuffles before any kernel relies on them. */
-#ifndef EK_LANE_TEST_H
-#define EK_LANE_TEST_H
+#ifndef EK_RUNTIME_LANE_TEST_H
+#define EK_RUNTIME_LANE_TEST_H
 
 #include "src/runtime/context.h"
 

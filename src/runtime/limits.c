@@ -1,7 +1,7 @@
 #include "src/runtime/limits.h"
 
-#include "kernelgen/local_array.h"
-#include "kernelgen/profiles.h"
+#include "kernelgen/core/local_array.h"
+#include "kernelgen/vendor/profiles.h"
 #include "src/runtime/program.h"
 
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* A driver may allow a kernel a smaller group, or less local memory, than it reports for the
  * device. The context then lowers its profile's limits, so that generators write smaller kernels.
  */
-#ifndef EK_LIMITS_H
-#define EK_LIMITS_H
+#ifndef EK_RUNTIME_LIMITS_H
+#define EK_RUNTIME_LIMITS_H
 
 #include "src/cache/records.h"
 #include "src/runtime/device.h"

@@ -1,6 +1,6 @@
 /* Compiled programs, kept for the life of their context, and in its cache. */
-#ifndef EK_PROGRAM_H
-#define EK_PROGRAM_H
+#ifndef EK_RUNTIME_PROGRAM_H
+#define EK_RUNTIME_PROGRAM_H
 
 #include "src/runtime/context.h"
 

@@ -2,7 +2,7 @@
 
 #include "src/runtime/buffer.h"
 #include "src/runtime/kernel.h"
-#include "src/runtime/survey.h"
+#include "src/runtime/trace.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* A plan's line to the device: an in-order sequence of commands with a sticky error. After a
  * failure every call does nothing, so an algorithm checks the status only where it reads back. */
-#ifndef EK_STREAM_H
-#define EK_STREAM_H
+#ifndef EK_RUNTIME_STREAM_H
+#define EK_RUNTIME_STREAM_H
 
 #include "src/runtime/context.h"
 

@@ -1,9 +1,9 @@
 /* What `eigenkiln tune` found on a device. It is plain data, whose bytes are stored as they are,
  * and zeros mean the defaults. A choice that the device cannot follow is passed over. */
-#ifndef EK_TUNING_H
-#define EK_TUNING_H
+#ifndef EK_RUNTIME_TUNING_H
+#define EK_RUNTIME_TUNING_H
 
-#include "kernelgen/product.h"
+#include "kernelgen/gemm/packed.h"
 #include "src/cache/entry.h"
 
 #include <eigenkiln/eigenkiln.h>

@@ -1,7 +1,7 @@
 #include "src/runtime/view.h"
 
+#include "src/base/sized.h"
 #include "src/runtime/buffer.h"
-#include "src/runtime/sized.h"
 
 #include <string.h>
 

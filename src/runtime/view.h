@@ -1,6 +1,6 @@
 /* Matrices in the caller's buffers. */
-#ifndef EK_VIEW_H
-#define EK_VIEW_H
+#ifndef EK_RUNTIME_VIEW_H
+#define EK_RUNTIME_VIEW_H
 
 #include "src/runtime/stream.h"
 

@@ -3,7 +3,7 @@
 #ifndef TEST_PROFILES_H
 #define TEST_PROFILES_H
 
-#include "kernelgen/profiles.h"
+#include "kernelgen/vendor/profiles.h"
 #include "src/runtime/context.h"
 #include "tests/support/fixture.h"
 

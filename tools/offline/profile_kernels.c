@@ -1,7 +1,7 @@
 /* The part of tools/compile-offline that asks the library for a profile's kernels. */
-#include "kernelgen/product.h"
-#include "kernelgen/profiles.h"
-#include "kernelgen/symm/function.h"
+#include "kernelgen/gemm/packed.h"
+#include "kernelgen/gemm/symm_function.h"
+#include "kernelgen/vendor/profiles.h"
 
 #include <eigenkiln/pack.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Hadamard transforms and symmetric products, with every entry compared to the host's. */
+#include "src/blas/engine.h"
 #include "src/jobs/selftest/trial.h"
-#include "src/product/engine.h"
 
 #include <eigenkiln/hadamard.h>
 #include <eigenkiln/symm.h>

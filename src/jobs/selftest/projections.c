@@ -1,6 +1,6 @@
 /* Projections of matrices whose eigenvalues and eigenvectors are known. */
+#include "src/blas/engine.h"
 #include "src/jobs/selftest/trial.h"
-#include "src/product/engine.h"
 
 #include <eigenkiln/psd.h>
 #include <stdio.h>

@@ -1,11 +1,11 @@
 /* The self-test's rows, and running them. */
-#include "src/cache/job.h"
-#include "src/jobs/errand.h"
+#include "src/base/sized.h"
+#include "src/blas/multiply.h"
+#include "src/jobs/selection.h"
 #include "src/jobs/selftest/trial.h"
-#include "src/product/multiply.h"
+#include "src/ops/spec.h"
 #include "src/runtime/arguments.h"
-#include "src/runtime/proof.h"
-#include "src/runtime/sized.h"
+#include "src/runtime/self_test.h"
 
 #include <eigenkiln/selftest.h>
 #include <stdio.h>

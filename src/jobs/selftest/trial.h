@@ -1,6 +1,6 @@
 /* One row of the self-test: its arrays, its timed runs and its verdict. */
-#ifndef EK_TRIAL_H
-#define EK_TRIAL_H
+#ifndef EK_JOBS_SELFTEST_TRIAL_H
+#define EK_JOBS_SELFTEST_TRIAL_H
 
 #include "src/jobs/numbers.h"
 

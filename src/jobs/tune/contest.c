@@ -3,8 +3,8 @@
  * that a drifting clock rate favours none. */
 #include "src/jobs/tune/contest.h"
 
-#include "src/jobs/errand.h"
 #include "src/jobs/numbers.h"
+#include "src/jobs/selection.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Deciding by the clock whether any candidate should replace a default. */
-#ifndef EK_CONTEST_H
-#define EK_CONTEST_H
+#ifndef EK_JOBS_TUNE_CONTEST_H
+#define EK_JOBS_TUNE_CONTEST_H
 
 #include "src/runtime/stream.h"
 

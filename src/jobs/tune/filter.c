@@ -1,9 +1,9 @@
 /* The contests of one rung: the tiled method's geometry for each class of sizes, and then the
  * methods against each other. */
+#include "src/blas/engine.h"
+#include "src/blas/self_test.h"
 #include "src/jobs/numbers.h"
 #include "src/jobs/tune/contest.h"
-#include "src/product/engine.h"
-#include "src/product/self_test.h"
 
 #include <eigenkiln/psd.h>
 #include <math.h>

@@ -1,10 +1,10 @@
 /* The contests of the general product in one type: for each class of shapes, every square tile on
  * FMAs and on matrix units. */
-#include "src/product/general.h"
+#include "src/blas/general.h"
+#include "src/blas/engine.h"
+#include "src/blas/self_test.h"
 #include "src/jobs/numbers.h"
 #include "src/jobs/tune/contest.h"
-#include "src/product/engine.h"
-#include "src/product/self_test.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* Holding every contest, and storing the outcome. */
-#include "src/jobs/errand.h"
+#include "src/base/sized.h"
+#include "src/jobs/selection.h"
 #include "src/jobs/tune/contest.h"
 #include "src/runtime/arguments.h"
-#include "src/runtime/sized.h"
 
 #include <errno.h>
 #include <string.h>

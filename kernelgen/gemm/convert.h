@@ -1,0 +1,24 @@
+/* Kernels between the caller's matrices and the workspace's. Both add a symmetric term of low
+ * rank, U V', and take one group for each square tile. */
+#ifndef KG_GEMM_CONVERT_H
+#define KG_GEMM_CONVERT_H
+
+#include "kernelgen/gemm/storage.h"
+
+enum {
+    KG_CONVERT_TILE = 32
+};
+
+typedef struct kg_convert_spec {
+    kg_storage storage;
+    unsigned view_f64;
+    unsigned real_f64; /* also the type of U and V */
+} kg_convert_spec;
+
+/* out = weight * (view + U V') */
+kg_generator kg_pack;
+
+/* out = unscale * (view_weight * view + weight * matrix + shift I + U V') + floor I */
+kg_generator kg_unpack;
+
+#endif

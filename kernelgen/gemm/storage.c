@@ -1,0 +1,73 @@
+#include "kernelgen/gemm/storage.h"
+
+#include "kernelgen/core/prelude.h"
+#include "kernelgen/vendor/nvidia.h"
+
+static void portable_half_conversions(kg_source *source)
+{
+    kg_code(source, CL(
+        INLINE float8 from_halves(uint4 bits) {
+            return vload_half8(0, (const half *)&bits);
+        }
+
+        INLINE uint4 to_halves(float8 x) {
+            uint4 bits;
+            vstore_half8(x, 0, (half *)&bits);
+            return bits;
+        }
+    ));
+}
+
+static void tiled_access(kg_source *source, bool split)
+{
+    kg_define_text(source, "stored", "uint4");
+    kg_define(source, "SPLIT", split);
+    kg_define(source, "TILE_CHUNKS", KG_BLOCK * 8);
+    kg_code(source, CL(
+        INLINE size_t chunk_index(uint n, uint row, uint col) {
+            const size_t tile = (size_t)(row / 128) * (n / 64) + col / 64;
+            return tile * (TILE_CHUNKS << SPLIT) + (row % 128 * 8 + ((col / 8 ^ row) & 7));
+        }
+
+        INLINE real8 load8(global const stored *matrix, uint n, uint row, uint col) {
+            global const stored *chunk = matrix + chunk_index(n, row, col);
+            const real8 head = to_real8(from_halves(*chunk));
+            return SPLIT ? head + to_real8(from_halves(chunk[TILE_CHUNKS])) : head;
+        }
+
+        INLINE void store8(global stored *matrix, uint n, uint row, uint col, real8 value) {
+            global stored *chunk = matrix + chunk_index(n, row, col);
+            const uint4 head = to_halves(convert_float8(value));
+            *chunk = head;
+            if (SPLIT)
+                chunk[TILE_CHUNKS] = to_halves(convert_float8(value - to_real8(from_halves(head))));
+        }
+    ));
+}
+
+static void row_major_access(kg_source *source, bool f64)
+{
+    kg_type(source, "stored", f64);
+    kg_code(source, CL(
+        INLINE real8 load8(global const stored *matrix, uint n, uint row, uint col) {
+            return to_real8(*(global const stored8 *)(matrix + (size_t)row * n + col));
+        }
+
+        INLINE void store8(global stored *matrix, uint n, uint row, uint col, real8 value) {
+            *(global stored8 *)(matrix + (size_t)row * n + col) = to_stored8(value);
+        }
+    ));
+}
+
+void kg_storage_access(kg_source *source, const kg_profile *profile, kg_storage storage)
+{
+    if (storage >= KG_SINGLE) {
+        row_major_access(source, storage == KG_DOUBLE);
+        return;
+    }
+    if (profile->nvidia_sm >= 80 && !profile->emulated)
+        kg_nvidia_half_conversions(source);
+    else
+        portable_half_conversions(source);
+    tiled_access(source, storage == KG_SPLIT);
+}

@@ -1,0 +1,12 @@
+/* What the kernels of general.h share: their signature, and access to their matrices. */
+#ifndef KG_GEMM_STRIDED_OPERANDS_H
+#define KG_GEMM_STRIDED_OPERANDS_H
+
+#include "kernelgen/gemm/strided.h"
+
+/* Begins the kernel. Defines `real`, the element's access, GENERAL_PARAMETERS, and OPERANDS,
+ * which fills `operands` for the `place` that locate gave a tile. */
+void kg_begin_general(kg_source *source, const kg_general_spec *spec, const char *name,
+                      unsigned group_size);
+
+#endif

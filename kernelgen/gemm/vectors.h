@@ -1,0 +1,31 @@
+/* Kernels on sets of vectors. Each vector is n numbers in a row, with zeros past the order. */
+#ifndef KG_GEMM_VECTORS_H
+#define KG_GEMM_VECTORS_H
+
+#include "kernelgen/core/source.h"
+
+enum {
+    KG_VECTOR_PIECE = 128 /* the entries that a group of kg_probes or kg_combine writes */
+};
+
+typedef struct kg_vectors_spec {
+    unsigned f64;
+    unsigned input_f64; /* differs from f64 only in kg_combine */
+} kg_vectors_spec;
+
+/* Entries of random sign, or Gaussian ones, from a seed. */
+enum {
+    KG_LARGEST_GAUSSIAN = 6
+};
+kg_generator kg_probes;
+
+/* The inner product of each vector of one set with each of another, a group for each pair. */
+kg_generator kg_gram;
+
+/* out[j] = keep * out[j] + the sum over i of weights[i][j] * in[i]. */
+kg_generator kg_combine;
+
+/* Turns M q into the next Lanczos vector and records alpha and beta, a group for each probe. */
+kg_generator kg_lanczos;
+
+#endif

@@ -1,0 +1,26 @@
+/* Device code that the dense kernels share. */
+#ifndef KG_LAPACK_COMMON_H
+#define KG_LAPACK_COMMON_H
+
+#include "kernelgen/lapack/kernels.h"
+
+/* Begins a kernel with `real`, the sizes of kernels.h without their prefix, and:
+ *
+ *     load_if(wanted, address)        0 if not wanted
+ *     rows_from(x, row, least)        four rows from `row` on, with 0 for those before `least`
+ *     reflector_for(head, squares)    from a column's head and the sum of squares of its tail
+ *     keep(reflector, reflectors, k)
+ *     END_TOGETHER                    a barrier before the end, or before the group branches
+ *     sum_each(values, count, space)  totals over the group, in SUM_SPACE(count) local reals
+ *     sum_parts(parts, count, space)  totals of `count` rows of PANEL_TERMS, in GROUP local reals
+ *
+ * Every item must call the last two, which leave their totals at the start of `space`. */
+void kg_dense_begin(kg_source *source, const kg_profile *profile, const char *name,
+                    unsigned group_size, const void *spec);
+
+/* Defines REDUCTION_PARAMETERS, and FIND_ARRAYS to turn them into `reflectors`, `a`, `panel`,
+ * `twin`, `parts` and `sums`. These share two buffers because each buffer adds to the cost of a
+ * launch. */
+void kg_reduction_arrays(kg_source *source);
+
+#endif

@@ -1,0 +1,67 @@
+#include "kernelgen/lapack/jacobi/rotation.h"
+#include "kernelgen/lapack/jacobi/team.h"
+
+void kg_jacobi_decompose(kg_source *source, const kg_profile *profile, const void *spec)
+{
+    kg_team(source, profile, spec, "jacobi");
+    kg_team_sweeps(source);
+    kg_jacobi_matrices(source);
+    kg_code(source, CL(
+        INLINE void write_slice(matrix to, uint position, uint first, const real *rows, uint count, uint end) {
+            global real *top = &AT(to, first, position);
+            EACH (i, count)
+                if (SLICES * count == end || first + i < end)
+                    top[i * to.down] = rows[i];
+        }
+
+        KERNEL void jacobi(uint order, uint batch, MATRIX_PARAMETERS(a), MATRIX_PARAMETERS(values), MATRIX_PARAMETERS(u),
+                           MATRIX_PARAMETERS(v), global int *statuses, ulong statuses_offset, ulong statuses_stride,
+                           real tolerance, uint max_sweeps) {
+            JOIN_TEAM(t);
+            if (order == 0)
+                return;
+            const uint wanted = get_group_id(0) * TEAMS + t.number, index = min(wanted, batch - 1);
+            const bool present = t.exists && wanted < batch;
+            const matrix a = MATRIX(a, index), values = MATRIX(values, index), u = MATRIX(u, index), v = MATRIX(v, index);
+
+            column c[2 * OWNED];
+            EACH (k, 2 * OWNED) EACH (i, G_ROWS) {
+                const uint row = t.slice * G_ROWS + i, col = first_position(&t, k);
+                const bool mirrored = SYMMETRIC && col > row;
+                c[k][i] = present && row < ROWS && col < COLUMNS ? AT(a, mirrored ? col : row, mirrored ? row : col) : 0;
+            }
+            const real largest = largest_entry(&t, c, 0);
+            const scaling by = scaling_for(largest, ROWS * COLUMNS);
+            const real measure = start(&t, c, by, isfinite(largest));
+            const bool converged = diagonalise(&t, c, measure, tolerance, max_sweeps);
+
+            EACH (k, 2 * OWNED)
+                normalise(&t, c[k], measure);
+            local const real *board = post_values(&t, c);
+            uint ranks[2 * OWNED] = {0};
+            real extreme = 0;
+            for (uint i = 0; i < COLUMNS; i++) {
+                const real other = board[i];
+                extreme = fmax(extreme, fabs(other));
+                EACH (k, 2 * OWNED)
+                    ranks[k] += other == c[k][PIVOT] ? i < c[k][ORIGIN] : (other < c[k][PIVOT]) == SYMMETRIC;
+            }
+            const bool finite = isfinite(largest) && isfinite(ldexp(extreme, -by.exponent));
+
+            team_fence();
+            EACH (k, 2 * OWNED) {
+                if (!present || c[k][ORIGIN] >= COLUMNS)
+                    continue;
+                if (t.slice == 0)
+                    values.data[ranks[k]] = finite ? ldexp(c[k][PIVOT], -by.exponent) : NAN;
+                if (!SYMMETRIC && finite && u_data)
+                    write_slice(u, ranks[k], t.slice * G_ROWS, c[k], G_ROWS, ROWS);
+                if (WITH_V && finite && v_data)
+                    write_slice(v, ranks[k], t.slice * V_ROWS, c[k] + G_ROWS, V_ROWS, COLUMNS);
+            }
+            if (present && t.item == 0 && statuses)
+                statuses[statuses_offset + index * statuses_stride] = !finite ? NOT_FINITE : converged && !loses_entries(by.exponent, ROWS * COLUMNS) ? 0 : MISSED;
+            team_fence();
+        }
+    ));
+}

@@ -1,0 +1,17 @@
+/* The numerics that every Jacobi kernel shares: scaling, the choice of a rotation, and when to
+ * stop. */
+#ifndef KG_LAPACK_JACOBI_ROTATION_H
+#define KG_LAPACK_JACOBI_ROTATION_H
+
+#include "kernelgen/lapack/jacobi/jacobi.h"
+
+/* Defines `real`, SYMMETRIC, WITH_V, EPSILON, the statuses, and the structs `scaling`, `sweep` and
+ * `rotation` with their functions. */
+void kg_jacobi_numerics(kg_source *source, const kg_profile *profile, kg_jacobi_task task,
+                        bool f64);
+
+/* Defines `matrix`, MATRIX_PARAMETERS(m) for EK_MATRIX_ARGS, MATRIX(m, index) to gather them, and
+ * AT(m, row, column). Needs `real`. */
+void kg_jacobi_matrices(kg_source *source);
+
+#endif

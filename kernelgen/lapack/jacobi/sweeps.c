@@ -1,0 +1,120 @@
+#include "kernelgen/lapack/jacobi/team.h"
+
+static void write_start(kg_source *source)
+{
+    kg_code(source, CL(
+        INLINE uint first_position(const team *t, uint k) {
+            return k / OWNED * PAIRS + t->place * OWNED + k % OWNED;
+        }
+
+        INLINE real slice_dot(const real *a, const real *b, uint count) {
+            real sums[4] = {0, 0, 0, 0};
+            EACH (i, count / 4) EACH (j, 4)
+                sums[j] = fma(a[4 * i + j], b[4 * i + j], sums[j]);
+            EACH (j, count % 4)
+                sums[j] = fma(a[count / 4 * 4 + j], b[count / 4 * 4 + j], sums[j]);
+            return count < 4 ? sums[0] + sums[1] + sums[2] : (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        }
+
+        /* An entry of V' G, or of G' G. */
+        INLINE real coupling(team *t, const real *x, const real *y) {
+            return slices_sum(t, slice_dot(x + (SYMMETRIC ? G_ROWS : 0), y, G_ROWS));
+        }
+
+        INLINE real largest_entry(team *t, const column *c, real largest) {
+            EACH (k, 2 * OWNED) EACH (i, G_ROWS)
+                largest = fmax(largest, magnitude(c[k][i]));
+            return team_max(t, largest);
+        }
+
+        /* Takes columns whose G rows hold A, which it scales, or clears if it is not usable. Returns the
+         * measure for sweep_after. */
+        INLINE real start(team *t, column *c, scaling by, bool usable) {
+            real squares = 0, least = INFINITY;
+            EACH (k, 2 * OWNED) {
+                EACH (i, G_ROWS)
+                    c[k][i] = usable ? c[k][i] * by.first * by.second : 0;
+                EACH (i, V_ROWS)
+                    c[k][G_ROWS + i] = t->slice * V_ROWS + i == first_position(t, k);
+                EACH (i, HEIGHT - PIVOT)
+                    c[k][PIVOT + i] = i == 1 ? first_position(t, k) : 0;
+                const real own = slice_dot(c[k], c[k], G_ROWS), whole = SYMMETRIC ? 0 : slices_sum(t, own);
+                squares += own;
+                least = whole > 0 ? fmin(least, whole) : least;
+            }
+            if (!SYMMETRIC)
+                return vanishing_below(-team_max(t, -least));
+            squares = team_sum(t, squares);
+            return squares > 0 ? rsqrt(squares) : 0;
+        }
+    ));
+}
+
+void kg_team_sweeps(kg_source *source)
+{
+    write_start(source);
+    kg_code(source, CL(
+        /* The swap is part of the rotation's matrix, so it costs nothing for each row. */
+        INLINE void rotate_pair(real *x, real *y, rotation turn, bool swaps) {
+            const real xx = swaps ? turn.s : turn.c, xy = swaps ? turn.c : -turn.s;
+            const real yx = swaps ? turn.c : turn.s, yy = swaps ? -turn.s : turn.c;
+            EACH (i, PIVOT) {
+                const real old = x[i];
+                x[i] = fma(xx, old, xy * y[i]);
+                y[i] = fma(yy, y[i], yx * old);
+            }
+            const real origin = x[ORIGIN];
+            x[ORIGIN] = swaps ? y[ORIGIN] : origin;
+            y[ORIGIN] = swaps ? origin : y[ORIGIN];
+            x[PIVOT] = swaps ? turn.beta : turn.alpha;
+            y[PIVOT] = swaps ? turn.alpha : turn.beta;
+        }
+
+        /* Returns whether it converged. A team that has turns no further while it waits for the others,
+         * so that its result does not depend on them. */
+        INLINE bool diagonalise(team *t, column *c, real measure, real tolerance, uint max_sweeps) {
+            bool done = false, all_done = false;
+            real off = 0;
+            for (uint count = 0; count < max_sweeps && !all_done; count++) {
+                sweep now = sweep_after(off, measure, COLUMNS);
+                now.negligible = done ? INFINITY : now.negligible;
+                EACH (k, 2 * OWNED)
+                    c[k][PIVOT] = coupling(t, c[k], c[k]);
+                _Pragma("unroll 1") for (uint round = 0; round < 2 * PAIRS - 1; round++) {
+                    EACH (k, OWNED) {
+                        real *x = c[k], *y = c[OWNED + k];
+                        rotate_pair(x, y, rotation_for(x[PIVOT], y[PIVOT], coupling(t, x, y), &now), t->place * OWNED + k == round / 2);
+                    }
+                    pass_on(t, c + OWNED);
+                }
+                /* What a sweep leaves is about its largest entry times its widest turn. */
+                off = team_max(t, now.off);
+                const real sine = team_max(t, now.sine);
+                done = done || off <= tolerance || 4 * off * fmax(off, sine) <= tolerance;
+                all_done = every_team(t, done);
+            }
+            return done;
+        }
+
+        /* Makes G and V unit vectors, and the pivot their value. Rotations stretch the two alike. */
+        INLINE void normalise(team *t, real *c, real measure) {
+            const real v_squares = WITH_V ? slices_sum(t, slice_dot(c + G_ROWS, c + G_ROWS, V_ROWS)) : 1;
+            const real pivot = coupling(t, c, c), v_scale = rsqrt(v_squares);
+            const bool vanishes = SYMMETRIC || pivot <= measure;
+            const real g_scale = vanishes ? 0 : rsqrt(pivot);
+            c[PIVOT] = SYMMETRIC ? pivot / v_squares : vanishes ? 0 : sqrt(pivot / v_squares);
+            EACH (i, PIVOT)
+                c[i] *= i < G_ROWS ? g_scale : v_scale;
+        }
+
+        /* The value of each column, at its first position. */
+        INLINE local const real *post_values(team *t, const column *c) {
+            local real *board = next_board(t);
+            EACH (k, 2 * OWNED)
+                if (t->exists && t->slice == 0)
+                    board[(uint)c[k][ORIGIN]] = c[k][ORIGIN] < COLUMNS ? c[k][PIVOT] : 0;
+            team_barrier();
+            return board;
+        }
+    ));
+}

@@ -1,0 +1,173 @@
+/* Into the dense copies of a batched filter, and out of them. A copy holds B over its norm, padded
+ * with zeros. The filter gives its polar factor X, then H = X' B, which is |B|, and X H, which is B
+ * again. The error shows in what X H lacks, and in what is not symmetric about H. */
+#include "kernelgen/core/prelude.h"
+#include "kernelgen/lapack/jacobi/rotation.h"
+#include "kernelgen/spectral/items.h"
+
+static void begin(kg_source *source, const kg_profile *profile, const kg_members_spec *spec,
+                  const char *name)
+{
+    kg_begin_reduction(source, profile, name, spec->f64);
+    kg_jacobi_numerics(source, profile, KG_PROJECTION, spec->f64);
+    kg_members(source, profile, spec);
+    kg_define(source, "STRIP", KG_STRIP);
+    kg_define(source, "SURVEY_TERMS", KG_SURVEY_TERMS);
+    kg_define(source, "STRIP_TERMS", KG_STRIP_TERMS);
+    /* Square by square, so that an entry's mirror image is read with its neighbours too. */
+    kg_define_text(
+        source, "EACH_IN_STRIP(row, col, top, width)",
+        CL(
+        for (uint i = get_local_id(0), row, col; row = (top) + i / STRIP % STRIP, col = i / (STRIP * STRIP) * STRIP + i % STRIP, col < (width); i += GROUP)
+    ));
+    kg_code(source, CL(
+        enum { NORM, TRACE, EXPONENT };
+        enum { LACKING, SKEW, POSITIVE, NEGATIVE, POSITIVE_TRACE, SIGNS, LARGEST };
+    ));
+}
+
+/* Its arithmetic must be as wide as the elements. */
+void kg_survey(kg_source *source, const kg_profile *profile, const void *spec)
+{
+    begin(source, profile, spec, "survey");
+    kg_define_text(
+        source, "EACH_STORED(row, col)",
+        CL(
+        for (uint row = get_local_id(0) / STRIP; row < m.order; row += GROUP / STRIP)
+            UNROLL4 for (uint col = (upper ? row : 0) + get_local_id(0) % STRIP; col < (upper ? m.order : row + 1); col += STRIP)
+    ));
+    kg_code(source, CL(
+        KERNEL void survey(MEMBER_PARAMETERS, global element *surveys) {
+            local real scratch[GROUP];
+            if (order == 0)
+                return;
+            MEMBER(m, get_group_id(0));
+            real largest = 0, squares = 0, trace = 0;
+            EACH_STORED (row, col)
+                largest = fmax(largest, fmax(magnitude(entry(&m, row, col)), (real)least_extent(&m, row, col)));
+            largest = group_max(largest, scratch);
+            const scaling by = scaling_by(exponent_for(&m, largest));
+            EACH_STORED (row, col) {
+                const real x = entry(&m, row, col) * by.first * by.second;
+                squares += (row == col ? 1 : 2) * x * x;
+                trace += row == col ? x : 0;
+            }
+            squares = group_sum(squares, scratch);
+            trace = group_sum(trace, scratch);
+            if (get_local_id(0) == 0)
+                vstore3((element3)(isfinite(largest) ? sqrt(squares) : NAN, trace, by.exponent), get_group_id(0), surveys);
+        }
+    ));
+}
+
+void kg_gather(kg_source *source, const kg_profile *profile, const void *spec)
+{
+    begin(source, profile, spec, "gather");
+    kg_code(source, CL(
+        KERNEL void gather(MEMBER_PARAMETERS, uint n, global const element *surveys, global real *copies) {
+            if (order == 0)
+                return;
+            const uint number = get_group_id(0) / (n / STRIP), top = get_group_id(0) % (n / STRIP) * STRIP;
+            MEMBER(m, number);
+            const wide norm = surveys[number * SURVEY_TERMS + NORM];
+            const int exponent = surveys[number * SURVEY_TERMS + EXPONENT];
+            const wide scale = ldexp((wide)1, exponent / 2), rescale = ldexp(1 / norm, exponent - exponent / 2);
+            EACH_IN_STRIP (row, col, top, n)
+                copies[((ulong)number * n + row) * n + col] = norm > 0 && max(row, col) < m.order ? entry(&m, row, col) * scale * rescale : 0;
+        }
+    ));
+}
+
+void kg_inspect(kg_source *source, const kg_profile *profile, const void *spec)
+{
+    begin(source, profile, spec, "inspect");
+    kg_code(source, CL(
+        KERNEL void inspect(uint order, global const real *b, global const real *x, global const real *h, global const real *again, global real *strips) {
+            local real scratch[GROUP];
+            if (order == 0)
+                return;
+            const ulong copy = (ulong)(get_group_id(0) / (order / STRIP)) * order * order;
+            real sums[STRIP_TERMS] = {0};
+            EACH_IN_STRIP (row, col, get_group_id(0) % (order / STRIP) * STRIP, order) {
+                const ulong at = copy + row * order + col;
+                const real mirrored = h[copy + col * order + row], lacking = b[at] - again[at], skew = (h[at] - mirrored) / 2;
+                const real positive = (b[at] + mirrored + skew) / 2, negative = positive - b[at];
+                sums[LACKING] += lacking * lacking, sums[SKEW] += skew * skew;
+                sums[POSITIVE] += positive * positive, sums[NEGATIVE] += negative * negative;
+                sums[POSITIVE_TRACE] += row == col ? positive : 0, sums[SIGNS] += row == col ? x[at] : 0;
+                sums[LARGEST] = fmax(sums[LARGEST], fabs(positive));
+            }
+            for (uint i = 0; i < STRIP_TERMS; i++) {
+                real own = 0;
+                UNROLL for (uint term = 0; term < STRIP_TERMS; term++)
+                    own = term == i ? sums[term] : own;
+                const real total = group_reduce(own, i == LARGEST, scratch);
+                if (get_local_id(0) == 0)
+                    strips[get_group_id(0) * STRIP_TERMS + i] = total;
+            }
+        }
+    ));
+}
+
+void kg_deliver(kg_source *source, const kg_profile *profile, const void *spec)
+{
+    begin(source, profile, spec, "deliver");
+    kg_code(source, CL(
+        /* No sign is above 1 + ripple. `margin` is what their sum may lack while each is still above a
+         * half, or negative if rounding could have made a sign. */
+        KERNEL void deliver(MEMBER_PARAMETERS, uint n, global const element *surveys, global const real *strips, global const real *h, float margin) {
+            if (order == 0)
+                return;
+            const uint number = get_group_id(0) / (n / STRIP), top = get_group_id(0) % (n / STRIP) * STRIP;
+            const bool records = top == 0 && get_local_id(0) == 0;
+            MEMBER(m, number);
+            global const element *survey = surveys + number * SURVEY_TERMS;
+            const wide norm = survey[NORM];
+            if (isnan(norm)) {
+                if (records)
+                    refuse(&m);
+                return;
+            }
+            real sums[STRIP_TERMS] = {0};
+            for (uint strip = number * (n / STRIP); strip < (number + 1) * (n / STRIP); strip++)
+                UNROLL for (uint i = 0; i < STRIP_TERMS; i++)
+                    sums[i] = i == LARGEST ? fmax(sums[i], strips[strip * STRIP_TERMS + i]) : sums[i] + strips[strip * STRIP_TERMS + i];
+            const bool definite = norm == 0 || (margin > 0 && m.order - fabs(sums[SIGNS]) < margin);
+            const wide share = !definite ? 0.5f : sums[SIGNS] > 0;
+            const findings f = {survey[EXPONENT], norm, survey[TRACE],
+                                norm * (definite ? share : sqrt(sums[POSITIVE])), norm * (definite ? 1 - share : sqrt(sums[NEGATIVE])),
+                                definite ? share * survey[TRACE] : norm * sums[POSITIVE_TRACE],
+                                definite ? 0 : norm * sums[LARGEST] * packing_factor(1, 0), -norm, norm,
+                                definite ? 0 : norm * (sqrt(sums[LACKING] + sums[SKEW]) / 2 + EPSILON / 4), definite};
+            if (!judge(&m, &f, records))
+                return;
+            const wide scale = ldexp(definite ? 0 : norm / 4, -f.exponent / 2), rescale = ldexp((wide)1, f.exponent / 2 - f.exponent);
+            h += (ulong)number * n * n;
+            EACH_IN_STRIP (row, col, top, top + STRIP)
+                if (col <= row && row < m.order)
+                    store(&m, row, col, share, ((wide)h[row * n + col] + h[col * n + row]) * scale * rescale);
+        }
+    ));
+}
+
+void kg_restack(kg_source *source, const kg_profile *profile, const void *spec)
+{
+    const kg_storage storage = ((const kg_restack_spec *)spec)->storage;
+    kg_begin(source, "restack", kg_group_size(profile, profile->is_cpu ? 16 : 256));
+    kg_real(source, false);
+    kg_storage_access(source, profile, storage);
+    kg_define(source, "STRIP", KG_STRIP);
+    kg_code(source, CL(
+        /* The copies are one tall matrix. */
+        KERNEL void restack(uint order, global real8 *dense, global stored *packed, uint packs, real scale) {
+            for (uint i = get_local_id(0); i < STRIP * order / 8; i += GROUP) {
+                const uint row = get_group_id(0) * STRIP + i / (order / 8), col = i % (order / 8) * 8;
+                global real8 *eight = dense + ((ulong)row * order + col) / 8;
+                if (packs)
+                    store8(packed, order, row, col, scale * *eight);
+                else
+                    *eight = scale * load8(packed, order, row, col);
+            }
+        }
+    ));
+}

@@ -1,0 +1,145 @@
+/* The result is the smaller of B's two parts, S, or A minus it. Its error shows in D = B - S, which
+ * should send S's eigenvectors to 0: to first order, the squared error is at most twice the sum of
+ * their squared images. An eigenvector too close to 0 to be sure of its side is measured too. */
+#include "kernelgen/lapack/jacobi/team.h"
+#include "kernelgen/spectral/items.h"
+
+kg_jacobi_spec kg_projection_team(const kg_members_spec *spec)
+{
+    return (kg_jacobi_spec){KG_PROJECTION, spec->f64, spec->order, spec->order};
+}
+
+static void write_rebuild(kg_source *source)
+{
+    kg_code(source, CL(
+        /* The pairs from the far end of S's side inwards, in local memory. */
+        typedef struct {
+            local const real *values;
+            local real *vectors;
+            uint kept, measured;
+        } part;
+
+        INLINE real part_entry(const part *s, uint row, uint col) {
+            real sum = 0;
+            for (uint k = 0; k < s->kept; k++)
+                sum = fma(s->values[k] * s->vectors[k * PITCH + row], s->vectors[k * PITCH + col], sum);
+            return sum;
+        }
+
+        INLINE uint2 next_entry(uint2 at, uint step) {
+            for (at.y += step; at.y > at.x; at.x++)
+                at.y -= at.x + 1;
+            return at;
+        }
+
+        INLINE void describe(findings *f, local const real *values, uint order) {
+            real positive = 0, negative = 0;
+            f->low = f->high = values[0];
+            for (uint i = 0; i < order; i++) {
+                const real above = fmax(values[i], (real)0), below = values[i] - above;
+                positive += above * above, negative += below * below;
+                f->positive_trace += above, f->trace += values[i];
+                f->low = fmin(f->low, values[i]), f->high = fmax(f->high, values[i]);
+            }
+            f->positive_norm = sqrt(positive), f->negative_norm = sqrt(negative), f->norm = sqrt(positive + negative);
+        }
+
+        INLINE part lay_out(team *t, const column *c, local const real *values, uint order, real side, real doubt, local real *vectors) {
+            local real *sorted = vectors + 2 * COLUMNS * PITCH;
+            part s = {sorted, vectors, 0, 0};
+            uint ranks[2 * OWNED] = {0};
+            for (uint i = 0; i < order; i++) {
+                s.kept += side * values[i] > 0, s.measured += side * values[i] > -doubt;
+                EACH (k, 2 * OWNED)
+                    ranks[k] += values[i] == c[k][PIVOT] ? i < c[k][ORIGIN] : side * values[i] > side * c[k][PIVOT];
+            }
+            EACH (k, 2 * OWNED) {
+                if (c[k][ORIGIN] >= order)
+                    continue;
+                if (t->slice == 0)
+                    sorted[ranks[k]] = c[k][PIVOT];
+                EACH (i, V_ROWS)
+                    if (t->slice * V_ROWS + i < COLUMNS)
+                        vectors[ranks[k] * PITCH + t->slice * V_ROWS + i] = c[k][G_ROWS + i];
+            }
+            team_barrier();
+            return s;
+        }
+
+        INLINE real squared_images(const team *t, const part *s, local const real *d, uint order) {
+            real squares = 0;
+            for (uint i = t->item; i < s->measured * order; i += ITEMS) {
+                const uint k = i / order, row = i % order;
+                real image = k < s->kept ? 0 : -s->values[k] * s->vectors[k * PITCH + row];
+                for (uint col = 0; col < order; col++)
+                    image = fma(d[row * PITCH + col], s->vectors[k * PITCH + col], image);
+                squares += image * image;
+            }
+            return squares;
+        }
+    ));
+}
+
+void kg_jacobi_project(kg_source *source, const kg_profile *profile, const void *spec)
+{
+    const kg_jacobi_spec team = kg_projection_team(spec);
+    kg_team(source, profile, &team, "jacobi_project");
+    kg_team_sweeps(source);
+    kg_members(source, profile, spec);
+    kg_define(source, "PITCH", team.columns | 1);
+
+    write_rebuild(source);
+    kg_code(source, CL(
+        /* A member of a lower order is padded with zeros, which no rotation touches. */
+        KERNEL void jacobi_project(MEMBER_PARAMETERS, global element *eigenvalues) {
+            local real spaces[TEAMS * SPACE];
+            JOIN_TEAM(t);
+            if (order == 0)
+                return;
+            const uint wanted = get_group_id(0) * TEAMS + t.number;
+            MEMBER(m, min(wanted, count - 1));
+            const bool present = t.exists && wanted < count;
+
+            column c[2 * OWNED];
+            real least = 0;
+            EACH (k, 2 * OWNED) EACH (i, G_ROWS) {
+                const uint row = t.slice * G_ROWS + i, col = first_position(&t, k);
+                c[k][i] = present && max(row, col) < m.order ? entry(&m, row, col) : 0;
+                least = ELEMENT_FLUSHES && present && max(row, col) < m.order ? fmax(least, (real)least_extent(&m, row, col)) : least;
+            }
+            const real largest = largest_entry(&t, c, least);
+            const uint n = present && isfinite(largest) ? m.order : 0;
+            findings f = {exponent_for(&m, largest)};
+            const scaling by = scaling_by(f.exponent), back = scaling_by(-f.exponent);
+            const real measure = start(&t, c, by, n > 0);
+            const bool converged = diagonalise(&t, c, measure, 4 * EPSILON, 60);
+            EACH (k, 2 * OWNED)
+                normalise(&t, c[k], measure);
+
+            local const real *values = post_values(&t, c);
+            describe(&f, values, n);
+            for (uint i = t.item; eigenvalues && i < n; i += ITEMS)
+                eigenvalues[i] = values[i] + ldexp((real)m.floor, f.exponent);
+            const real side = f.positive_norm <= f.negative_norm ? 1 : -1;
+            local real *space = spaces + t.number * SPACE, *d = space + COLUMNS * PITCH;
+            const part s = lay_out(&t, c, values, n, side, converged ? 8 * EPSILON * f.norm : INFINITY, space);
+            for (uint2 at = next_entry(0, t.item); at.x < n; at = next_entry(at, ITEMS)) {
+                const real own = part_entry(&s, at.x, at.y), rest = entry(&m, at.x, at.y) * by.first * by.second - own;
+                d[at.x * PITCH + at.y] = d[at.y * PITCH + at.x] = rest;
+                f.largest = fmax(f.largest, fabs(side > 0 ? own : rest) * packing_factor(at.x, at.y));
+            }
+            team_barrier();
+            f.largest = team_max(&t, f.largest);
+            f.error = sqrt(2 * team_sum(&t, squared_images(&t, &s, d, n)));
+            f.definite = s.kept == 0;
+
+            if (present && n == 0 && t.item == 0)
+                refuse(&m);
+            const uint written = judge(&m, &f, n > 0 && t.item == 0) ? n : 0;
+            team_fence();
+            for (uint2 at = next_entry(0, t.item); at.x < written; at = next_entry(at, ITEMS))
+                store(&m, at.x, at.y, side < 0, side * part_entry(&s, at.x, at.y) * back.first * back.second);
+            team_fence();
+        }
+    ));
+}

@@ -1,0 +1,3 @@
+library_sources += files(
+  'error.c', 'platform.c', 'sized.c',
+)

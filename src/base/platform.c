@@ -1,0 +1,184 @@
+#include "src/base/platform.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+void ek_lock_create(ek_lock *lock)
+{
+    pthread_mutex_init(lock, NULL);
+}
+
+void ek_lock_destroy(ek_lock *lock)
+{
+    pthread_mutex_destroy(lock);
+}
+
+void ek_lock_acquire(ek_lock *lock)
+{
+    pthread_mutex_lock(lock);
+}
+
+void ek_lock_release(ek_lock *lock)
+{
+    pthread_mutex_unlock(lock);
+}
+
+static bool is_fork;
+
+static void note_fork(void)
+{
+    is_fork = true;
+}
+
+static void watch_for_forks(void)
+{
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+bool ek_claim_process(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_for_forks);
+    return !is_fork;
+}
+
+bool ek_has_room(size_t bytes)
+{
+    void *volatile room = malloc(bytes);
+    const bool found = room;
+    free(room);
+    return found;
+}
+
+double ek_now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
+}
+
+static void *read_whole(int file, size_t largest, size_t *size)
+{
+    struct stat facts;
+    if (fstat(file, &facts) != 0)
+        return NULL;
+    if (!S_ISREG(facts.st_mode) || (size_t)facts.st_size > largest) {
+        errno = S_ISREG(facts.st_mode) ? EFBIG : S_ISDIR(facts.st_mode) ? EISDIR : ESPIPE;
+        return NULL;
+    }
+    void *bytes = malloc((size_t)facts.st_size + 1);
+    const ssize_t got = bytes ? read(file, bytes, (size_t)facts.st_size) : -1;
+    if (got < 0) {
+        errno = bytes ? errno : ENOMEM;
+        free(bytes);
+        return NULL;
+    }
+    *size = (size_t)got;
+    return bytes;
+}
+
+static bool write_and_close(int file, const void *bytes, size_t size)
+{
+    /* A short write sets no error. */
+    errno = ENOSPC;
+    const bool written = write(file, bytes, size) == (ssize_t)size;
+    return close(file) == 0 && written;
+}
+
+void *ek_read_file(const char *path, size_t largest, size_t *size)
+{
+    /* Without O_NONBLOCK, a pipe in the file's place would hang the application. */
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return NULL;
+    void *bytes = read_whole(file, largest, size);
+    const int cause = errno;
+    close(file);
+    errno = cause;
+    return bytes;
+}
+
+bool ek_append_file(const char *path, const void *bytes, size_t size)
+{
+    const int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK, 0666);
+    return file >= 0 && write_and_close(file, bytes, size);
+}
+
+bool ek_make_directories(const char *path)
+{
+    char part[EK_PATH_BYTES];
+    for (size_t end = 0; path[end];) {
+        end += 1 + strcspn(path + end + 1, "/");
+        snprintf(part, sizeof part, "%.*s", (int)end, path);
+        if (mkdir(part, 0700) != 0 && errno != EEXIST)
+            return false;
+    }
+    return true;
+}
+
+bool ek_list_files(const char *directory, bool (*wanted)(const char *name), ek_file_facts **files,
+                   size_t *count)
+{
+    *files = NULL;
+    *count = 0;
+    DIR *folder = opendir(directory);
+    if (!folder)
+        return false;
+    bool complete = true;
+    for (const struct dirent *entry; complete && (entry = readdir(folder));) {
+        struct stat facts;
+        if (!wanted(entry->d_name) ||
+            fstatat(dirfd(folder), entry->d_name, &facts, AT_SYMLINK_NOFOLLOW) != 0 ||
+            !S_ISREG(facts.st_mode))
+            continue;
+        ek_file_facts *grown = realloc(*files, (*count + 1) * sizeof *grown);
+        complete = grown;
+        if (grown) {
+            *files = grown;
+            grown[*count] = (ek_file_facts){"", (uint64_t)facts.st_size,
+                                            (double)facts.st_mtim.tv_sec +
+                                                1e-9 * (double)facts.st_mtim.tv_nsec};
+            snprintf(grown[(*count)++].name, sizeof grown->name, "%s", entry->d_name);
+        }
+    }
+    closedir(folder);
+    if (!complete) {
+        free(*files);
+        *files = NULL;
+        *count = 0;
+    }
+    return complete;
+}
+
+bool ek_replace_file(const char *path, const void *bytes, size_t size)
+{
+    char draft[EK_PATH_BYTES + sizeof EK_DRAFT_ENDING];
+    snprintf(draft, sizeof draft, "%s" EK_DRAFT_ENDING, path);
+    const int file = mkstemp(draft);
+    if (file < 0)
+        return false;
+    if (write_and_close(file, bytes, size) && rename(draft, path) == 0) {
+        ek_touch_file(path);
+        return true;
+    }
+    const int cause = errno;
+    unlink(draft);
+    errno = cause;
+    return false;
+}
+
+void ek_touch_file(const char *path)
+{
+    /* The file system's own clock is too coarse to order files that are used in a row. */
+    struct timespec now[2];
+    clock_gettime(CLOCK_REALTIME, now);
+    now[1] = now[0];
+    utimensat(AT_FDCWD, path, now, 0);
+}

@@ -1,0 +1,103 @@
+#include "src/blas/clblast.h"
+
+#include <clblast_c.h>
+#include <limits.h>
+#include <math.h>
+
+/* CLBlast's first call of a routine is not thread-safe, and its caches are the whole process's. */
+static ek_lock clblast_lock = EK_LOCK_INIT;
+
+bool ek_clblast_serves(size_t order, kg_storage storage)
+{
+    /* Its kernels index with unchecked ints. */
+    return storage >= KG_SINGLE && kg_padded(order) * kg_padded(order) <= INT_MAX;
+}
+
+/* Panels of a quarter of the order skip most of the upper triangle, and keep the scratch small. */
+static size_t largest_panel(size_t order)
+{
+    const size_t n = kg_padded(order);
+    return n <= 512 ? n : kg_padded(n < 2048 ? 512 : n / 4);
+}
+
+/* Copies of two strips and a panel, each padded to CLBlast's own blocks. */
+static size_t scratch_bytes(size_t order, size_t panel, kg_storage storage)
+{
+    panel += KG_BLOCK;
+    return (2 * (kg_padded(order) + KG_BLOCK) + panel) * panel * kg_storage_bytes(storage, 1);
+}
+
+size_t ek_clblast_scratch_bytes(size_t order, kg_storage storage)
+{
+    return scratch_bytes(order, largest_panel(order), storage);
+}
+
+/* Only the kernel for large products copies its operands, which it must where they are ragged. */
+size_t ek_clblast_large_panel(ek_stream *stream, kg_storage storage)
+{
+    enum {
+        SMALLEST = 512,
+        LARGEST = 4096
+    };
+    size_t side = SMALLEST;
+    ek_lock_acquire(&clblast_lock);
+    for (size_t bytes = 0; side < LARGEST; side += KG_BLOCK) {
+        const size_t n = side + 1;
+        const CLBlastStatusCode code =
+            (storage == KG_DOUBLE ? CLBlastDGemmTempBufferSize : CLBlastSGemmTempBufferSize)(
+                CLBlastLayoutRowMajor, CLBlastTransposeYes, CLBlastTransposeNo, n, n, n, 0, n, 0, n,
+                0, n, &stream->queue, &bytes);
+        if (code != CLBlastSuccess || bytes > 0)
+            break;
+    }
+    ek_lock_release(&clblast_lock);
+    return side;
+}
+
+static CLBlastStatusCode multiply_panel(ek_stream *stream, const ek_product *product, size_t n,
+                                        size_t row, size_t col, size_t panel, cl_mem scratch)
+{
+    const size_t rows = n - row < panel ? n - row : panel;
+    const size_t columns = n - col < panel ? n - col : panel;
+    /* By symmetry a strip of rows is the transpose of a strip of columns, the form CLBlast prefers.
+     */
+    if (product->storage == KG_DOUBLE)
+        return CLBlastDgemmWithTempBuffer(CLBlastLayoutRowMajor, CLBlastTransposeYes,
+                                          CLBlastTransposeNo, rows, columns, n, 1, product->a, row,
+                                          n, product->b, col, n, 0, product->c, row * n + col, n,
+                                          &stream->queue, NULL, scratch);
+    return CLBlastSgemmWithTempBuffer(CLBlastLayoutRowMajor, CLBlastTransposeYes,
+                                      CLBlastTransposeNo, rows, columns, n, 1, product->a, row, n,
+                                      product->b, col, n, 0, product->c, row * n + col, n,
+                                      &stream->queue, NULL, scratch);
+}
+
+void ek_clblast_lower_blocks(ek_multiplier *multiplier, const ek_product *product,
+                             double call_operations)
+{
+    ek_stream *stream = multiplier->stream;
+    const size_t n = kg_padded(multiplier->order);
+    const size_t largest = multiplier->panel ? multiplier->panel : largest_panel(n);
+    const double affordable =
+        multiplier->panel ? INFINITY : 1 + sqrt(call_operations / (2.0 * (double)n));
+    const size_t panel = kg_padded((size_t)fmin((double)largest, affordable));
+    cl_mem scratch =
+        ek_reserve(stream, &multiplier->scratch, scratch_bytes(n, largest, product->storage));
+    if (!ek_stream_is_live(stream))
+        return;
+
+    /* Some versions read c even when beta is 0, and a stale NaN there would survive. */
+    const cl_uint zero = 0;
+    cl_int code = clEnqueueFillBuffer(stream->queue, product->c, &zero, sizeof zero, 0,
+                                      kg_storage_bytes(product->storage, n), 0, NULL, NULL);
+    for (size_t row = 0; row < n; row += panel) {
+        if (row > 0)
+            ek_stream_pace(stream, (double)row / (double)n);
+        ek_lock_acquire(&clblast_lock);
+        for (size_t col = 0; col <= row && code == CL_SUCCESS && ek_stream_is_live(stream);
+             col += panel)
+            code = multiply_panel(stream, product, n, row, col, panel, scratch);
+        ek_lock_release(&clblast_lock);
+    }
+    ek_stream_check(stream, code, "multiply with CLBlast");
+}

@@ -1,0 +1,181 @@
+#include "src/lapack/jacobi_test.h"
+
+#include "kernelgen/core/counts.h"
+#include "src/lapack/known.h"
+#include "src/runtime/self_test.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    A,
+    VALUES,
+    U,
+    V,
+    ARRAYS
+};
+
+/* All arrays are row by row, and the shape is upright. */
+typedef struct test {
+    ek_stream stream;
+    ek_jacobi jacobi;
+    ek_dense_shape shape;
+    size_t sizes[ARRAYS]; /* for one matrix */
+    double *host[ARRAYS];
+    ekiln_status *statuses;
+    ek_buffer buffers[ARRAYS + 1];
+} test;
+
+/* The blocked programs serve every shape, so one with two pairs of blocks stands for all. */
+static ek_dense_shape shape_to_test(const ek_jacobi *jacobi)
+{
+    ek_dense_shape shape = ek_jacobi_upright(&jacobi->shape);
+    if (jacobi->in_blocks) {
+        const bool is_short = shape.u_columns && shape.rows <= EK_MOST_ROWS_COMPLETED_ALONE;
+        shape.columns = is_short ? 12 : 40;
+        shape.rows = shape.symmetric ? shape.columns : is_short ? EK_MOST_ROWS_COMPLETED_ALONE : 70;
+    }
+    shape.u_columns = shape.u_columns ? kg_least(shape.columns + 2, shape.rows) : 0;
+    shape.v_columns = shape.v_columns || shape.symmetric ? shape.columns : 0;
+    return shape;
+}
+
+static double larger(double error, double other)
+{
+    return other > error || isnan(other) ? other : error;
+}
+
+static double orthogonality_error(const double *q, size_t rows, size_t columns)
+{
+    double error = 0;
+    for (size_t j = 0; j < columns; j++)
+        for (size_t k = 0; k <= j; k++) {
+            double dot = 0;
+            for (size_t i = 0; i < rows; i++)
+                dot += q[i * columns + j] * q[i * columns + k];
+            error = larger(error, fabs(dot - (j == k)));
+        }
+    return error;
+}
+
+/* A v is the value times u. Where one factor is missing, only the length can be compared. */
+static double pair_error(const ek_dense_shape *shape, const double *const m[ARRAYS], size_t j)
+{
+    const size_t n = shape->columns;
+    const double value = m[VALUES][j];
+    const double *left = m[shape->symmetric ? V : U];
+    const size_t width = shape->symmetric ? shape->v_columns : shape->u_columns;
+    const bool has_u = width, has_v = shape->v_columns;
+    double squares = 0;
+    for (size_t i = 0; i < (has_v ? shape->rows : n); i++) {
+        double image = has_v && has_u ? -value * left[i * width + j] : 0;
+        for (size_t k = 0; has_v && k < n; k++)
+            image += m[A][i * n + k] * m[V][k * n + j];
+        for (size_t k = 0; !has_v && has_u && k < shape->rows; k++)
+            image += m[A][k * n + i] * left[k * width + j];
+        squares += image * image;
+    }
+    return has_v && has_u ? sqrt(squares) : has_v || has_u ? fabs(sqrt(squares) - value) : 0;
+}
+
+static int ascending(const void *first, const void *second)
+{
+    return (*(const double *)first > *(const double *)second) -
+           (*(const double *)first < *(const double *)second);
+}
+
+static double error_of(const test *t, size_t number)
+{
+    const ek_dense_shape *shape = &t->shape;
+    const size_t n = shape->columns;
+    const double *m[ARRAYS];
+    for (size_t i = 0; i < ARRAYS; i++)
+        m[i] = t->host[i] + number * t->sizes[i];
+    double wanted[KG_MOST_TEAM_COLUMNS];
+    for (size_t j = 0; j < n; j++)
+        wanted[j] = ek_known_value(&(ek_known){shape->rows, n, shape->symmetric, number}, j);
+    qsort(wanted, n, sizeof *wanted, ascending);
+    double error = larger(orthogonality_error(m[U], shape->rows, shape->u_columns),
+                          orthogonality_error(m[V], n, shape->v_columns));
+    for (size_t j = 0; j < n; j++) {
+        error = larger(error, fabs(m[VALUES][j] - wanted[shape->symmetric ? j : n - 1 - j]));
+        error = larger(error, pair_error(shape, m, j));
+    }
+    return t->statuses[number] == EKILN_OK ? error : INFINITY;
+}
+
+static ekiln_status solve(test *t)
+{
+    ek_stream *stream = &t->stream;
+    const ek_dense_shape *shape = &t->shape;
+    const size_t batch = t->jacobi.batch;
+    const size_t widths[ARRAYS] = {shape->columns, shape->columns, shape->u_columns,
+                                   shape->v_columns};
+    for (size_t i = 0; i < batch; i++)
+        ek_known_matrix(&(ek_known){shape->rows, shape->columns, shape->symmetric, i}, false,
+                        t->host[A] + i * t->sizes[A]);
+    ek_matrix m[ARRAYS];
+    for (size_t i = 0; i < ARRAYS; i++) {
+        const size_t count = batch * t->sizes[i];
+        m[i] = (ek_matrix){ek_reserve(stream, &t->buffers[i], count * ek_real_bytes(shape->f64)), 0,
+                           widths[i], 1, t->sizes[i]};
+        if (count > 0)
+            ek_write_reals(stream, m[i].memory, shape->f64, count, t->host[i]);
+    }
+    const ekiln_view statuses = {
+        .buffer = ek_reserve(stream, &t->buffers[ARRAYS], batch * sizeof(cl_int)), .stride = 1};
+    const ekiln_launch launch = {.batch = batch};
+    ek_jacobi_run_upright(&t->jacobi, shape, &(ek_dense_job){m[A], m[VALUES], m[U], m[V], &launch},
+                          &statuses, true);
+    for (size_t i = VALUES; i < ARRAYS; i++)
+        if (t->sizes[i] > 0)
+            ek_read_reals(stream, m[i].memory, shape->f64, batch * t->sizes[i], t->host[i]);
+    return ek_read(stream, statuses.buffer, batch * sizeof(cl_int), t->statuses);
+}
+
+static ekiln_status answer_known_problems(ek_stream *payer, const void *subject)
+{
+    const ek_jacobi *jacobi = subject;
+    const ek_dense_shape shape = shape_to_test(jacobi);
+    const size_t n = shape.columns;
+    const double epsilon = shape.f64 ? DBL_EPSILON : FLT_EPSILON;
+    /* More than a group's worth, so that the last group is ragged. */
+    const size_t batch = kg_most(EK_KNOWN_KINDS, ek_jacobi_matrices_per_group(jacobi) + 1);
+    test t = {.shape = shape,
+              .sizes = {shape.rows * n, n, shape.rows * shape.u_columns, n * shape.v_columns}};
+    t.jacobi = (ek_jacobi){&t.stream,        shape, batch, 60, ek_jacobi_default_tolerance(&shape),
+                           jacobi->in_blocks};
+    double *numbers =
+        calloc(batch * (t.sizes[A] + t.sizes[VALUES] + t.sizes[U] + t.sizes[V]), sizeof *numbers);
+    t.statuses = calloc(batch, sizeof *t.statuses);
+    const double start = ek_now_ms();
+    ekiln_status status =
+        numbers && t.statuses ? ek_stream_create_beside(&t.stream, payer) : EK_FAIL_HOST_MEMORY();
+    if (status == EKILN_OK) {
+        for (size_t i = 0; i < ARRAYS; i++)
+            t.host[i] = i == 0 ? numbers : t.host[i - 1] + batch * t.sizes[i - 1];
+        status = solve(&t);
+        ek_stream_destroy(&t.stream);
+    }
+    for (size_t i = 0; i < batch && status == EKILN_OK; i++) {
+        const double error = error_of(&t, i);
+        if (!(error <= 60 * (double)(shape.rows + 2) * epsilon))
+            status = EK_FAIL(EKILN_BUILD_FAILED,
+                             "a known matrix of %zu x %zu came out with an error of %g", shape.rows,
+                             n, error);
+    }
+    ek_pay_for_test(payer, &t.stream, start);
+    free(numbers);
+    free(t.statuses);
+    return status;
+}
+
+bool ek_jacobi_fails_self_test(const ek_jacobi *jacobi)
+{
+    kg_source source = {0};
+    ek_jacobi_write_programs(jacobi, &source);
+    const bool fails = ek_fails_self_test(jacobi->stream, &source, answer_known_problems, jacobi);
+    kg_source_free(&source);
+    return fails;
+}

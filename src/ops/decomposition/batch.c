@@ -1,0 +1,120 @@
+#include "src/ops/decomposition/batch.h"
+
+#include <math.h>
+#include <string.h>
+
+_Static_assert(sizeof(ekiln_status) == sizeof(cl_int) && (int)EKILN_MISSED == KG_STATUS_MISSED &&
+                   (int)EKILN_NOT_FINITE == KG_STATUS_NOT_FINITE,
+               "kernels write statuses");
+
+ek_shape ek_array_shape(const ek_decomposition *plan, size_t array, size_t batch)
+{
+    const ek_dense_shape *shape = &plan->options.shape;
+    const size_t sizes[EK_ARRAYS][2] = {{shape->rows, shape->columns},
+                                        {1, ek_value_count(shape)},
+                                        {shape->rows, shape->u_columns},
+                                        {shape->v_columns, shape->columns}};
+    return ek_shape_of(sizes[array][0], sizes[array][1],
+                       array == EK_VALUES ? EKILN_ROW_MAJOR : plan->options.layout, batch,
+                       plan->options.dtype);
+}
+
+const char *ek_array_name(const ek_decomposition *plan, size_t array)
+{
+    static const char *const names[EK_ARRAYS] = {"a", "values", "u", "vt"};
+    return array == EK_U && plan->options.shape.symmetric ? "vectors" : names[array];
+}
+
+ekiln_view ek_own_statuses(ek_decomposition *plan)
+{
+    return (ekiln_view){
+        .buffer = ek_reserve(&plan->stream, &plan->statuses, plan->options.batch * sizeof(cl_int)),
+        .leading = 1,
+        .stride = 1};
+}
+
+static ek_dense_job job_of(const ek_decomposition *plan, const ekiln_launch *launch,
+                           const ekiln_view views[EK_ARRAYS])
+{
+    const ekiln_layout layout = plan->options.layout;
+    const ek_matrix a = ek_matrix_of(&views[EK_A], layout);
+    return (ek_dense_job){plan->options.triangle == EKILN_UPPER ? ek_transposed(a) : a,
+                          ek_matrix_of(&views[EK_VALUES], EKILN_ROW_MAJOR),
+                          ek_matrix_of(&views[EK_U], layout),
+                          ek_transposed(ek_matrix_of(&views[EK_VT], layout)), launch};
+}
+
+ekiln_status ek_enqueue_batch(ek_decomposition *plan, const ekiln_launch *launch,
+                              const ekiln_view views[EK_ARRAYS], const ekiln_view *statuses)
+{
+    const ek_dense_job job = job_of(plan, launch, views);
+    return ek_jacobi_run(&plan->jacobi, &job, statuses, false);
+}
+
+static void fill_with_nan(ek_decomposition *plan, const ek_matrix *values)
+{
+    const bool f64 = plan->options.shape.f64;
+    const ek_arg nan = ek_real(f64, NAN);
+    ek_stream_check(&plan->stream,
+                    clEnqueueFillBuffer(plan->stream.queue, values->memory, &nan.value, nan.size,
+                                        values->offset * nan.size,
+                                        ek_value_count(&plan->options.shape) * nan.size, 0, NULL,
+                                        NULL),
+                    "mark a matrix's values");
+}
+
+/* Returns what stopped the batch, if anything did. */
+static ekiln_status solve_one_by_one(ek_decomposition *plan, const ek_dense_job *all)
+{
+    ekiln_status stop = EKILN_OK;
+    for (size_t i = 0; i < all->launch->batch; i++) {
+        const ek_dense_job one = {ek_member(all->a, i), ek_member(all->values, i),
+                                  ek_member(all->u, i), ek_member(all->v, i),
+                                  all->launch,          i};
+        const ekiln_status status = plan->host_statuses[i] =
+            stop == EKILN_OK ? ek_dense_run(plan->dense, &one) : stop;
+        if (status == EKILN_NOT_FINITE)
+            fill_with_nan(plan, &one.values);
+        stop = ek_spares_the_others(status) ? EKILN_OK : status;
+    }
+    return stop;
+}
+
+static ekiln_status solve_together(ek_decomposition *plan, const ek_dense_job *all)
+{
+    const size_t batch = all->launch->batch;
+    const ekiln_view statuses = ek_own_statuses(plan);
+    ekiln_status stop = ek_jacobi_run(&plan->jacobi, all, &statuses, true);
+    if (stop == EKILN_OK && batch > 0)
+        stop = ek_read(&plan->stream, statuses.buffer, batch * sizeof(cl_int), plan->host_statuses);
+    for (size_t i = 0; i < batch && stop != EKILN_OK; i++)
+        plan->host_statuses[i] = stop;
+    return stop;
+}
+
+ekiln_status ek_solve_batch(ek_decomposition *plan, const ekiln_launch *launch,
+                            const ekiln_view views[EK_ARRAYS])
+{
+    const ek_dense_job job = job_of(plan, launch, views);
+    const ekiln_status *statuses = plan->host_statuses;
+    const ekiln_status stop =
+        plan->dense ? solve_one_by_one(plan, &job) : solve_together(plan, &job);
+    if (launch->statuses)
+        memcpy(launch->statuses, statuses, launch->batch * sizeof *statuses);
+    EK_TRY(stop);
+    size_t worst = 0;
+    for (size_t i = 0; i < launch->batch; i++)
+        worst = statuses[i] > statuses[worst] ? i : worst;
+    if (launch->batch == 0 || statuses[worst] == EKILN_OK)
+        return EKILN_OK;
+    if (statuses[worst] == EKILN_MISSED)
+        return EK_FAIL(EKILN_MISSED, "matrix %zu did not converge within the limit on iterations%s",
+                       worst,
+                       plan->stream.profile->flushes_subnormals && !plan->options.shape.f64
+                           ? ", or has no entry above 1e-31, and must be scaled for a device that "
+                             "takes subnormal numbers for 0"
+                           : "");
+    return EK_FAIL(EKILN_NOT_FINITE,
+                   "matrix %zu has a NaN or an infinity, or a value that overflows its type",
+                   worst);
+}

@@ -1,0 +1,145 @@
+#include "src/ops/decomposition/plan.h"
+
+#include "src/lapack/jacobi_test.h"
+#include "src/ops/record.h"
+#include "src/runtime/arguments.h"
+
+#include <stdlib.h>
+
+/* Kernels count rows, columns and groups with 32 bits, and Jacobi ranks columns in f32. */
+static const size_t MOST_LINES = INT32_MAX;
+static const size_t MOST_VALUES = (size_t)1 << 20;
+
+static ekiln_status check_options(const ek_decomposition_options *options)
+{
+    const ek_dense_shape *shape = &options->shape;
+    if (shape->symmetric)
+        EK_TRY(ek_check_range("order", shape->rows, 0, MOST_VALUES));
+    EK_TRY(ek_check_range("rows", shape->rows, 0, MOST_LINES));
+    EK_TRY(ek_check_range("columns", shape->columns, 0,
+                          shape->rows > MOST_VALUES ? MOST_VALUES : MOST_LINES));
+    EK_TRY(ek_check_range("batch", options->batch, 0, MOST_LINES));
+    EK_TRY(ek_check_dtype(options->dtype, EKILN_F64));
+    EK_TRY(ek_check_flags(options->flags));
+    EK_TRY(ek_check_range("layout", options->layout, EKILN_ROW_MAJOR, EKILN_COLUMN_MAJOR));
+    EK_TRY(ek_check_range("triangle", options->triangle, EKILN_LOWER, EKILN_UPPER));
+    EK_TRY(ek_check_range("method", options->method, EK_CHOOSE, EK_DENSE));
+    EK_TRY(ek_check_range("max_sweeps", options->max_sweeps, 1, 1000));
+    if (options->tolerance != EKILN_DEFAULT_TOLERANCE &&
+        !(options->tolerance >= 0 && options->tolerance < 1))
+        return EK_FAIL(EKILN_INVALID_ARGUMENT,
+                       "`tolerance` is %g, and must be at least 0 and less than 1",
+                       options->tolerance);
+    return EKILN_OK;
+}
+
+static void resolve(const kg_profile *profile, ek_decomposition_options *options)
+{
+    ek_dense_shape *shape = &options->shape;
+    shape->f64 = options->dtype == EKILN_F64 && profile->has_f64;
+    if (options->tolerance == EKILN_DEFAULT_TOLERANCE)
+        options->tolerance = ek_jacobi_default_tolerance(shape);
+    if (ek_value_count(shape) == 0)
+        options->method = EK_JACOBI;
+    else if (options->method == EK_CHOOSE)
+        options->method =
+            ek_jacobi_is_faster(profile, shape, options->batch) ? EK_JACOBI : EK_DENSE;
+}
+
+static ekiln_status equip(ek_decomposition *plan)
+{
+    const ek_decomposition_options *options = &plan->options;
+    plan->jacobi = (ek_jacobi){
+        &plan->stream,      options->shape,
+        options->batch,     options->max_sweeps,
+        options->tolerance, !ek_jacobi_fits_registers(plan->stream.profile, &options->shape)};
+    /* Each round of each sweep may run along the rows, and so may each column of a basis. */
+    const double sides = (double)(options->shape.rows + options->shape.columns);
+    ek_stream_expect_loops(&plan->stream, options->max_sweeps * sides * sides);
+    plan->host_statuses = calloc(options->batch + 1, sizeof *plan->host_statuses);
+    if (!plan->host_statuses)
+        return EK_FAIL_HOST_MEMORY();
+    return options->method == EK_DENSE
+               ? ek_dense_create(&plan->stream, &options->shape, &plan->dense)
+               : EKILN_OK;
+}
+
+ekiln_status ek_decomposition_create(ekiln_context *context,
+                                     const ek_decomposition_options *options, const ek_job *job,
+                                     ek_decomposition **plan)
+{
+    EK_TRY(ek_check_present(context, "context"));
+    EK_TRY(check_options(options));
+    ek_decomposition *made = calloc(1, sizeof *made);
+    if (!made)
+        return EK_FAIL_HOST_MEMORY();
+    made->options = *options;
+    made->was_forced = options->method != EK_CHOOSE;
+    resolve(ek_context_profile(context), &made->options);
+    ekiln_status status = ek_stream_create(&made->stream, context, options->memory_limit);
+    if (status != EKILN_OK) {
+        free(made);
+        return status;
+    }
+    status = equip(made);
+    if (status == EKILN_OK)
+        status = ek_record_job(&made->stream, job);
+    if (status == EKILN_OK)
+        *plan = made;
+    else
+        ek_decomposition_destroy(made);
+    return status;
+}
+
+/* Where the kernel in registers fails, the blocked ones take its place. */
+static bool jacobi_fails(ek_jacobi *jacobi)
+{
+    jacobi->in_blocks = !ek_jacobi_fits_registers(jacobi->stream->profile, &jacobi->shape);
+    if (!jacobi->in_blocks && !ek_jacobi_fails_self_test(jacobi))
+        return false;
+    jacobi->in_blocks = true;
+    return ek_jacobi_fails_self_test(jacobi);
+}
+
+ekiln_status ek_decomposition_vet(ek_decomposition *plan)
+{
+    ek_stream *stream = &plan->stream;
+    ek_decomposition_options *options = &plan->options;
+    EK_TRY(ek_claim_drivers());
+    if (plan->dense || plan->is_vetted || ek_value_count(&options->shape) == 0 ||
+        options->batch == 0)
+        return EKILN_OK;
+    bool fails = false;
+    stream->status = EKILN_OK;
+    do
+        fails = jacobi_fails(&plan->jacobi);
+    while (ek_stream_refit(stream, stream->status));
+    EK_TRY(stream->status);
+    plan->is_vetted = !fails;
+    if (!fails)
+        return EKILN_OK;
+    if (plan->was_forced)
+        return EK_FAIL(EKILN_UNSUPPORTED,
+                       "Jacobi's kernels failed their self-test on %s, and the log says why",
+                       stream->context->device.info.name);
+    EK_TRY(ek_dense_create(stream, &options->shape, &plan->dense));
+    options->method = EK_DENSE;
+    return EKILN_OK;
+}
+
+void ek_decomposition_destroy(ek_decomposition *plan)
+{
+    if (!plan)
+        return;
+    ek_stream_destroy(&plan->stream);
+    ek_dense_destroy(plan->dense);
+    free(plan->host_statuses);
+    free(plan);
+}
+
+uint64_t ek_decomposition_bytes(const ek_decomposition *plan)
+{
+    return plan->options.batch * sizeof(cl_int) +
+           (plan->dense ? ek_dense_bytes(plan->stream.profile, &plan->options.shape)
+                        : ek_jacobi_bytes(&plan->jacobi));
+}

@@ -1,0 +1,72 @@
+/* What the SVD and the symmetric eigendecomposition share: a plan that chooses between Jacobi and
+ * the dense solvers, and its runs on a batch. */
+#ifndef EK_OPS_DECOMPOSITION_PLAN_H
+#define EK_OPS_DECOMPOSITION_PLAN_H
+
+#include "src/lapack/jacobi.h"
+#include "src/ops/spec.h"
+
+/* The numbers of both public enums. */
+typedef enum ek_decomposition_method {
+    EK_CHOOSE,
+    EK_JACOBI,
+    EK_DENSE
+} ek_decomposition_method;
+
+typedef struct ek_decomposition_options {
+    ek_dense_shape shape; /* the plan sets f64 */
+    size_t batch;
+    ekiln_dtype dtype;
+    ekiln_layout layout;
+    ekiln_triangle triangle;
+    ek_decomposition_method method;
+    uint32_t max_sweeps;
+    double tolerance;
+    uint64_t memory_limit;
+    uint64_t flags;
+} ek_decomposition_options;
+
+/* The arrays of a run. An eigendecomposition's vectors are EK_U. */
+enum {
+    EK_A,
+    EK_VALUES,
+    EK_U,
+    EK_VT,
+    EK_ARRAYS
+};
+
+typedef struct ek_decomposition {
+    ek_decomposition_options options; /* with the method and the tolerance resolved */
+    bool was_forced;                  /* the method */
+    bool is_vetted;                   /* Jacobi's kernels have passed their self-test */
+    ek_stream stream;
+    ek_jacobi jacobi;
+    ek_dense *dense;
+    ek_buffer statuses;
+    ekiln_status *host_statuses;
+    ek_buffer staging[EK_ARRAYS];
+} ek_decomposition;
+
+/* The public plans are this struct under other names. `job` has their options as they were given.
+ */
+ekiln_status ek_decomposition_create(ekiln_context *context,
+                                     const ek_decomposition_options *options, const ek_job *job,
+                                     ek_decomposition **plan);
+void ek_decomposition_destroy(ek_decomposition *plan);
+
+/* Comes before a run. A plan whose Jacobi kernels fail their self-tests takes the dense solver. */
+ekiln_status ek_decomposition_vet(ek_decomposition *plan);
+
+uint64_t ek_decomposition_bytes(const ek_decomposition *plan);
+
+ekiln_status ek_decomposition_prepare(ek_decomposition *plan);
+
+ekiln_status ek_decomposition_run(ek_decomposition *plan, const ekiln_launch *launch,
+                                  const ekiln_view *const views[EK_ARRAYS],
+                                  const ekiln_view *statuses);
+
+ekiln_status ek_decomposition_run_host(ek_decomposition *plan, const ekiln_launch *launch,
+                                       const void *const arrays[EK_ARRAYS],
+                                       const size_t leading[EK_ARRAYS]);
+
+#endif

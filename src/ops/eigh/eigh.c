@@ -1,0 +1,71 @@
+/* The public eigendecomposition, in the terms of src/decomposition. */
+#include "src/base/sized.h"
+#include "src/ops/decomposition/plan.h"
+#include "src/runtime/arguments.h"
+
+#include <eigenkiln/eigh.h>
+
+ekiln_status ekiln_eigh_create(ekiln_context *context, const ekiln_eigh_options *options,
+                               ekiln_eigh **plan)
+{
+    ekiln_eigh_options o = EKILN_EIGH_OPTIONS_INIT;
+    ek_decomposition *made = NULL;
+    EK_TRY(ek_check_present(plan, "plan"));
+    *plan = NULL;
+    EK_TRY(ek_check_present(options, "options"));
+    EK_TRY(ek_sized_read(&o, options, "options"));
+    const ek_decomposition_options chosen = {{.symmetric = true,
+                                              .rows = o.order,
+                                              .columns = o.order,
+                                              .u_columns = o.vectors ? o.order : 0},
+                                             o.batch,
+                                             o.dtype,
+                                             o.layout,
+                                             o.triangle,
+                                             (ek_decomposition_method)o.method,
+                                             o.max_sweeps,
+                                             o.tolerance,
+                                             o.memory_limit,
+                                             o.flags};
+    EK_TRY(ek_decomposition_create(context, &chosen, &(ek_job){EK_JOB_EIGH, {.eigh = o}}, &made));
+    *plan = (ekiln_eigh *)made;
+    return EKILN_OK;
+}
+
+void ekiln_eigh_destroy(ekiln_eigh *plan)
+{
+    ek_decomposition_destroy((ek_decomposition *)plan);
+}
+
+ekiln_status ekiln_eigh_describe(const ekiln_eigh *plan, ekiln_eigh_info *info)
+{
+    const ek_decomposition *own = (const ek_decomposition *)plan;
+    EK_TRY(ek_check_present(plan, "plan"));
+    EK_TRY(ek_check_present(info, "info"));
+    EK_TRY(ek_sized_check(info, sizeof *info, "info"));
+    ek_sized_write(info, &(ekiln_eigh_info){sizeof *info, (ekiln_eigh_method)own->options.method,
+                                            !own->dense, ek_decomposition_bytes(own)});
+    return EKILN_OK;
+}
+
+ekiln_status ekiln_eigh_prepare(ekiln_eigh *plan)
+{
+    return ek_decomposition_prepare((ek_decomposition *)plan);
+}
+
+ekiln_status ekiln_eigh_run(ekiln_eigh *plan, const ekiln_launch *launch, const ekiln_view *a,
+                            const ekiln_view *values, const ekiln_view *vectors,
+                            const ekiln_view *statuses)
+{
+    return ek_decomposition_run((ek_decomposition *)plan, launch,
+                                (const ekiln_view *[]){a, values, vectors, NULL}, statuses);
+}
+
+ekiln_status ekiln_eigh_run_host(ekiln_eigh *plan, const ekiln_launch *launch, const void *a,
+                                 size_t a_leading, void *values, void *vectors,
+                                 size_t vectors_leading)
+{
+    return ek_decomposition_run_host(
+        (ek_decomposition *)plan, launch, (const void *[]){a, values, vectors, NULL},
+        (size_t[]){a_leading, EKILN_DENSE, vectors_leading, EKILN_DENSE});
+}

@@ -1,0 +1,158 @@
+/* What comes before a plan's first run. It all happens on the plan's own queue, so it never waits
+ * for the application's work. */
+#include "kernelgen/hadamard/factor.h"
+#include "kernelgen/hadamard/pass.h"
+#include "src/ops/hadamard/plan.h"
+#include "src/runtime/arguments.h"
+#include "src/runtime/self_test.h"
+
+#include <CL/cl_half.h>
+#include <stdlib.h>
+#include <string.h>
+
+static ekiln_status compile_and_allocate(ekiln_hadamard *plan)
+{
+    ek_stream *stream = &plan->stream;
+    const kg_hadamard_pass *last = ek_hadamard_last_pass(plan);
+    const size_t bytes = kg_factor_table_bytes(last);
+    if (bytes > 0) {
+        uint32_t *table = calloc(bytes, 1);
+        if (!table)
+            return EK_FAIL_HOST_MEMORY();
+        kg_fill_factor_table(last, plan->factor, table);
+        ek_write(stream, ek_reserve(stream, &plan->table, bytes), bytes, table);
+        free(table);
+    }
+    ek_reserve(stream, &plan->carry, ek_hadamard_carry_bytes(plan));
+    const ekiln_view nowhere = EKILN_VIEW_INIT(NULL);
+    stream->rehearsing = true;
+    ek_hadamard_enqueue(plan, &nowhere, &nowhere, 1, 1);
+    stream->rehearsing = false;
+    return stream->status;
+}
+
+/* For a value that the type holds exactly. */
+static void put(void *row, ekiln_dtype dtype, size_t at, float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    if (ekiln_dtype_bytes(dtype) > 2)
+        ((float *)row)[at] = value;
+    else
+        ((uint16_t *)row)[at] =
+            dtype == EKILN_F16 ? cl_half_from_float(value, CL_HALF_RTE) : (uint16_t)(bits >> 16);
+}
+
+static int matrix_entry(const ekiln_hadamard *plan, size_t row, size_t column)
+{
+    const size_t order = plan->options.table_order;
+    const size_t rest = plan->options.length / order;
+    bool negative = plan->factor[row / rest * order + column / rest] < 0;
+    for (size_t common = row % rest & column % rest; common; common &= common - 1)
+        negative = !negative;
+    return negative ? -1 : 1;
+}
+
+/* A sum of the matrix's own rows must become a spike for each, with every sum exact. */
+static void pose_known_problem(const ekiln_hadamard *plan, void *x, void *wanted)
+{
+    const size_t length = plan->options.length;
+    const size_t spikes[] = {length / 7, length / 2 + 5, length - 2};
+    for (size_t at = 0; at < length; at++) {
+        int sum = 0;
+        for (size_t i = 0; i < 3; i++)
+            sum += (1 << i) * matrix_entry(plan, spikes[i], at);
+        put(x, plan->options.dtype, at, (float)sum);
+    }
+    for (size_t i = 0; i < 3; i++)
+        put(wanted, plan->options.dtype, spikes[i], (float)(plan->options.table_order << i));
+}
+
+static ekiln_status solve_known_problem(ekiln_hadamard *plan)
+{
+    ek_stream *stream = &plan->stream;
+    const size_t length = plan->options.length;
+    const size_t bytes = length * kg_element_bytes(plan->schedule.passes[0].input);
+    char *row = calloc(2, bytes);
+    if (!row)
+        return EK_FAIL_HOST_MEMORY();
+    pose_known_problem(plan, row, row + bytes);
+    cl_int code = CL_SUCCESS;
+    const ekiln_view view = {
+        .buffer = clCreateBuffer(stream->context->opencl, CL_MEM_COPY_HOST_PTR, bytes, row, &code)};
+    ek_stream_check(stream, code, "allocate a row for the self-test");
+    ek_hadamard_enqueue(plan, &view, &view, 1, (double)plan->options.table_order / (double)length);
+    ekiln_status status = ek_read(stream, view.buffer, bytes, row);
+    if (status == EKILN_OK && memcmp(row, row + bytes, bytes) != 0)
+        status = EK_FAIL(EKILN_BUILD_FAILED, "the matrix units gave a wrong result in a self-test");
+    if (view.buffer)
+        clReleaseMemObject(view.buffer);
+    free(row);
+    return status;
+}
+
+/* On a twin of the plan, because a survey's own plans cannot run. It has the plan's kernels, so
+ * nothing more is compiled. */
+static ekiln_status self_test(ek_stream *payer, const void *subject)
+{
+    const ekiln_hadamard *plan = subject;
+    ekiln_hadamard twin = {
+        .options = plan->options, .factor = plan->factor, .schedule = plan->schedule};
+    twin.options.batch = 1;
+    const double start = ek_now_ms();
+    EK_TRY(ek_stream_create_beside(&twin.stream, payer));
+    ekiln_status status = compile_and_allocate(&twin);
+    if (status == EKILN_OK)
+        status = solve_known_problem(&twin);
+    ek_stream_destroy(&twin.stream);
+    ek_pay_for_test(payer, &twin.stream, start);
+    return status;
+}
+
+static ekiln_status prove_matrix_units(ekiln_hadamard *plan)
+{
+    kg_source source = {0};
+    kg_hadamard(&source, plan->stream.profile, ek_hadamard_last_pass(plan));
+    const ekiln_status status = ek_prove(&plan->stream, &source, self_test, plan);
+    kg_source_free(&source);
+    return status;
+}
+
+static ekiln_status build_schedule(ekiln_hadamard *plan)
+{
+    if (ek_hadamard_engine(plan) == EKILN_ENGINE_MATRIX_UNITS)
+        EK_TRY(prove_matrix_units(plan));
+    const ekiln_launch launch = EKILN_LAUNCH_INIT;
+    EK_TRY(ek_stream_begin(&plan->stream, &launch));
+    return ek_stream_end(&plan->stream, &launch, compile_and_allocate(plan));
+}
+
+static ekiln_status try_schedule(ekiln_hadamard *plan)
+{
+    ekiln_status status = build_schedule(plan);
+    while (ek_stream_refit(&plan->stream, status)) {
+        ek_hadamard_schedule(plan, ek_hadamard_engine(plan) == EKILN_ENGINE_MATRIX_UNITS);
+        status = build_schedule(plan);
+    }
+    return status;
+}
+
+ekiln_status ekiln_hadamard_prepare(ekiln_hadamard *plan)
+{
+    EK_TRY(ek_check_present(plan, "plan"));
+    EK_TRY(ek_claim_drivers());
+    if (plan->prepared || ek_hadamard_is_empty(plan))
+        return EKILN_OK;
+    ekiln_status status = try_schedule(plan);
+    /* A prebuild holds the other kernels in place of ones that failed. */
+    if (status != EKILN_OK && !ek_is_inconclusive(&plan->stream, status) &&
+        plan->options.engine == EKILN_ENGINE_AUTO &&
+        ek_hadamard_engine(plan) == EKILN_ENGINE_MATRIX_UNITS) {
+        ek_log(plan->stream.context, EKILN_LOG_WARNING,
+               "the Hadamard transform does without matrix units: %s", ekiln_last_error());
+        ek_hadamard_schedule(plan, false);
+        status = try_schedule(plan);
+    }
+    plan->prepared = status == EKILN_OK;
+    return status;
+}

@@ -1,0 +1,206 @@
+#include "src/ops/psd/exact.h"
+
+#include "kernelgen/spectral/measure.h"
+#include "kernelgen/spectral/rebuild.h"
+#include "src/blas/general.h"
+#include "src/lapack/dense.h"
+#include "src/ops/psd/sketch.h"
+#include "src/runtime/view.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A list of cones needs one for each order. */
+typedef struct ek_exact_solver {
+    struct ek_exact_solver *next;
+    size_t order;
+    ek_dense *dense;
+    ek_buffer values;
+} ek_exact_solver;
+
+/* The plan's matrices. The eigenvectors are rows. */
+enum {
+    B,
+    VECTORS,
+    PART,
+    SPARE
+};
+
+static ek_dense_shape shape_at(const ekiln_psd *plan, size_t order)
+{
+    return (ek_dense_shape){true, plan->stream.profile->has_f64, order, order, order};
+}
+
+uint64_t ek_exact_bytes(const ekiln_psd *plan, size_t order)
+{
+    const ek_dense_shape shape = shape_at(plan, order);
+    return ek_dense_bytes(plan->stream.profile, &shape) + order * ek_real_bytes(shape.f64);
+}
+
+bool ek_exact_is_open(const ekiln_psd *plan)
+{
+    return plan->options.precision == EKILN_PRECISION_AUTO &&
+           ek_plan_affords(plan, ek_plan_widest(plan), ek_exact_bytes(plan, plan->order));
+}
+
+void ek_exact_free(ekiln_psd *plan)
+{
+    while (plan->solvers) {
+        ek_exact_solver *solver = plan->solvers;
+        plan->solvers = solver->next;
+        ek_dense_destroy(solver->dense);
+        free(solver);
+    }
+}
+
+static ekiln_status find_solver(ekiln_psd *plan, ek_exact_solver **found)
+{
+    for (*found = plan->solvers; *found; *found = (*found)->next)
+        if ((*found)->order == plan->order)
+            return EKILN_OK;
+    const ek_dense_shape shape = shape_at(plan, plan->order);
+    ek_dense *dense = NULL;
+    EK_TRY(ek_dense_create(&plan->stream, &shape, &dense));
+    if (!(*found = malloc(sizeof **found))) {
+        ek_dense_destroy(dense);
+        return EK_FAIL_HOST_MEMORY();
+    }
+    **found = (ek_exact_solver){plan->solvers, plan->order, dense};
+    plan->solvers = *found;
+    return EKILN_OK;
+}
+
+static ek_parts describe(const double *values, size_t n, ekiln_psd_report *report)
+{
+    ek_parts parts = {0};
+    report->spectrum_low = values[0];
+    report->spectrum_high = values[n - 1];
+    memset(report->histogram, 0, sizeof report->histogram);
+    for (size_t i = 0; i < n; i++) {
+        parts.positive_norm = hypot(parts.positive_norm, fmax(0, values[i]));
+        parts.negative_norm = hypot(parts.negative_norm, fmin(0, values[i]));
+        parts.positive_trace += fmax(0, values[i]);
+        ek_histogram_add(report->histogram, EKILN_PSD_HISTOGRAM_BINS, values[0], values[n - 1],
+                         &(ek_node){.value = values[i], .count = 1});
+    }
+    return parts;
+}
+
+/* The eigenpairs past a limit on one side. A rehearsal gets one. */
+typedef struct range {
+    size_t first, count;
+} range;
+
+static range beyond(const ekiln_psd *plan, int side, double limit)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < plan->order; i++)
+        count += side * plan->host_numbers[i] > limit || plan->stream.rehearsing;
+    return (range){side > 0 ? plan->order - count : 0, count};
+}
+
+static ekiln_status read_diagonal(ekiln_psd *plan, const ek_matrix *m, double weight, double *sums)
+{
+    const ek_operand operand = {
+        {.buffer = m->memory, .leading = m->down}, plan->order, plan->stream.profile->has_f64};
+    EK_TRY(ek_scan(plan, &operand));
+    for (size_t i = 0; i < plan->order; i++)
+        sums[i] += weight * plan->host_numbers[KG_SCAN_TERMS * i + KG_SCAN_DIAGONAL];
+    return EKILN_OK;
+}
+
+/* No entry is above the largest eigenvalue. Only if that overflows is the diagonal worth reading.
+ */
+static ekiln_status find_largest(ekiln_psd *plan, const ek_problem *problem, const ek_matrix *m,
+                                 ek_exact_part *found)
+{
+    if (!plan->stream.rehearsing && ek_check_fits(plan, problem, &found->parts) == EKILN_OK)
+        return EKILN_OK;
+    double *diagonal = calloc(plan->order, sizeof *diagonal);
+    ekiln_status status =
+        diagonal ? read_diagonal(plan, &m[B], found->side < 0, diagonal) : EK_FAIL_HOST_MEMORY();
+    if (status == EKILN_OK && found->matrix.memory)
+        status = read_diagonal(plan, &m[PART], found->side, diagonal);
+    found->parts.largest_diagonal = 0;
+    for (size_t i = 0; i < plan->order && status == EKILN_OK; i++)
+        found->parts.largest_diagonal = fmax(found->parts.largest_diagonal, diagonal[i]);
+    free(diagonal);
+    return status;
+}
+
+static void multiply(ekiln_psd *plan, size_t rows, size_t depth, double alpha, ek_matrix a,
+                     ek_matrix b, double beta, ek_matrix c)
+{
+    ek_multiply_general(&plan->stream, &(ek_gemm){plan->stream.profile->has_f64, rows, plan->order,
+                                                  depth, 1, a, b, c, alpha, beta});
+}
+
+/* It uses up B. */
+static ekiln_status measure(ekiln_psd *plan, const ek_matrix *m, cl_mem values, range rows,
+                            double doubt, ek_exact_part *found)
+{
+    const size_t n = plan->order;
+    const kg_rebuild_spec spec = {plan->stream.profile->has_f64};
+    const ek_matrix vectors = ek_corner(m[VECTORS], rows.first, 0);
+    multiply(plan, rows.count, n, 1, vectors, m[B], 0, m[SPARE]);
+    if (found->matrix.memory)
+        multiply(plan, rows.count, n, -1, vectors, m[PART], 1, m[SPARE]);
+    multiply(plan, rows.count, n, 1, m[SPARE], ek_transposed(m[VECTORS]), 0,
+             ek_corner(m[B], rows.first, 0));
+    EK_LAUNCH(&plan->stream, kg_rebuild_error, &spec, rows.count, ek_uint(n), ek_uint(m->down),
+              ek_uint(rows.first), ek_mem(values), ek_real(spec.f64, found->side),
+              ek_real(spec.f64, doubt), ek_mem(m[B].memory),
+              ek_mem(ek_plan_numbers(plan, rows.count)));
+    EK_TRY(ek_plan_read_numbers(plan, spec.f64, rows.count));
+    for (size_t i = 0; i < rows.count; i++)
+        found->error = hypot(found->error, sqrt(plan->host_numbers[i]));
+    return EKILN_OK;
+}
+
+ekiln_status ek_find_part(ekiln_psd *plan, const ek_problem *problem, ekiln_psd_report *report,
+                          ek_exact_part *found)
+{
+    ek_stream *stream = &plan->stream;
+    const size_t n = plan->order;
+    const kg_storage storage = ek_plan_widest(plan);
+    const kg_rebuild_spec spec = {storage == KG_DOUBLE};
+    ek_exact_solver *solver = NULL;
+    EK_TRY(find_solver(plan, &solver));
+    ek_matrix m[EK_PSD_MATRICES];
+    for (size_t i = 0; i < EK_PSD_MATRICES; i++)
+        m[i] = (ek_matrix){ek_plan_matrix(plan, i, storage), 0, kg_padded(n), 1};
+    cl_mem values = ek_reserve(stream, &solver->values, n * ek_real_bytes(spec.f64));
+    ek_pack(stream, &problem->b, &(ek_low_rank){0}, &(ek_packed){m[B].memory, storage, 1});
+    const ekiln_status status =
+        ek_dense_run(solver->dense, &(ek_dense_job){m[B],
+                                                    {values, 0, n, 1},
+                                                    ek_transposed(m[VECTORS]),
+                                                    .launch = problem->launch,
+                                                    problem->slot});
+    if (status != EKILN_MISSED)
+        EK_TRY(status);
+    EK_TRY(ek_read_reals(stream, values, spec.f64, n, plan->host_numbers));
+
+    *found = (ek_exact_part){.parts = describe(plan->host_numbers, n, report)};
+    found->side = found->parts.positive_norm <= found->parts.negative_norm ? 1 : -1;
+    found->parts.largest_diagonal = report->spectrum_high;
+    /* An eigenvalue this close to 0 may be on the other side. Without convergence, any may. */
+    const double radius = fmax(report->spectrum_high, -report->spectrum_low);
+    const double doubt =
+        radius *
+        (status == EKILN_OK ? (8 + sqrt((double)n)) * (spec.f64 ? DBL_EPSILON : FLT_EPSILON) : 2);
+    const range kept = beyond(plan, found->side, 0);
+    const range measured = beyond(plan, found->side, -doubt);
+    if (kept.count) {
+        EK_LAUNCH(stream, kg_weigh_vectors, &spec, kept.count, ek_uint(n), ek_uint(m->down),
+                  ek_uint(kept.first), ek_mem(values), ek_mem(m[VECTORS].memory),
+                  ek_mem(m[SPARE].memory));
+        multiply(plan, n, kept.count, 1, ek_transposed(ek_corner(m[SPARE], kept.first, 0)),
+                 ek_corner(m[VECTORS], kept.first, 0), 0, m[PART]);
+        found->matrix = (ek_packed){m[PART].memory, storage, 1};
+    }
+    EK_TRY(find_largest(plan, problem, m, found));
+    return measured.count ? measure(plan, m, values, measured, doubt, found) : stream->status;
+}

@@ -1,0 +1,177 @@
+#include "src/ops/psd/staging.h"
+
+#include "src/ops/psd/problem.h"
+#include "src/runtime/view.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The members that travel, which are one tall matrix on the device, or one long line of cones. */
+typedef struct load {
+    size_t first, end;
+    ek_shape shape;
+} load;
+
+static load load_of(const ekiln_psd *plan, size_t batch, size_t slot)
+{
+    const ek_members *members = &plan->members;
+    const size_t count = ek_stages_all(plan) ? batch : 1;
+    const size_t bytes = ek_real_bytes(ek_plan_holds_f64(plan));
+    return (load){slot, slot + count,
+                  members->cones ? (ek_shape){1, members->length, 1, bytes}
+                                 : (ek_shape){count * members->order, members->order, 1, bytes}};
+}
+
+static size_t bytes_of(const load *all)
+{
+    return ek_saturated(ek_saturated(all->shape.lines, all->shape.length, 0),
+                        all->shape.element_bytes, 0);
+}
+
+/* Entries `begin` to `end - 1`, counted from `host` in the caller's array and from `device` in
+ * ours. */
+typedef struct line {
+    size_t host, device, begin, end;
+} line;
+
+static line line_of(const ek_members *members, const load *all, size_t slot, size_t i,
+                    size_t leading)
+{
+    const kg_member m = ek_member_at(members, slot);
+    const size_t n = m.order;
+    const size_t packed = m.offset + (members->upper ? i * n - i * (i + 1) / 2 : i * (i + 1) / 2);
+    return (line){members->cones ? packed : (slot * n + i) * leading,
+                  members->cones ? packed : ((slot - all->first) * n + i) * n,
+                  members->upper ? i : 0, members->upper ? n : i + 1};
+}
+
+static void narrow(ekiln_psd *plan, const ek_request *run, const load *all, size_t slot, float *out)
+{
+    const ek_members *members = &plan->members;
+    const size_t order = ek_member_at(members, slot).order;
+    const double *a = run->host_a;
+    double largest = fabs(run->tolerance.min_eigenvalue);
+    for (size_t i = 0; i < order; i++) {
+        const line l = line_of(members, all, slot, i, run->a_leading);
+        for (size_t j = l.begin; j < l.end; j++)
+            largest = isfinite(a[l.host + j]) ? fmax(largest, fabs(a[l.host + j])) : largest;
+    }
+    const int exponent = largest > 0 ? -ilogb(largest) : 0;
+    double squares = 0;
+    for (size_t i = 0; i < order; i++) {
+        const line l = line_of(members, all, slot, i, run->a_leading);
+        for (size_t j = l.begin; j < l.end; j++) {
+            const double scaled = ldexp(a[l.host + j], exponent);
+            out[l.device + j] = (float)scaled;
+            squares += (i == j || members->cones ? 1 : 2) * pow(scaled - out[l.device + j], 2);
+        }
+    }
+    plan->host_narrowing[slot][0] = (float)exponent;
+    plan->host_narrowing[slot][1] = (float)(sqrt(squares) + ldexp((double)order, exponent - 1074));
+}
+
+ekiln_status ek_stage_in(ekiln_psd *plan, ek_request *run, size_t slot)
+{
+    ek_stream *stream = &plan->stream;
+    const load most = load_of(plan, plan->members.count, 0);
+    const load all = load_of(plan, run->launch.batch, slot);
+    const size_t n = plan->members.order;
+    run->a = run->result = (ekiln_view){
+        sizeof run->a, ek_reserve(stream, &plan->staging, bytes_of(&most)), 0, all.shape.length,
+        plan->members.cones   ? 1
+        : ek_stages_all(plan) ? n * n
+                              : 0};
+    if (stream->status != EKILN_OK || bytes_of(&all) == 0)
+        return stream->status;
+    if (!run->narrowed) {
+        ek_view_upload(stream, &run->a, &all.shape,
+                       (const char *)run->host_a +
+                           slot * n * run->a_leading * all.shape.element_bytes,
+                       run->a_leading);
+        return stream->status;
+    }
+    float *narrowed = calloc(all.shape.lines * all.shape.length, sizeof *narrowed);
+    if (!narrowed)
+        return EK_FAIL_HOST_MEMORY();
+    for (size_t i = all.first; i < all.end; i++)
+        narrow(plan, run, &all, i, narrowed);
+    ek_write(stream, run->a.buffer, bytes_of(&all), narrowed);
+    free(narrowed);
+    const size_t bytes = plan->members.together * sizeof *plan->host_narrowing;
+    if (bytes > 0)
+        ek_write(stream, ek_reserve(stream, &plan->narrowing, bytes), bytes, plan->host_narrowing);
+    return stream->status;
+}
+
+static void copy_out(const ekiln_psd *plan, const ek_request *run, const load *all, size_t slot,
+                     const void *copy)
+{
+    const ek_members *members = &plan->members;
+    const size_t order = ek_member_at(members, slot).order;
+    for (size_t i = 0; i < order; i++) {
+        const line l = line_of(members, all, slot, i, run->result_leading);
+        for (size_t j = members->cones ? l.begin : 0; j < (members->cones ? l.end : order); j++)
+            if (plan->options.dtype == EKILN_F32)
+                ((float *)run->host_result)[l.host + j] = ((const float *)copy)[l.device + j];
+            else
+                ((double *)run->host_result)[l.host + j] =
+                    run->narrowed ? ldexp(((const float *)copy)[l.device + j],
+                                          -(int)plan->host_narrowing[slot][0])
+                                  : ((const double *)copy)[l.device + j];
+    }
+}
+
+/* A narrowed result can overflow when it is scaled back. */
+static bool overflows(const ekiln_psd *plan, const load *all, size_t slot, const float *copy)
+{
+    const ek_members *members = &plan->members;
+    const size_t order = ek_member_at(members, slot).order;
+    for (size_t i = 0; i < order; i++) {
+        const line l = line_of(members, all, slot, i, 0);
+        for (size_t j = l.begin; j < l.end; j++)
+            if (isinf(ldexp(copy[l.device + j], -(int)plan->host_narrowing[slot][0])))
+                return true;
+    }
+    return false;
+}
+
+static ekiln_status bring_back(ekiln_psd *plan, ek_request *run, load all)
+{
+    ek_stream *stream = &plan->stream;
+    size_t written = 0;
+    for (size_t i = all.first; i < all.end; i++)
+        written += ek_wrote_result(plan->statuses[i]);
+    if (written == 0 || bytes_of(&all) == 0)
+        return stream->status;
+    if (!run->narrowed && written == all.end - all.first) {
+        ek_view_download(stream, &run->result, &all.shape,
+                         (char *)run->host_result + all.first * plan->members.order *
+                                                        run->result_leading *
+                                                        all.shape.element_bytes,
+                         run->result_leading);
+        return stream->status;
+    }
+    void *copy = calloc(all.shape.lines * all.shape.length, all.shape.element_bytes);
+    if (!copy)
+        return EK_FAIL_HOST_MEMORY();
+    ek_read(stream, run->result.buffer, bytes_of(&all), copy);
+    for (size_t i = all.first; i < all.end && stream->status == EKILN_OK; i++) {
+        if (!ek_wrote_result(plan->statuses[ek_index_of(&plan->members, i)]))
+            continue;
+        if (run->narrowed && overflows(plan, &all, i, copy))
+            ek_request_record(plan, run, i, ek_refuse_overflow(plan, i), NULL);
+        else
+            copy_out(plan, run, &all, i, copy);
+    }
+    free(copy);
+    return stream->status;
+}
+
+ekiln_status ek_stage_out(ekiln_psd *plan, ek_request *run, size_t slot)
+{
+    const load all = load_of(plan, run->launch.batch, slot);
+    const ekiln_status status = bring_back(plan, run, all);
+    for (size_t i = all.first; i < all.end && status != EKILN_OK; i++)
+        plan->statuses[i] = status;
+    return status;
+}

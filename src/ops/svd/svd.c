@@ -1,0 +1,80 @@
+/* The public SVD, in the terms of src/decomposition. */
+#include "src/base/sized.h"
+#include "src/ops/decomposition/plan.h"
+#include "src/runtime/arguments.h"
+
+#include <eigenkiln/svd.h>
+
+static size_t factor_columns(ekiln_factor factor, size_t own, size_t other)
+{
+    return factor == EKILN_FACTOR_NONE                  ? 0
+           : factor == EKILN_FACTOR_THIN && other < own ? other
+                                                        : own;
+}
+
+ekiln_status ekiln_svd_create(ekiln_context *context, const ekiln_svd_options *options,
+                              ekiln_svd **plan)
+{
+    ekiln_svd_options o = EKILN_SVD_OPTIONS_INIT;
+    ek_decomposition *made = NULL;
+    EK_TRY(ek_check_present(plan, "plan"));
+    *plan = NULL;
+    EK_TRY(ek_check_present(options, "options"));
+    EK_TRY(ek_sized_read(&o, options, "options"));
+    EK_TRY(ek_check_range("u", o.u, EKILN_FACTOR_NONE, EKILN_FACTOR_FULL));
+    EK_TRY(ek_check_range("vt", o.vt, EKILN_FACTOR_NONE, EKILN_FACTOR_FULL));
+    const ek_decomposition_options chosen = {{.rows = o.rows,
+                                              .columns = o.columns,
+                                              .u_columns = factor_columns(o.u, o.rows, o.columns),
+                                              .v_columns = factor_columns(o.vt, o.columns, o.rows)},
+                                             o.batch,
+                                             o.dtype,
+                                             o.layout,
+                                             EKILN_LOWER,
+                                             (ek_decomposition_method)o.method,
+                                             o.max_sweeps,
+                                             o.tolerance,
+                                             o.memory_limit,
+                                             o.flags};
+    EK_TRY(ek_decomposition_create(context, &chosen, &(ek_job){EK_JOB_SVD, {.svd = o}}, &made));
+    *plan = (ekiln_svd *)made;
+    return EKILN_OK;
+}
+
+void ekiln_svd_destroy(ekiln_svd *plan)
+{
+    ek_decomposition_destroy((ek_decomposition *)plan);
+}
+
+ekiln_status ekiln_svd_describe(const ekiln_svd *plan, ekiln_svd_info *info)
+{
+    const ek_decomposition *own = (const ek_decomposition *)plan;
+    EK_TRY(ek_check_present(plan, "plan"));
+    EK_TRY(ek_check_present(info, "info"));
+    EK_TRY(ek_sized_check(info, sizeof *info, "info"));
+    ek_sized_write(info, &(ekiln_svd_info){sizeof *info, (ekiln_svd_method)own->options.method,
+                                           !own->dense, ek_decomposition_bytes(own)});
+    return EKILN_OK;
+}
+
+ekiln_status ekiln_svd_prepare(ekiln_svd *plan)
+{
+    return ek_decomposition_prepare((ek_decomposition *)plan);
+}
+
+ekiln_status ekiln_svd_run(ekiln_svd *plan, const ekiln_launch *launch, const ekiln_view *a,
+                           const ekiln_view *values, const ekiln_view *u, const ekiln_view *vt,
+                           const ekiln_view *statuses)
+{
+    return ek_decomposition_run((ek_decomposition *)plan, launch,
+                                (const ekiln_view *[]){a, values, u, vt}, statuses);
+}
+
+ekiln_status ekiln_svd_run_host(ekiln_svd *plan, const ekiln_launch *launch, const void *a,
+                                size_t a_leading, void *values, void *u, size_t u_leading, void *vt,
+                                size_t vt_leading)
+{
+    return ek_decomposition_run_host((ek_decomposition *)plan, launch,
+                                     (const void *[]){a, values, u, vt},
+                                     (size_t[]){a_leading, EKILN_DENSE, u_leading, vt_leading});
+}

@@ -1,0 +1,67 @@
+/* Choosing a filter's depth and gap from a density of eigenvalues. */
+#ifndef EK_SPECTRAL_DESIGN_H
+#define EK_SPECTRAL_DESIGN_H
+
+#include "kernelgen/gemm/storage.h"
+#include "src/spectral/spectrum.h"
+#include "src/spectral/stage.h"
+
+enum {
+    EK_MAX_DEPTH = 25,
+    EK_BINS_PER_OCTAVE = 3,
+    EK_BINS = 52 * EK_BINS_PER_OCTAVE
+};
+
+/* Eigenvalues by magnitude, in bins that shrink geometrically from the radius. */
+typedef struct ek_density {
+    double order;
+    double radius;
+    double norm;
+    double counts[EK_BINS];
+    /* Eigenvalues that the sketch missed: this many in some one bin, and we cannot tell which. */
+    double hidden[EK_BINS];
+} ek_density;
+
+/* See shortcut.h. */
+typedef struct ek_shortcut {
+    unsigned depth; /* it is tried after this many stages; 0 for never */
+    size_t probes;
+    double least_shortfall; /* a smaller 1 - s^2 counts as converged */
+} ek_shortcut;
+
+typedef struct ek_design {
+    kg_storage storage;
+    double radius;
+    double gap; /* magnitudes above this part of the radius converge */
+    unsigned depth;
+    ek_stage stages[EK_MAX_DEPTH];
+    double error; /* predicted, rounding included */
+    ek_shortcut shortcut;
+} ek_design;
+
+/* Nodes beyond the radius are left out. */
+void ek_density_fill(ek_density *density, const ek_spectrum *spectrum, size_t order, double radius,
+                     double norm);
+
+/* Accounts for an unconverged error that `design` was measured to leave. */
+void ek_density_learn(ek_density *density, const ek_design *design, double unconverged);
+
+/* The error that rounding adds, as a part of the matrix's norm. */
+double ek_rung_noise(kg_storage storage, unsigned depth);
+
+/* The one that takes on where `last` left its interval. The first follows {.low = gap}. */
+ek_stage ek_next_stage(kg_storage storage, const ek_stage *last);
+
+/* The shallowest filter of at least `min_depth` that meets the target, or else the best. Its depth
+ * is 0 if the rung allows none so deep. */
+ek_design ek_design_filter(const ek_density *density, kg_storage storage, double target,
+                           unsigned min_depth);
+
+/* A filter that can prove a matrix definite if no magnitude is below `smallest`. */
+ek_design ek_design_proof(const ek_density *density, kg_storage storage, double smallest);
+
+/* Whether every eigenvalue that the filter takes near 1 is too large to owe its sign to rounding.
+ */
+bool ek_design_can_prove(const ek_design *design);
+
+#endif

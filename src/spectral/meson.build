@@ -1,0 +1,3 @@
+library_sources += files(
+  'design.c', 'spectrum.c', 'stage.c',
+)

@@ -1,0 +1,99 @@
+#include "src/spectral/spectrum.h"
+
+#include "src/lapack/host_eigh.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+size_t ek_probe_tridiagonal(const double *coefficients, size_t probes, size_t steps, size_t probe,
+                            double *diagonal, double *off)
+{
+    size_t size = 0;
+    do {
+        diagonal[size] = coefficients[2 * (size * probes + probe)];
+        off[size] = coefficients[2 * (size * probes + probe) + 1];
+    } while (off[size++] > 0 && size < steps);
+    return size;
+}
+
+static void add_probe(ek_spectrum *spectrum, double total, double *values, double *off, size_t size)
+{
+    /* An eigenvector's first component gives its weight, and its last the residual. */
+    double ends[EK_MAX_STEPS][2] = {{1}};
+    ends[size - 1][1] = 1;
+    const double last_beta = off[size - 1];
+    ek_eigh_tridiagonal(size, values, off, *ends, 2);
+    for (size_t i = 0; i < size; i++) {
+        const double residual = fabs(last_beta * ends[i][1]);
+        double spread = residual;
+        bool lowest = true;
+        bool highest = true;
+        for (size_t j = 0; j < size; j++) {
+            const double half_gap = fabs(values[j] - values[i]) / 2;
+            spread = j != i && half_gap < spread ? half_gap : spread;
+            lowest &= values[j] >= values[i];
+            highest &= values[j] <= values[i];
+        }
+        if (lowest)
+            spectrum->low = fmin(spectrum->low, values[i] - residual);
+        if (highest)
+            spectrum->high = fmax(spectrum->high, values[i] + residual);
+        spectrum->nodes[spectrum->node_count++] =
+            (ek_node){values[i], spread, total * ends[i][0] * ends[i][0]};
+    }
+}
+
+static int by_falling_magnitude(const void *first, const void *second)
+{
+    const double a = fabs(((const ek_node *)first)->value);
+    const double b = fabs(((const ek_node *)second)->value);
+    return (a < b) - (a > b);
+}
+
+void ek_spectrum_estimate(ek_spectrum *spectrum, size_t order, const double *coefficients,
+                          size_t probes, size_t steps)
+{
+    *spectrum = (ek_spectrum){spectrum->nodes, 0, INFINITY, -INFINITY};
+    for (size_t probe = 0; probe < probes; probe++) {
+        double diagonal[EK_MAX_STEPS];
+        double off[EK_MAX_STEPS];
+        const size_t size = ek_probe_tridiagonal(coefficients, probes, steps, probe, diagonal, off);
+        add_probe(spectrum, (double)order / (double)probes, diagonal, off, size);
+    }
+    qsort(spectrum->nodes, spectrum->node_count, sizeof *spectrum->nodes, by_falling_magnitude);
+}
+
+double ek_spectrum_side_norm(const ek_spectrum *spectrum, int side)
+{
+    double squares = 0;
+    for (const ek_node *node = spectrum->nodes; node < spectrum->nodes + spectrum->node_count;
+         node++) {
+        /* A node that straddles 0 may hide all there is of one side. */
+        const double reach = side * node->value + node->spread;
+        if (fabs(node->value) < node->spread)
+            squares += node->count * reach * reach * reach / (6 * node->spread);
+        else if (reach > 0)
+            squares += node->count * node->value * node->value;
+    }
+    return sqrt(squares);
+}
+
+double ek_node_count_between(const ek_node *node, double low, double high)
+{
+    const double from = node->value - node->spread;
+    const double to = node->value + node->spread;
+    if (to < low || from >= high)
+        return 0;
+    return from == to
+               ? node->count
+               : node->count * ((to < high ? to : high) - (from > low ? from : low)) / (to - from);
+}
+
+void ek_histogram_add(double *bins, size_t bin_count, double low, double high, const ek_node *node)
+{
+    const double width = (high - low) / (double)bin_count;
+    for (size_t i = 0; i < bin_count; i++)
+        bins[i] +=
+            ek_node_count_between(node, i == 0 ? -INFINITY : low + (double)i * width,
+                                  i + 1 == bin_count ? INFINITY : low + (double)(i + 1) * width);
+}

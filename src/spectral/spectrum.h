@@ -1,0 +1,41 @@
+/* What Lanczos quadrature says of a spectrum. */
+#ifndef EK_SPECTRAL_SPECTRUM_H
+#define EK_SPECTRAL_SPECTRUM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    EK_MAX_PROBES = 64,
+    EK_MAX_STEPS = 128
+};
+
+/* About `count` eigenvalues within `spread` of `value`. */
+typedef struct ek_node {
+    double value, spread, count;
+} ek_node;
+
+typedef struct ek_spectrum {
+    ek_node *nodes; /* by falling magnitude */
+    size_t node_count;
+    double low, high; /* the extreme Ritz values, widened by their residuals */
+} ek_spectrum;
+
+/* The tridiagonal matrix of one probe, from alpha and beta for each step and probe. Returns its
+ * order, which is less than `steps` after a breakdown. */
+size_t ek_probe_tridiagonal(const double *coefficients, size_t probes, size_t steps, size_t probe,
+                            double *diagonal, double *off);
+
+void ek_spectrum_estimate(ek_spectrum *spectrum, size_t order, const double *coefficients,
+                          size_t probes, size_t steps);
+
+/* The norm of the eigenvalues on one side of 0, 1 or -1. */
+double ek_spectrum_side_norm(const ek_spectrum *spectrum, int side);
+
+/* The part of a node's count that lies in [low, high). */
+double ek_node_count_between(const ek_node *node, double low, double high);
+
+/* Adds a node to equal bins over [low, high]. What lies outside goes to the ends. */
+void ek_histogram_add(double *bins, size_t bin_count, double low, double high, const ek_node *node);
+
+#endif

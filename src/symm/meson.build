@@ -1,6 +1,0 @@
-library_sources += files(
-  'function.c',
-  'plan.c',
-  'run.c',
-  'variants.c',
-)

@@ -1,0 +1,178 @@
+/* Which kernels jobs stand for, on every named profile. Nothing here needs a device. */
+#include "kernelgen/vendor/profiles.h"
+#include "src/blas/general.h"
+#include "src/cache/pack.h"
+#include "src/jobs/rehearse.h"
+#include "src/jobs/sweep.h"
+#include "tests/jobs/comma.h"
+#include "tests/jobs/jobs.h"
+
+static size_t draw(uint64_t *seed, size_t low, size_t high)
+{
+    *seed = *seed * 6364136223846793005 + 1442695040888963407;
+    return low + (size_t)(*seed >> 33) % (high - low + 1);
+}
+
+/* After the sweep, no plan that the job stands for may bring a new kernel. */
+static void assert_covered(const kg_profile *named, const char *text, size_t draws)
+{
+    ekiln_pack *pack = jobs_of(text);
+    ek_survey *survey = ek_survey_create(&(ek_device){{.has_f64 = named->has_f64}, *named});
+    assert_ok(ek_sweep(survey, pack->manifest.jobs));
+    const size_t swept = survey->count;
+    assert_true(swept > 0);
+    ek_job job;
+    assert_ok(ek_job_parse(pack->manifest.jobs->text, &job));
+    const size_t batch = ek_job_batch(&job);
+    uint64_t seed = 1;
+    for (size_t i = 0; i < draws; i++) {
+        size_t sizes[EK_JOB_AXES] = {0};
+        for (size_t axis = 0; axis < EK_JOB_AXES && job.sizes[axis]; axis++) {
+            size_t low, high;
+            assert_true(ek_next_range(&(const char *){job.sizes[axis]}, &low, &high));
+            sizes[axis] = draw(&seed, low, i % 2 ? high : draw(&seed, low, high));
+            ek_job_set_size(&job, axis, sizes[axis]);
+        }
+        ek_job_set_batch(&job, draw(&seed, 1, draw(&seed, 1, batch)));
+        assert_ok(ek_rehearse(survey, &job));
+        if (survey->count > swept)
+            fail_msg("%s on %s misses a kernel of %zu x %zu, with a batch of %zu", text,
+                     named->name, sizes[0], sizes[1], ek_job_batch(&job));
+    }
+    ek_survey_destroy(survey);
+    ekiln_pack_destroy(pack);
+}
+
+static void a_range_covers_every_size_in_it(void **state)
+{
+    (void)state;
+    static const char *const jobs[] = {
+        "psd f32 order=1..1200 batch=3",
+        "psd f64 cones=1..700 batch=40",
+        "eigh f32 order=1..900 batch=100",
+        "svd f64 rows=100..600 columns=130..500 batch=2",
+        "svd f32 rows=1..200 columns=3..6 u=full",
+        "svd f32 rows=280..360 columns=77 batch=1000 u=none vt=none",
+        "symm f32 rows=1..5000 columns=1..5000 batch=50",
+        "symm f64 rows=2000..2200 columns=1900..2100",
+        "symm f16 rows=1..100 columns=1..3000 batch=4 side=right",
+    };
+    for (const kg_profile *named = KG_PROFILES; named->name; named++)
+        for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++)
+            assert_covered(named, jobs[i], size_from_environment("EIGENKILN_TEST_DRAWS", 200));
+}
+
+/* Real runs choose their tiles by size, and must find each one rehearsed. */
+static void a_rehearsed_product_covers_every_shape(void **state)
+{
+    (void)state;
+    for (const kg_profile *named = KG_PROFILES; named->name; named++)
+        for (int f64 = 0; f64 <= named->has_f64; f64++) {
+            ek_survey *survey = ek_survey_create(&(ek_device){.profile = *named});
+            ek_stream stream;
+            assert_ok(ek_stream_create(&stream, &survey->context, 0));
+            stream.rehearsing = true;
+            ek_multiply_general(&stream, &(ek_gemm){f64, 1, 1, 1, 1, .alpha = 1});
+            stream.rehearsing = false;
+            const size_t rehearsed = survey->count;
+            uint64_t seed = 1;
+            for (int i = 0; i < 1000; i++) {
+                size_t sizes[3];
+                for (size_t j = 0; j < 3; j++)
+                    sizes[j] = draw(&seed, 1, (size_t)2 << draw(&seed, 0, 13));
+                ek_multiply_general(&stream,
+                                    &(ek_gemm){f64, sizes[0], sizes[1], sizes[2], 1, .alpha = 1});
+            }
+            assert_ok(stream.status);
+            assert_int_equal(survey->count, rehearsed);
+            ek_stream_destroy(&stream);
+            ek_survey_destroy(survey);
+        }
+}
+
+typedef struct digest {
+    size_t count;
+    ek_key key;
+} digest;
+
+static void add_to_digest(void *user, const ekiln_kernel_info *kernel)
+{
+    digest *d = user;
+    const ek_key chain[] = {
+        d->key, ek_key_of((const char *[]){kernel->source, kernel->build_options, NULL})};
+    *d = (digest){d->count + 1, ek_hash(chain, sizeof chain)};
+}
+
+static ekiln_status find_digest(const char *profile, const char *text, digest *d)
+{
+    *d = (digest){0};
+    ekiln_pack *pack = jobs_of(text);
+    const ekiln_status status = ekiln_kernels_for_profile(profile, pack, add_to_digest, d);
+    ekiln_pack_destroy(pack);
+    return status;
+}
+
+static void a_range_of_lengths_means_the_supported_ones(void **state)
+{
+    (void)state;
+    digest range, list;
+    assert_ok(find_digest("nvidia-sm90", "hadamard f16 length=5..21", &range));
+    assert_ok(find_digest("nvidia-sm90", "hadamard f16 length=8,12,16,20", &list));
+    assert_int_equal(range.count, 4);
+    assert_memory_equal(&range.key, &list.key, sizeof range.key);
+    assert_ok(find_digest("opencl-1.2", "hadamard f32 length=3..20 table=-+++", &range));
+    assert_int_equal(range.count, 3);
+    assert_refused(find_digest("nvidia-sm90", "\nhadamard f16 length=7", &list),
+                   EKILN_INVALID_ARGUMENT, "jobs.txt:2: the length 7 is not supported");
+}
+
+static void a_job_may_be_larger_than_any_device(void **state)
+{
+    (void)state;
+    digest d;
+    assert_ok(find_digest("nvidia-sm80", "psd f64 order=150000", &d));
+    assert_in_range(d.count, 20, 100);
+    assert_refused(find_digest("nvidia-sm80", "psd f64 order=1..4000000", &d),
+                   EKILN_INVALID_ARGUMENT, "jobs.txt:1: `order` is 4000000");
+    assert_refused(find_digest("nvidia-sm80", "psd f32 order=100 engine=clblast", &d),
+                   EKILN_UNSUPPORTED, "cannot be prebuilt");
+    assert_refused(find_digest("voodoo", "psd f32 order=100", &d), EKILN_INVALID_ARGUMENT,
+                   "the profiles are amd-gfx90a, ");
+}
+
+/* A key is a hash of the source and the build options, so equal digests mean equal keys. */
+static void a_decimal_comma_changes_no_source(void **state)
+{
+    (void)state;
+    static const char jobs[] =
+        "psd f32 order=8,100,1000 batch=2\npsd f64 cones=5,100,600\n"
+        "svd f64 rows=9,900 columns=5,300 batch=64\neigh f32 order=6,300 batch=64\n"
+        "hadamard bf16 length=12,4096,11008,1048576\nsymm f16 rows=4,500 columns=4,500";
+    char folder[] = LOCALE_FOLDER;
+    const bool has_comma = enter_comma_locale(folder);
+    remove_locale(folder);
+    if (!has_comma)
+        skip();
+    for (size_t i = 0; ekiln_profile_name(i); i++) {
+        digest digests[2];
+        for (int comma = 0; comma < 2; comma++) {
+            assert_non_null(setlocale(LC_NUMERIC, comma ? "comma" : "C"));
+            assert_string_equal(localeconv()->decimal_point, comma ? "," : ".");
+            assert_ok(find_digest(ekiln_profile_name(i), jobs, &digests[comma]));
+        }
+        assert_true(digests[0].count > 40);
+        assert_memory_equal(&digests[0].key, &digests[1].key, sizeof digests->key);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_range_covers_every_size_in_it),
+        cmocka_unit_test(a_rehearsed_product_covers_every_shape),
+        cmocka_unit_test(a_range_of_lengths_means_the_supported_ones),
+        cmocka_unit_test(a_job_may_be_larger_than_any_device),
+        cmocka_unit_test(a_decimal_comma_changes_no_source),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

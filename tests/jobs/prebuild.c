@@ -1,0 +1,262 @@
+/* Prebuilding, and running where nothing may be compiled. */
+#include "src/blas/engine.h"
+#include "src/cache/pack.h"
+#include "src/runtime/self_test.h"
+#include "src/runtime/trace.h"
+#include "tests/jobs/jobs.h"
+
+#include <unistd.h>
+
+static char warning[4096];
+
+static void keep_warning(void *user, ekiln_log_level level, const char *message)
+{
+    (void)user;
+    if (level == EKILN_LOG_WARNING)
+        snprintf(warning, sizeof warning, "%s", message);
+}
+
+static ekiln_context *context_with(ekiln_context_options options)
+{
+    ekiln_context *context = NULL;
+    options.size = sizeof options;
+    options.cache_limit = UINT64_MAX;
+    options.log = keep_warning;
+    *warning = 0;
+    assert_ok(ekiln_context_create(&options, &context));
+    return context;
+}
+
+/* It has this pack and nothing else. Destroys the pack, which the context must keep alive. */
+static ekiln_context *sealed_context(ekiln_pack *pack)
+{
+    ekiln_context *context = context_with((ekiln_context_options){
+        .no_cache = true, .require_cached = true, .packs = &pack, .pack_count = 1});
+    ekiln_pack_destroy(pack);
+    return context;
+}
+
+/* Destroys the jobs. The pack goes through its bytes, as a shipped one does. */
+static ekiln_pack *pack_of(ekiln_context *context, ekiln_pack *jobs)
+{
+    ekiln_pack *built = NULL, *opened = NULL;
+    assert_ok(ekiln_prebuild(context, jobs, NULL, &built));
+    assert_ok(ekiln_pack_open_memory(info_of(built).bytes, info_of(built).byte_count, "built.pack",
+                                     &opened));
+    ekiln_pack_destroy(built);
+    ekiln_pack_destroy(jobs);
+    return opened;
+}
+
+/* Of a row of ones, whose first entry becomes the length. */
+static ekiln_status transform(ekiln_context *context, size_t length)
+{
+    float row[] = {1, 1, 1, 1, 1, 1, 1, 1};
+    ekiln_hadamard_options options = EKILN_HADAMARD_OPTIONS_INIT;
+    options.length = length;
+    ekiln_hadamard *plan = NULL;
+    assert_ok(ekiln_hadamard_create(context, &options, &plan));
+    const ekiln_status status =
+        ekiln_hadamard_run_host(plan, NULL, row, EKILN_DENSE, row, EKILN_DENSE, 1);
+    ekiln_hadamard_destroy(plan);
+    assert_true(row[0] == (status == EKILN_OK ? (float)length : 1));
+    return status;
+}
+
+static void a_pack_serves_its_jobs_and_a_miss_is_named(void **state)
+{
+    (void)state;
+    ekiln_context *context =
+        sealed_context(pack_of(test_context, jobs_of("hadamard f32 length=4")));
+    assert_string_equal(warning, "");
+    assert_ok(transform(context, 4));
+    assert_refused(transform(context, 8), EKILN_NOT_CACHED, "\"hadamard f32 length=8\"");
+    assert_non_null(strstr(ekiln_last_error(), test_device.name));
+    assert_non_null(strstr(ekiln_last_error(), test_device.driver));
+    assert_true(context->stats.programs_compiled == 0 && context->stats.programs_loaded == 1);
+    ekiln_context_destroy(context);
+}
+
+static void a_pack_covers_every_path_of_a_projection(void **state)
+{
+    (void)state;
+    ekiln_context *context =
+        sealed_context(pack_of(test_context, jobs_of("psd f32 order=130..40000")));
+    /* Tolerances from the first rung to the last, without and with an outlier to deflate. */
+    static const double tolerances[] = {1e-2, 1e-4, 1e-6};
+    uint32_t deflated = 0;
+    for (int i = 0; i < 6; i++) {
+        const size_t n = 140 + 30 * (size_t)i;
+        trial t = new_trial(n, EKILN_F32, tolerances[i / 2]);
+        t.context = context;
+        /* With no higher rung to take, deflating pays on any device. */
+        if (i == 5)
+            t.options.precision =
+                test_device.has_matrix_units ? EKILN_PRECISION_SPLIT : EKILN_PRECISION_SINGLE;
+        double *a = gaussian_matrix(n, 1);
+        for (size_t j = 0; j < n * n; j++)
+            a[j] -= i % 2 * 100;
+        assert_projects(&t, a);
+        deflated += t.report.deflated;
+    }
+    assert_true(deflated > 0);
+    assert_int_equal(context->stats.programs_compiled, 0);
+
+    /* Even where CLBlast would lead. */
+    context->device.profile = (kg_profile){0};
+    assert_int_equal(ek_method_expected(context, EKILN_ENGINE_AUTO, 200, KG_SINGLE), EK_TILED);
+    ekiln_context_destroy(context);
+}
+
+static void targets_merge_and_a_stale_pack_is_rebuilt(void **state)
+{
+    (void)state;
+    ekiln_context *other = context_with((ekiln_context_options){.no_cache = true});
+    strcpy(other->device.info.driver, "older");
+    ekiln_pack *packs[] = {pack_of(other, jobs_of("hadamard f32 length=4")),
+                           pack_of(test_context, jobs_of("hadamard f32 length=8")), NULL};
+    assert_refused(ekiln_pack_check(packs[0], test_context), EKILN_NOT_CACHED, "from driver older");
+    assert_ok(ekiln_pack_merge(packs, 2, &packs[2]));
+    assert_int_equal(info_of(packs[2]).targets, 2);
+    assert_refused(ekiln_pack_check(packs[2], test_context), EKILN_NOT_CACHED, "1 of its 2 jobs");
+
+    ekiln_context *context = sealed_context(packs[0]);
+    assert_non_null(strstr(warning, "stale"));
+    assert_status(transform(context, 4), EKILN_NOT_CACHED);
+    ekiln_context_destroy(context);
+
+    ekiln_pack *rebuilt = pack_of(test_context, packs[2]);
+    assert_true(target_of(rebuilt, 0).programs == 2 && target_of(rebuilt, 1).programs == 1);
+    assert_string_equal(target_of(rebuilt, 1).driver, "older");
+    context = sealed_context(rebuilt);
+    assert_string_equal(warning, "");
+    assert_ok(transform(context, 4));
+    assert_ok(transform(context, 8));
+    ekiln_context_destroy(context);
+    ekiln_context_destroy(other);
+    ekiln_pack_destroy(packs[1]);
+}
+
+static bool cancel_at(void *user, const char *step, double done)
+{
+    assert_true(*step && done >= 0 && done < 1);
+    return --*(int *)user > 0;
+}
+
+static void a_prebuild_fills_the_cache_and_can_be_cancelled(void **state)
+{
+    (void)state;
+    char folder[] = "prebuilt-XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    ekiln_pack *jobs = jobs_of("hadamard f32 length=4,8");
+    ekiln_context *builder = context_with((ekiln_context_options){.cache_directory = folder});
+    ekiln_context *user =
+        context_with((ekiln_context_options){.cache_directory = folder, .require_cached = true});
+    const ekiln_prebuild_options options = {sizeof options, cancel_at, &(int){3}};
+    assert_status(ekiln_prebuild(builder, jobs, &options, NULL), EKILN_CANCELLED);
+    assert_ok(transform(user, 4));
+    assert_status(transform(user, 8), EKILN_NOT_CACHED);
+    assert_ok(ekiln_prebuild(builder, jobs, NULL, NULL));
+    assert_ok(transform(user, 8));
+    ekiln_context_destroy(builder);
+    ekiln_context_destroy(user);
+
+    builder = context_with((ekiln_context_options){.cache_directory = "/dev/null/cache"});
+    assert_refused(ekiln_prebuild(builder, jobs, NULL, NULL), EKILN_FILE_ERROR, "/dev/null/cache");
+    ekiln_context_destroy(builder);
+    ekiln_pack_destroy(jobs);
+    assert_ok(ekiln_cache_clear(folder));
+    assert_int_equal(rmdir(folder), 0);
+}
+
+static ekiln_status give_verdict(ek_stream *payer, const void *cause)
+{
+    assert_false(ek_stream_surveys(payer));
+    return cause ? EK_FAIL(EKILN_DRIVER_ERROR, "%s", (const char *)cause) : EKILN_OK;
+}
+
+static ekiln_status prove(ekiln_context *context, const char *kernel, const char *cause)
+{
+    return ek_prove(&(ek_stream){context}, &(kg_source){(char *)kernel}, give_verdict, cause);
+}
+
+static void a_pack_keeps_passes_and_failures(void **state)
+{
+    (void)state;
+    ekiln_pack *pack = jobs_of("eigh f32 order=3");
+    const char *target[EK_TARGET_TEXTS];
+    ek_context_target(test_context, target);
+    ek_records_add_target(&pack->records, target);
+    ek_survey *survey = ek_survey_create(&test_context->device);
+    survey->tester = context_with((ekiln_context_options){.no_cache = true});
+    survey->verdicts = &pack->records;
+    assert_ok(prove(&survey->context, "good", NULL));
+    assert_status(prove(&survey->context, "bad", "a wrong sum"), EKILN_DRIVER_ERROR);
+    ekiln_context_destroy(survey->tester);
+    ek_survey_destroy(survey);
+
+    /* Tests that ran again would say the opposite. */
+    ekiln_context *context = sealed_context(pack);
+    assert_ok(prove(context, "good", "tested again"));
+    assert_refused(prove(context, "bad", NULL), EKILN_BUILD_FAILED, "a wrong sum");
+    ekiln_context_destroy(context);
+}
+
+static void plans_are_recorded_once_each(void **state)
+{
+    (void)state;
+    char path[] = "recorded-XXXXXX";
+    const int file = mkstemp(path);
+    assert_true(write(file, "eigh f32 order=3 # mine", 23) == 23 && close(file) == 0);
+    ekiln_context *context = context_with((ekiln_context_options){.record = path});
+    for (int round = 0; round < 2; round++) {
+        ekiln_psd *psd = NULL;
+        ekiln_psd_options projection = EKILN_PSD_OPTIONS_INIT;
+        const ekiln_cones cones = {sizeof cones, (size_t[]){5, 2, 5}, 3, 33};
+        assert_ok(ekiln_psd_create_cones(context, &projection, &cones, &psd));
+        ekiln_psd_destroy(psd);
+
+        ekiln_svd *svd = NULL;
+        ekiln_svd_options decomposition = EKILN_SVD_OPTIONS_INIT;
+        decomposition.rows = 4;
+        decomposition.u = EKILN_FACTOR_FULL;
+        assert_ok(ekiln_svd_create(context, &decomposition, &svd));
+        ekiln_svd_destroy(svd);
+
+        ekiln_hadamard *hadamard = NULL;
+        const ekiln_hadamard_options own = {
+            sizeof own, 8, 5, EKILN_BF16, true, (int8_t[]){1, -1, 1, 1}, 2};
+        assert_ok(ekiln_hadamard_create(context, &own, &hadamard));
+        ekiln_hadamard_destroy(hadamard);
+
+        ekiln_symm *symm = NULL;
+        assert_ok(ekiln_symm_create(
+            context, &(ekiln_symm_options){sizeof(ekiln_symm_options), 3, 2, 1}, &symm));
+        ekiln_symm_destroy(symm);
+    }
+    static const char wanted[] = "eigh f32 order=3 # mine\n"
+                                 "psd f32 cones=2,5 batch=3\n"
+                                 "svd f32 rows=4 columns=0 u=full\n"
+                                 "hadamard bf16 length=8 batch=5 transpose=true table=+-++\n"
+                                 "symm f32 rows=3 columns=2\n";
+    size_t size = 0;
+    char *text = ek_read_file(path, 4096, &size);
+    assert_int_equal(size, strlen(wanted));
+    assert_memory_equal(text, wanted, size);
+    free(text);
+    ekiln_context_destroy(context);
+    assert_int_equal(remove(path), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_pack_serves_its_jobs_and_a_miss_is_named),
+        cmocka_unit_test(targets_merge_and_a_stale_pack_is_rebuilt),
+        cmocka_unit_test(a_prebuild_fills_the_cache_and_can_be_cancelled),
+        cmocka_unit_test(a_pack_keeps_passes_and_failures),
+        cmocka_unit_test(plans_are_recorded_once_each),
+        cmocka_unit_test(a_pack_covers_every_path_of_a_projection),
+    };
+    return RUN_ON_DEVICE(tests);
+}

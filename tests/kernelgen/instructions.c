@@ -1,0 +1,142 @@
+#include "tests/kernelgen/instructions.h"
+
+#include "kernelgen/vendor/amd.h"
+#include "kernelgen/vendor/intel.h"
+#include "kernelgen/vendor/nvidia.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The lane that holds an entry, and its place in that lane's registers: of A[i][k], B[k][j] and
+ * D[i][j]. The library's table says what each lane holds. This is the same documents' other
+ * direction, and takes nothing from that table, so that a slip in either shows. */
+typedef struct hardware {
+    const kg_mma *entries[2];
+    const char *builtin; /* what comes before the entry's name; NULL for PTX */
+    unsigned depth;
+    const char *a, *b, *d;
+} hardware;
+
+static const hardware HARDWARE[] = {
+    /* clang-format off */
+    {{&KG_MMA_SYNC_F16, &KG_MMA_SYNC_BF16}, NULL, 16,
+     "i % 8 * 4 + k % 8 / 2, k / 8 * 4 + i / 8 * 2 + k % 2", "j * 4 + k % 8 / 2, k / 8 * 2 + k % 2",
+     "i % 8 * 4 + j / 2, i / 8 * 2 + j % 2"},
+    {{&KG_MMA_SYNC_8X8_F64}, NULL, 4, "i * 4 + k, 0", "j * 4 + k, 0", "i * 4 + j / 2, j % 2"},
+    {{&KG_MMA_SYNC_16X8_F64}, NULL, 8,
+     "i % 8 * 4 + k % 4, k / 4 * 2 + i / 8", "j * 4 + k % 4, k / 4", "i % 8 * 4 + j / 2, i / 8 * 2 + j % 2"},
+    {{&KG_MFMA_F16, &KG_MFMA_BF16}, "__builtin_amdgcn_", 16,
+     "k / 4 * 16 + i, k % 4", "k / 4 * 16 + j, k % 4", "i / 4 * 16 + j, i % 4"},
+    {{&KG_MFMA_F64}, "__builtin_amdgcn_", 4, "k * 16 + i, 0", "k * 16 + j, 0", "i % 4 * 16 + j, i / 4"},
+    /* Each half of the wave reads its own copy of the operands. */
+    {{&KG_WMMA_F16, &KG_WMMA_BF16}, "__builtin_amdgcn_", 16,
+     "i % 2 * 16 + i, k", "i % 2 * 16 + j, k", "i % 2 * 16 + j, i / 2"},
+    {{&KG_DPAS_8_F16, &KG_DPAS_8_BF16}, "intel_sub_group_", 16, "k / 2, 2 * i + k % 2", "j, k", "j, i"},
+    {{&KG_DPAS_16_F16, &KG_DPAS_16_BF16}, "intel_sub_group_", 16, "k, i", "j, k", "j, i"},
+    /* clang-format on */
+};
+
+static const hardware *hardware_of(const kg_mma *mma, const kg_mma **entry)
+{
+    for (size_t i = 0; i < 2 * sizeof HARDWARE / sizeof *HARDWARE; i++) {
+        *entry = HARDWARE[i / 2].entries[i % 2];
+        if (*entry && strcmp((*entry)->name, mma->name) == 0 && (*entry)->lanes == mma->lanes)
+            return &HARDWARE[i / 2];
+    }
+    abort();
+}
+
+/* A builtin gets its arguments from the library's own code. */
+static void take_registers(kg_source *source, const hardware *model, const kg_mma *entry)
+{
+    kg_code(source, CL(word held[2][8] __attribute__((aligned(32))) = {{0}};));
+    if (!model->builtin) {
+        kg_code(source,
+                CL(
+            for (uint w = 0; w < A_WORDS; w++)
+                held[0][w] = a[w];
+            for (uint w = 0; w < B_WORDS; w++)
+                held[1][w] = b[w];
+        ));
+        return;
+    }
+    kg_print(source,
+             "#define half4 short4\n#define half16 short16\n"
+             "#define get_sub_group_local_id() ((uint)get_local_id(0) %% LANES)\n"
+             "#define HOLD(i, x, words) vstore##words(as_uint##words(x), 0, held[i])\n"
+             "#define %s%s(x, y, sums%s) ",
+             model->builtin, entry->name, strstr(entry->name, "mfma") ? ", cbsz, abid, blgp" : "");
+    if (entry->f64)
+        kg_print(source, "(held[0][0] = x, held[1][0] = y, sums)\n");
+    else
+        kg_print(source, "(HOLD(0, x, %u), HOLD(1, y, %u), sums)\n",
+                 entry->spreads_a ? entry->words * 8 / entry->lanes : entry->words, entry->words);
+    entry->write(source, entry);
+}
+
+static void emulate(kg_source *source, const kg_mma *mma, bool flushing)
+{
+    const kg_mma *entry = NULL;
+    const hardware *model = hardware_of(mma, &entry);
+    take_registers(source, model, entry);
+    kg_define(source, "TERMS", model->depth);
+    kg_define(source, "FLUSHING", flushing && !mma->f64);
+    kg_define_text(source, "PLACES", mma->f64 ? "4" : "16");
+    /* PoCL reads a half as a short, which may not alias a word. */
+    kg_define_text(source, "HELD(m, place)",
+                   mma->f64 ? "held[m][place]"
+                   : strstr(mma->name, "bf16")
+                       ? "as_float(held[m][place / 2] >> place % 2 * 16 << 16)"
+                       : "({ const ushort bits = held[m][place / 2] >> place % 2 * 16; "
+                         "vload_half(0, (const half *)&bits); })");
+    kg_define_text(source, "AT(m, lane, place)", "team[((lane) * 3 + m) * PLACES + (place)]");
+    kg_print(source, "#define A AT(0, %s)\n#define B AT(1, %s)\n#define D AT(2, %s)\n", model->a,
+             model->b, model->d);
+    kg_code(source, CL(
+        const uint own = get_local_id(0) % LANES;
+        local real *team = (local real *)lane_space + (get_local_id(0) - own) * 3 * PLACES;
+        for (uint m = 0; m < 2; m++)
+            for (uint place = 0; place < (m ? B_WORDS : A_WORDS) * PLACES / (sizeof(word) == 8 ? 4 : 8); place++)
+                AT(m, own, place) = FLUSHING && fabs(HELD(m, place)) < 0x1p-14f ? 0 : HELD(m, place);
+        for (uint s = 0; s < MMA_SUMS; s++)
+            AT(2, own, s) = sums[s];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint s = 0; s < MMA_SUMS; s++) {
+            const uint i = (s * LANES + own) / MMA_COLUMNS, j = (s * LANES + own) % MMA_COLUMNS;
+            real total = 0;
+            for (uint k = 0; k < TERMS; k++)
+                total += A * B;
+            D += total;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint s = 0; s < MMA_SUMS; s++)
+            sums[s] = AT(2, own, s);
+    ));
+    kg_print(source, "#undef A\n#undef B\n#undef D\n#undef AT\n");
+}
+
+static void write_faithful(kg_source *source, const kg_mma *mma)
+{
+    emulate(source, mma, false);
+}
+
+static void write_flushing(kg_source *source, const kg_mma *mma)
+{
+    emulate(source, mma, true);
+}
+
+static void write_hollow(kg_source *source, const kg_mma *mma)
+{
+    (void)mma;
+    kg_code(source, CL(sums[0] += (a[0] != b[0]) + (a[A_WORDS - 1] != b[B_WORDS - 1]);));
+}
+
+kg_mma emulated_instruction(const kg_mma *mma, stand_in kind)
+{
+    kg_mma emulated = *mma;
+    emulated.write = kind == HOLLOW     ? write_hollow
+                     : kind == FLUSHING ? write_flushing
+                                        : write_faithful;
+    emulated.lane_space = kind == HOLLOW ? 0 : 3 * (mma->f64 ? 8 : 16);
+    return emulated;
+}

@@ -1,0 +1,126 @@
+#include "tests/kernelgen/operations.h"
+
+#include "tests/ops/hadamard/trial.h"
+#include "tests/ops/symm/products.h"
+#include "tests/support/factors.h"
+
+emulation device;
+static const char *chosen_name;
+static stand_in chosen_kind;
+
+void choose_profile(const char *name, stand_in kind)
+{
+    if (!kg_profile_named(name)) {
+        fprintf(stderr, "The argument must be a profile's name, not \"%s\".\n", name);
+        exit(EXIT_FAILURE);
+    }
+    chosen_name = name;
+    chosen_kind = kind;
+}
+
+int close_emulation(void **state)
+{
+    ekiln_context_destroy(device.context);
+    return close_test_context(state);
+}
+
+static ekiln_context *emulated_context(void)
+{
+    if (!device.context)
+        begin_emulation(&device, chosen_name, chosen_kind);
+    return device.context;
+}
+
+kg_profile *emulated_profile(void)
+{
+    return &emulated_context()->device.profile;
+}
+
+int count_warnings(void **state)
+{
+    (void)state;
+    const int warnings = device.warnings;
+    device.warnings = 0;
+    return warnings;
+}
+
+void filter(size_t order, ekiln_precision precision, ekiln_engine engine, double rtol)
+{
+    trial t = new_trial(order, precision == EKILN_PRECISION_DOUBLE ? EKILN_F64 : EKILN_F32, rtol);
+    t.context = emulated_context();
+    t.options.engine = engine;
+    t.options.precision = precision;
+    assert_projects(&t, gaussian_matrix(order, precision));
+    assert_int_equal(t.report.engine, engine);
+    assert_int_equal(t.report.precision, precision);
+}
+
+static double *gaussian_batch(size_t order, size_t batch)
+{
+    double *a = new_doubles(batch * order * order);
+    for (size_t i = 0; i < batch; i++) {
+        double *member = gaussian_matrix(order, i);
+        round_to_f32(member, order);
+        memcpy(a + i * order * order, member, order * order * sizeof *a);
+        free(member);
+    }
+    return a;
+}
+
+void project_batch(size_t order, size_t batch)
+{
+    const size_t entries = order * order;
+    trial t = new_trial(order, EKILN_F32, 1e-4);
+    t.context = emulated_context();
+    t.options.batch = batch;
+    t.options.engine = order <= 32 ? EKILN_ENGINE_AUTO : EKILN_ENGINE_TILED;
+    double *a = gaussian_batch(order, batch);
+    void *data = typed_copy(a, batch * entries, false);
+    ekiln_psd *plan = plan_for(&t);
+    assert_ok(ekiln_psd_run_host(plan, NULL, data, EKILN_DENSE, data, EKILN_DENSE, &t.tolerance,
+                                 &t.report));
+    ekiln_psd_destroy(plan);
+    double *result = widened_copy(data, batch * entries, false);
+    for (size_t i = 0; i < batch; i++) {
+        double *truth = reference_projection(a + i * entries, order, 0);
+        judge_trial(&t, a + i * entries, result + i * entries, truth);
+        free(truth);
+        assert_at_most(t.error, t.bound);
+    }
+    free(result);
+    free(data);
+    free(a);
+}
+
+void multiply(ekiln_symm_variant variant, ekiln_dtype dtype, size_t order, size_t other, int rounds)
+{
+    ekiln_context *context = emulated_context();
+    uint64_t seed = order;
+    for (int round = 0; round < rounds; round++) {
+        product p = {EKILN_SYMM_OPTIONS_INIT};
+        p.options.dtype = dtype;
+        p.options.variant = variant;
+        draw_product(&p, order, other, &seed);
+        assert_int_equal(run_and_check(context, &p), variant);
+    }
+}
+
+void transform(size_t length, size_t batch, ekiln_dtype dtype)
+{
+    const ekiln_hadamard_options options = rows_of(length, batch, dtype);
+    assert_transforms(emulated_context(), &options, length);
+}
+
+void decompose(size_t order, size_t batch, int method)
+{
+    ekiln_context *context = emulated_context();
+    double *a = gaussian_batch(order, batch);
+    const ekiln_svd_options svd = svd_options(order, order, batch, EKILN_F32, method);
+    const ekiln_eigh_options eigh = eigh_options(order, batch, EKILN_F32, method);
+    factors found[] = {run_svd(context, &svd, a), run_eigh(context, &eigh, NULL, a)};
+    for (size_t i = 0; i < 2 * batch; i++)
+        assert_factors(&found[i % 2], a, i / 2);
+    free_factors(&found[0]);
+    free_factors(&found[1]);
+    free(a);
+}

@@ -1,0 +1,33 @@
+/* Runs of each operation on the chosen profile. Each checks its result. */
+#ifndef TEST_VENDOR_OPERATIONS_H
+#define TEST_VENDOR_OPERATIONS_H
+
+#include "tests/kernelgen/emulation.h"
+
+#include <eigenkiln/eigh.h>
+#include <eigenkiln/svd.h>
+#include <eigenkiln/symm.h>
+
+extern emulation device;
+
+/* For main. It exits if there is no such profile. */
+void choose_profile(const char *name, stand_in kind);
+int close_emulation(void **state);
+
+/* The first call begins the emulation, and may skip the test. */
+kg_profile *emulated_profile(void);
+
+/* A warning means that a kernel failed and another took its place, so it fails the test. */
+int count_warnings(void **state);
+#define EMULATED_TEST(test) cmocka_unit_test_teardown(test, count_warnings)
+
+void filter(size_t order, ekiln_precision precision, ekiln_engine engine, double rtol);
+void project_batch(size_t order, size_t batch);
+void multiply(ekiln_symm_variant variant, ekiln_dtype dtype, size_t order, size_t other,
+              int rounds);
+void transform(size_t length, size_t batch, ekiln_dtype dtype);
+
+/* By the SVD and by eigh, whose methods have the same numbers. */
+void decompose(size_t order, size_t batch, int method);
+
+#endif

@@ -1,0 +1,245 @@
+/* LAPACK's test ratios on hard matrices. EIGENKILN_TEST_ORDER adds an order to those tried, and
+ * EIGENKILN_TEST_SWEEP sets the number of random shapes. */
+#include "src/cli/files.h"
+#include "tests/lapack/decompose.h"
+
+#include <cblas.h>
+#include <float.h>
+#include <lapacke.h>
+
+enum {
+    GRADED,
+    CLUSTERED,
+    TWO_VALUES,
+    ONE_LARGE,
+    RANK_DEFICIENT,
+    WILKINSON,
+    GLUED,
+    SECOND_DIFFERENCE,
+    RISING,
+    FALLING,
+    SCATTERED,
+    ZERO_DIAGONAL,
+    NEARLY_DIAGONAL,
+    IDENTITY,
+    ZERO,
+    FAMILIES
+};
+
+static const char *const NAMES[FAMILIES] = {
+    "graded",    "clustered",     "two values",        "one large", "rank-deficient",
+    "Wilkinson", "glued",         "second difference", "rising",    "falling",
+    "scattered", "zero diagonal", "nearly diagonal",   "identity",  "zero"};
+
+typedef struct entries {
+    double diagonal, off;
+} entries;
+
+/* Row i of a family's band. For those before WILKINSON it is a spectrum. */
+static entries band_of(int kind, size_t i, size_t n, double eps, uint64_t *seed)
+{
+    const double along = n > 1 ? (double)i / (double)(n - 1) : 0;
+    const double graded = pow(eps, 2 * (kind == RISING ? 1 - along : along));
+    const double x = gaussian(seed);
+    const double y = gaussian(seed);
+    switch (kind) {
+    case GRADED:
+        return (entries){copysign(pow(eps, along), x)};
+    case CLUSTERED:
+        return (entries){1 + (double)(i % 3) + 30 * eps * x};
+    case TWO_VALUES:
+        return (entries){i % 2 ? 1 : -0.5};
+    case ONE_LARGE:
+        return (entries){i ? eps : 1};
+    case RANK_DEFICIENT:
+        return (entries){i % 4 ? 0 : x};
+    case WILKINSON:
+        return (entries){fabs((double)i - (double)(n - 1) / 2), 1};
+    case GLUED:
+        return (entries){fabs((double)(i % 21) - 10), i % 21 == 20 ? sqrt(eps) : 1};
+    case SECOND_DIFFERENCE:
+        return (entries){2, -1};
+    case RISING:
+    case FALLING:
+        return (entries){graded * x, graded * y};
+    case SCATTERED:
+        return (entries){copysign(pow(eps, 2 * uniform(seed)), x), pow(eps, 2 * uniform(seed))};
+    case ZERO_DIAGONAL:
+        return (entries){i % 5 == 1 ? x : 0, i % 7 ? 1 : y};
+    case NEARLY_DIAGONAL:
+        return (entries){1 + 5 * eps * x, 10 * eps * y};
+    default:
+        return (entries){kind == IDENTITY};
+    }
+}
+
+static double *orthonormal_columns(size_t rows, size_t columns, uint64_t seed)
+{
+    double *q = random_matrix(&(ek_dense_shape){.rows = rows, .columns = columns}, seed);
+    double *tau = new_doubles(columns);
+    const int n = (int)columns;
+    assert_int_equal(LAPACKE_dgeqrf(LAPACK_ROW_MAJOR, (int)rows, n, q, n, tau), 0);
+    assert_int_equal(LAPACKE_dorgqr(LAPACK_ROW_MAJOR, (int)rows, n, n, q, n, tau), 0);
+    free(tau);
+    return q;
+}
+
+static double *with_values(const ek_dense_shape *s, const double *values, size_t k, uint64_t seed)
+{
+    if (s->symmetric)
+        return matrix_with_spectrum(k, values, seed);
+    double *u = orthonormal_columns(s->rows, k, seed);
+    double *v = orthonormal_columns(s->columns, k, seed + 1);
+    double *a = new_doubles(s->rows * s->columns);
+    for (size_t i = 0; i < s->rows * k; i++)
+        u[i] *= values[i % k];
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)s->rows, (int)s->columns, (int)k, 1,
+                u, (int)k, v, (int)k, 0, a, (int)s->columns);
+    free(u);
+    free(v);
+    return a;
+}
+
+static void check_family(decomposition d, int kind, uint64_t seed)
+{
+    const ek_dense_shape *s = &d.shape;
+    const size_t n = s->columns;
+    const size_t k = s->rows < n ? s->rows : n;
+    double *values = new_doubles(k);
+    double *a = new_doubles(s->rows * n);
+    for (size_t i = 0; i < k; i++) {
+        const entries row = band_of(kind, i, k, s->f64 ? DBL_EPSILON : FLT_EPSILON, &seed);
+        values[i] = a[i * n + i] = row.diagonal;
+        if (i + 1 < k)
+            a[i * n + i + 1] = row.off;
+        if (i + 1 < k && s->symmetric)
+            a[(i + 1) * n + i] = row.off;
+    }
+    if (kind < WILKINSON) {
+        free(a);
+        a = with_values(s, values, k, seed);
+    }
+    assert_decomposes(d, a, NAMES[kind]);
+    free(values);
+    free(a);
+}
+
+static void every_family_is_solved(void **state)
+{
+    (void)state;
+    const size_t orders[] = {5, 43, 210, size_from_environment("EIGENKILN_TEST_ORDER", 65)};
+    for (int f64 = 0; f64 <= test_device.has_f64; f64++)
+        for (size_t i = 0; i < sizeof orders / sizeof *orders; i++)
+            for (int kind = 0; kind < FAMILIES; kind++) {
+                check_family(eigh_of(orders[i], f64), kind, i);
+                check_family(svd_of(orders[i], orders[i], f64), kind, i);
+                if (orders[i] < 50)
+                    check_family(svd_of(QR_ROWS, orders[i], f64), kind, i);
+            }
+}
+
+static size_t draw(uint64_t *seed, size_t count)
+{
+    return (size_t)(uniform(seed) * (double)count);
+}
+
+static void random_shapes_and_views_are_solved(void **state)
+{
+    (void)state;
+    uint64_t seed = 4;
+    for (size_t left = size_from_environment("EIGENKILN_TEST_SWEEP", 150); left > 0; left--) {
+        const bool f64 = draw(&seed, 2) && test_device.has_f64;
+        const size_t rows = 1 + draw(&seed, draw(&seed, 4) ? 300 : 12);
+        const size_t columns = 1 + draw(&seed, draw(&seed, 4) ? 200 : 12);
+        decomposition d = draw(&seed, 3) ? svd_of(rows, columns, f64) : eigh_of(rows, f64);
+        const size_t thin = d.shape.u_columns;
+        d.shape.u_columns = (size_t[]){0, thin, thin, rows}[draw(&seed, 4)];
+        if (!d.shape.symmetric)
+            d.shape.v_columns = (size_t[]){0, thin, thin, columns}[draw(&seed, 4)];
+        d.by_columns = draw(&seed, 2);
+        d.offset = draw(&seed, 6);
+        d.gap = draw(&seed, 4);
+        d.in_place = d.shape.symmetric && d.shape.u_columns && draw(&seed, 2);
+        d.rehearsed = draw(&seed, 2);
+        check_family(d, (int)draw(&seed, FAMILIES), left);
+        double *a = random_matrix(&d.shape, left);
+        assert_decomposes(d, a, "Gaussian");
+        free(a);
+    }
+}
+
+static void scales_near_overflow_and_underflow_are_solved(void **state)
+{
+    (void)state;
+    const double scales[2][2] = {{FLT_MIN * 4, FLT_MAX / 128}, {DBL_MIN * 4, DBL_MAX / 128}};
+    for (int f64 = 0; f64 <= test_device.has_f64; f64++)
+        for (size_t i = 0; i < 6; i++) {
+            const decomposition shapes[] = {eigh_of(140, f64), svd_of(90, 70, f64),
+                                            svd_of(20, QR_ROWS, f64)};
+            const ek_dense_shape *s = &shapes[i / 2].shape;
+            double *a = random_matrix(s, i);
+            for (size_t at = 0; at < s->rows * s->columns; at++)
+                a[at] *= scales[f64][i % 2];
+            assert_decomposes(shapes[i / 2], a, i % 2 ? "huge" : "tiny");
+            free(a);
+        }
+}
+
+/* Each reflector leaves only the rounding of the one before, until that underflows. */
+static void matrices_of_ones_are_solved(void **state)
+{
+    (void)state;
+    for (int f64 = 0; f64 <= test_device.has_f64; f64++) {
+        const decomposition shapes[] = {eigh_of(300, f64), svd_of(200, 200, f64),
+                                        svd_of(QR_ROWS, 40, f64)};
+        for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
+            const size_t count = shapes[i].shape.rows * shapes[i].shape.columns;
+            double *a = new_doubles(count);
+            for (size_t at = 0; at < count; at++)
+                a[at] = 1;
+            assert_decomposes(shapes[i], a, "ones");
+            free(a);
+        }
+    }
+}
+
+static void check_file(const char *name, bool symmetric, bool f64)
+{
+    array file = {0};
+    assert_true(load_array(data_path("mtx", name), NULL, &file));
+    double *a = widened_copy(file.data, file.count, file.f64);
+    decomposition d =
+        symmetric ? eigh_of(file.shape[0], f64) : svd_of(file.shape[0], file.shape[1], f64);
+    /* A CPU takes long over the vectors of the largest. */
+    if (!test_device.is_gpu && file.shape[1] > 2000)
+        d.shape.u_columns = d.shape.v_columns = 0;
+    assert_decomposes(d, a, name);
+    free(file.data);
+    free(a);
+}
+
+static void real_matrices_are_solved(void **state)
+{
+    (void)state;
+    const char *const names[] = {"illc1033.mtx", "well1850.mtx", "west0479.mtx",
+                                 "lp_afiro.mtx", "dwt_992.mtx",  "zenios.mtx"};
+    for (int f64 = 0; f64 <= test_device.has_f64; f64++)
+        for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+            const bool symmetric = i >= 4;
+            check_file(names[i], symmetric, f64);
+            if (symmetric && test_device.is_gpu)
+                check_file(names[i], false, f64);
+        }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_family_is_solved),
+        cmocka_unit_test(random_shapes_and_views_are_solved),
+        cmocka_unit_test(scales_near_overflow_and_underflow_are_solved),
+        cmocka_unit_test(matrices_of_ones_are_solved),
+        cmocka_unit_test(real_matrices_are_solved),
+    };
+    return RUN_ON_DEVICE(tests);
+}
