@@ -7,7 +7,7 @@
 #include <cusolverDn.h>
 #include <math.h>
 
-typedef struct cuda_job {
+typedef struct cuda_run {
     cublasHandle_t blas;
     cusolverDnHandle_t solver;
     int n;
@@ -15,7 +15,7 @@ typedef struct cuda_job {
     void *input, *vectors, *values, *result, *info, *host_values;
     void *work, *host_work;
     size_t work_bytes, host_work_bytes;
-} cuda_job;
+} cuda_run;
 
 static void *allocate(size_t bytes)
 {
@@ -24,7 +24,7 @@ static void *allocate(size_t bytes)
     return memory;
 }
 
-static size_t matrix_bytes(const cuda_job *job)
+static size_t matrix_bytes(const cuda_run *job)
 {
     return (size_t)job->n * (size_t)job->n * job->entry_bytes;
 }
@@ -34,9 +34,9 @@ static cudaDataType type_of(size_t entry_bytes)
     return entry_bytes == 2 ? CUDA_R_16F : entry_bytes == 4 ? CUDA_R_32F : CUDA_R_64F;
 }
 
-static cuda_job begin(const double *a, size_t n, size_t entry_bytes)
+static cuda_run begin(const double *a, size_t n, size_t entry_bytes)
 {
-    cuda_job job = {.n = (int)n, .entry_bytes = entry_bytes};
+    cuda_run job = {.n = (int)n, .entry_bytes = entry_bytes};
     void *typed = typed_copy(a, n * n, entry_bytes == 8);
     for (size_t i = 0; entry_bytes == 2 && i < n * n; i++)
         ((cl_half *)typed)[i] = cl_half_from_double(a[i], CL_HALF_RTE);
@@ -48,7 +48,7 @@ static cuda_job begin(const double *a, size_t n, size_t entry_bytes)
     return job;
 }
 
-static void *end(cuda_job *job)
+static void *end(cuda_run *job)
 {
     void *result = new_doubles(matrix_bytes(job) / sizeof(double));
     REQUIRE(!cudaMemcpy(result, job->result, matrix_bytes(job), cudaMemcpyDeviceToHost));
@@ -61,13 +61,13 @@ static void *end(cuda_job *job)
 
 static void restore(void *user)
 {
-    cuda_job *job = user;
+    cuda_run *job = user;
     REQUIRE(!cudaMemcpy(job->vectors, job->input, matrix_bytes(job), cudaMemcpyDeviceToDevice) &&
             !cudaDeviceSynchronize());
 }
 
 /* Replaces the eigenvalues by their roots, and returns how many are not positive. */
-static int take_roots(cuda_job *job)
+static int take_roots(cuda_run *job)
 {
     const size_t bytes = (size_t)job->n * job->entry_bytes;
     REQUIRE(!cudaMemcpy(job->host_values, job->values, bytes, cudaMemcpyDeviceToHost));
@@ -83,7 +83,7 @@ static int take_roots(cuda_job *job)
 
 static void project(void *user)
 {
-    cuda_job *job = user;
+    cuda_run *job = user;
     const int n = job->n;
     const cudaDataType type = type_of(job->entry_bytes);
     REQUIRE(!cusolverDnXsyevd(job->solver, NULL, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER,
@@ -106,7 +106,7 @@ static void project(void *user)
 
 static double cusolver_projection(const double *a, size_t n, bool f64, double **result)
 {
-    cuda_job job = begin(a, n, f64 ? 8 : 4);
+    cuda_run job = begin(a, n, f64 ? 8 : 4);
     const cudaDataType type = type_of(job.entry_bytes);
     job.vectors = allocate(matrix_bytes(&job));
     job.values = allocate(n * job.entry_bytes);
@@ -128,7 +128,7 @@ static double cusolver_projection(const double *a, size_t n, bool f64, double **
 
 static void square(void *user)
 {
-    cuda_job *job = user;
+    cuda_run *job = user;
     const int n = job->n;
     const bool f64 = job->entry_bytes == 8;
     const cudaDataType type = type_of(job->entry_bytes);
@@ -143,7 +143,7 @@ static void square(void *user)
 
 static double cublas_square(const double *a, size_t n, size_t entry_bytes, double **result)
 {
-    cuda_job job = begin(a, n, entry_bytes);
+    cuda_run job = begin(a, n, entry_bytes);
     const double ms = median_ms(NULL, square, &job);
     void *typed = end(&job);
     *result = entry_bytes == 2 ? new_doubles(n * n) : widened_copy(typed, n * n, entry_bytes == 8);

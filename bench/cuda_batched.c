@@ -45,8 +45,8 @@ static void restore(void *user)
 }
 
 #define SVD_ARGS(c, i)                                                                             \
-    (c)->n, (c)->n, member(c, A, i), (c)->n, member(c, VALUES, i), member(c, U, i), (c)->n,        \
-        member(c, V, i), (c)->n
+    (c)->n, (c)->n, item(c, A, i), (c)->n, item(c, VALUES, i), item(c, U, i), (c)->n,              \
+        item(c, V, i), (c)->n
 #define BY_TYPE(c, routine, ...)                                                                   \
     ((c)->job->f64 ? cusolverDnD##routine((c)->solver, CUSOLVER_EIG_MODE_VECTOR, __VA_ARGS__)      \
                    : cusolverDnS##routine((c)->solver, CUSOLVER_EIG_MODE_VECTOR, __VA_ARGS__))
@@ -54,7 +54,7 @@ static void restore(void *user)
     (c)->solver, NULL, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, (c)->n, type_of(c),       \
         (c)->arrays[A], (c)->n, type_of(c), (c)->arrays[VALUES], type_of(c)
 
-static void *member(const cuda_batch *c, size_t array, int index)
+static void *item(const cuda_batch *c, size_t array, int index)
 {
     return c->arrays[array] +
            c->bytes / (size_t)c->count / (size_t)(array == VALUES ? c->n : 1) * (size_t)index;
@@ -63,7 +63,7 @@ static void *member(const cuda_batch *c, size_t array, int index)
 static void decompose(void *user)
 {
     const cuda_batch *c = user;
-    int *info = member(c, INFO, 0);
+    int *info = item(c, INFO, 0);
     if (c->job->task != BATCH_SVD)
         REQUIRE(!cusolverDnXsyevBatched(EIGH_ARGS(c), c->work, c->work_bytes, c->host_work,
                                         c->host_work_bytes, info, c->count));

@@ -6,15 +6,15 @@
 #include <math.h>
 #include <string.h>
 
-typedef struct lapack_job {
+typedef struct lapack_run {
     int n;
     bool f64;
     void *input, *vectors, *values, *result, *work, *indices;
-} lapack_job;
+} lapack_run;
 
 static void restore(void *user)
 {
-    lapack_job *job = user;
+    lapack_run *job = user;
     memcpy(job->vectors, job->input, (size_t)job->n * job->n * (job->f64 ? 8 : 4));
 }
 
@@ -27,7 +27,7 @@ static int work_length(int n)
 
 static void project(void *user)
 {
-    lapack_job *job = user;
+    lapack_run *job = user;
     const int n = job->n;
     REQUIRE(!(job->f64
                   ? LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, 'V', 'L', n, job->vectors, n, job->values,
@@ -62,7 +62,7 @@ double *full_from_lower(void *lower, size_t n, bool f64)
 
 double lapack_projection(const double *a, size_t n, bool f64, double **result)
 {
-    lapack_job job = {(int)n,
+    lapack_run job = {(int)n,
                       f64,
                       typed_copy(a, n * n, f64),
                       new_doubles(n * n),

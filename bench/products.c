@@ -1,8 +1,9 @@
 /* One product on each engine. Ours compute half the blocks, and also read an addend. */
 #include "bench/bench.h"
 #include "bench/peers.h"
-#include "src/blas/engine.h"
-#include "src/blas/operand.h"
+#include "src/blas/gemm.h"
+#include "src/blas/symmetric.h"
+#include "src/runtime/lifetime.h"
 
 #include <math.h>
 
@@ -10,12 +11,12 @@ enum {
     SAMPLES = 400
 };
 
-typedef struct our_job {
+typedef struct our_run {
     ek_stream stream;
-    ek_multiplier multiplier;
+    ek_blas blas;
     ek_buffer buffers[2];
     ek_product product;
-} our_job;
+} our_run;
 
 /* Of a * a + addend * a, at random entries. Frees the result. */
 static double sampled_error(const double *a, size_t n, double addend, double *result)
@@ -39,55 +40,54 @@ static double sampled_error(const double *a, size_t n, double addend, double *re
 
 static void run_ours(void *user)
 {
-    our_job *job = user;
-    ek_multiply(&job->multiplier, &job->product);
+    our_run *job = user;
+    ek_gemm(&job->blas, &job->product);
     REQUIRE(!ek_stream_wait(&job->stream));
 }
 
 static measurement measure_ours(const bench *b, ekiln_context *context, ekiln_engine engine,
-                                kg_storage storage, const double *a, size_t n)
+                                ekiln_precision precision, const double *a, size_t n)
 {
-    our_job job = {.multiplier = {.stream = &job.stream,
-                                  .order = n,
-                                  .resident_groups = b->device.compute_units}};
-    const ek_method method = context ? ek_method_expected(context, engine, n, storage) : EK_METHODS;
-    if (method == EK_METHODS)
+    if (!context)
         return (measurement){NAN, NAN};
+    our_run job = {.blas = {&job.stream, engine}};
     REQUIRE(!ek_stream_create(&job.stream, context, UINT64_MAX));
-    const bool f64 = storage == KG_DOUBLE;
-    const ek_operand operand = {{.buffer = device_copy(b, a, n * n, f64), .leading = n}, n, f64};
+    const kg_format format = ek_format_for(precision);
+    job.product = ek_mirrored_like(format, n);
+    if (!ek_tested_choice(&job.blas, &job.product).kernel) {
+        ek_stream_destroy(&job.stream);
+        return (measurement){NAN, NAN};
+    }
+    const bool f64 = format.type == KG_F64;
+    const ek_matrix given =
+        ek_row_major(device_copy(b, a, n * n, f64), kg_sum_type(format.type), n, n, n);
+    const ek_operand operand = {ek_hermitian(given, EKILN_LOWER)};
     ek_packed packed[2];
-    for (size_t i = 0; i < 2; i++)
-        packed[i] = (ek_packed){
-            ek_reserve(&job.stream, &job.buffers[i], kg_storage_bytes(storage, kg_padded(n))),
-            storage, ek_scale_for(1), 0};
+    for (size_t i = 0; i < 2; i++) {
+        cl_mem memory = ek_reserve(&job.stream, &job.buffers[i], ek_packed_bytes(format, n));
+        packed[i] = (ek_packed){ek_packed_matrix(memory, format, n), ek_scale_for(format.type, 1)};
+    }
     ek_pack(&job.stream, &operand, &(ek_low_rank){0}, &packed[0]);
-    job.product = (ek_product){method,
-                               storage,
-                               packed[0].memory,
-                               packed[0].memory,
-                               packed[0].memory,
-                               packed[1].memory,
-                               1 / packed[0].scale,
-                               0.5,
-                               0};
+    const ek_matrix m = packed[0].stored;
+    job.product = (ek_product){1 / packed[0].scale, m, m, 0.5, packed[1].stored, m.memory};
     const double ms = median_ms(NULL, run_ours, &job);
 
-    ek_unpack(&job.stream, &operand, &(ek_blend){.weight = 1, .matrix = packed[1]}, &operand.view);
+    ek_unpack(&job.stream, &operand, &(ek_blend){.weight = 1, .matrix = packed[1]}, &given);
     REQUIRE(!ek_stream_wait(&job.stream));
     const double error =
-        sampled_error(a, n, job.product.beta, host_copy(b, operand.view.buffer, n * n, f64));
+        sampled_error(a, n, job.product.beta, host_copy(b, given.memory, n * n, f64));
     ek_stream_destroy(&job.stream);
-    clReleaseMemObject(operand.view.buffer);
+    clReleaseMemObject(given.memory);
     return (measurement){ms, error};
 }
 
-static measurement measure_cublas(const bench *b, kg_storage storage, const double *a, size_t n)
+static measurement measure_cublas(const bench *b, ekiln_precision precision, const double *a,
+                                  size_t n)
 {
-    if (!b->cuda || storage == KG_SPLIT)
+    if (!b->cuda || precision == EKILN_PRECISION_SPLIT)
         return (measurement){NAN, NAN};
     double *result = NULL;
-    const double ms = b->cuda->square(a, n, kg_storage_bytes(storage, 1), &result);
+    const double ms = b->cuda->square(a, n, kg_entry_bytes(ek_format_for(precision)), &result);
     return (measurement){ms, sampled_error(a, n, 0, result)};
 }
 
@@ -98,21 +98,22 @@ void product_table(const bench *b)
     options.avoided_features = EKILN_FEATURE_WARPGROUP_UNITS;
     ekiln_context *without_wgmma = NULL;
     REQUIRE(!ekiln_context_create(&options, &without_wgmma));
-    puts("\n| Order | Rung | Matrix units | Without wgmma | Tiled | CLBlast | cuBLAS GEMM "
+    puts("\n| Order | Precision | Matrix units | Without wgmma | Tiled | CLBlast | cuBLAS GEMM "
          "|\n|---|---|---|---|---|---|---|");
     for (size_t n = 1024; n <= (b->device.is_gpu ? 8192 : 1024); n *= 8) {
         double *a = gaussian_matrix(n, 1);
         round_to_f32(a, n);
-        for (kg_storage storage = 0; storage < KG_STORAGES; storage++) {
-            printf("| %zu | %s |", n,
-                   ekiln_precision_name((ekiln_precision)(EKILN_PRECISION_HALF + storage)));
+        for (ekiln_precision precision = EKILN_PRECISION_HALF; precision <= EKILN_PRECISION_DOUBLE;
+             precision++) {
+            printf("| %zu | %s |", n, ekiln_precision_name(precision));
             print_measurement(
-                measure_ours(b, b->context, EKILN_ENGINE_MATRIX_UNITS, storage, a, n));
-            print_measurement(measure_ours(b, storage <= KG_SPLIT ? without_wgmma : NULL,
-                                           EKILN_ENGINE_MATRIX_UNITS, storage, a, n));
-            print_measurement(measure_ours(b, b->context, EKILN_ENGINE_TILED, storage, a, n));
-            print_measurement(measure_ours(b, b->context, EKILN_ENGINE_CLBLAST, storage, a, n));
-            print_measurement(measure_cublas(b, storage, a, n));
+                measure_ours(b, b->context, EKILN_ENGINE_MATRIX_UNITS, precision, a, n));
+            print_measurement(
+                measure_ours(b, precision <= EKILN_PRECISION_SPLIT ? without_wgmma : NULL,
+                             EKILN_ENGINE_MATRIX_UNITS, precision, a, n));
+            print_measurement(measure_ours(b, b->context, EKILN_ENGINE_TILED, precision, a, n));
+            print_measurement(measure_ours(b, b->context, EKILN_ENGINE_CLBLAST, precision, a, n));
+            print_measurement(measure_cublas(b, precision, a, n));
             putchar('\n');
         }
         free(a);

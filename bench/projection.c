@@ -14,12 +14,12 @@ typedef struct problem {
     double *a, *truth;
 } problem;
 
-typedef struct our_job {
+typedef struct our_run {
     ekiln_psd *plan;
     ekiln_view a, result;
     ekiln_psd_tolerance tolerance;
     ekiln_psd_report report;
-} our_job;
+} our_run;
 
 /* Takes over `a`. */
 static problem solved(const bench *b, double *a, size_t n)
@@ -49,7 +49,7 @@ static double error_of(const problem *p, double *result)
 
 static void run_ours(void *user)
 {
-    our_job *job = user;
+    our_run *job = user;
     REQUIRE(!ekiln_psd_run(job->plan, NULL, &job->a, &job->result, &job->tolerance, &job->report));
 }
 
@@ -61,7 +61,7 @@ static measurement measure_ours(const bench *b, const problem *p, bool f64, doub
     options.order = p->n;
     options.dtype = f64 ? EKILN_F64 : EKILN_F32;
     options.deflation = deflation;
-    our_job job = {NULL, EKILN_VIEW_INIT(device_copy(b, p->a, count, f64)),
+    our_run job = {NULL, EKILN_VIEW_INIT(device_copy(b, p->a, count, f64)),
                    EKILN_VIEW_INIT(device_copy(b, p->a, count, f64)), EKILN_PSD_TOLERANCE_INIT,
                    EKILN_PSD_REPORT_INIT};
     job.tolerance.rtol = rtol;
@@ -114,7 +114,7 @@ void projection_table(const bench *b)
 {
     static const size_t orders[] = {1024, 4096, 8192, 10000};
     const size_t tightest_at = b->device.is_gpu ? 8192 : 1024;
-    puts("\n| Matrix, order | Type, rtol | Eigenkiln | cuSOLVER | LAPACK | Speed-up | Rung | "
+    puts("\n| Matrix, order | Type, rtol | Eigenkiln | cuSOLVER | LAPACK | Speed-up | Precision | "
          "Products | Other steps | Workspace, MiB |");
     puts("|---|---|---|---|---|---|---|---|---|---|");
     for (size_t i = 0; i < (b->device.is_gpu ? sizeof orders / sizeof *orders : 1); i++) {
@@ -142,7 +142,7 @@ void deflation_table(const bench *b)
     double *a = gaussian_matrix(n, n);
     plant_outliers(a, n, 10, 100, 1);
     const problem p = solved(b, a, n);
-    printf("\n| Order %zu, f32, 1e-6 | Eigenkiln | Deflated | Rung | Products | Other steps | "
+    printf("\n| Order %zu, f32, 1e-6 | Eigenkiln | Deflated | Precision | Products | Other steps | "
            "Workspace, MiB |\n",
            p.n);
     puts("|---|---|---|---|---|---|---|");

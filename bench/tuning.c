@@ -1,6 +1,8 @@
 /* The stored tuning beside the defaults, on shapes that tuning does not time. */
 #include "bench/bench.h"
-#include "src/jobs/numbers.h"
+#include "src/base/numbers.h"
+#include "src/runtime/buffer.h"
+#include "src/runtime/lifetime.h"
 
 #include <eigenkiln/eigh.h>
 #include <eigenkiln/symm.h>
@@ -108,14 +110,14 @@ static double difference(ek_stream *stream, const ek_buffer results[2], ekiln_dt
 {
     double *numbers = new_doubles(2 * count);
     for (size_t i = 0; i < 2; i++)
-        ek_fetch_numbers(stream, &results[i], dtype, count, numbers + i * count);
+        ek_read_reals(stream, results[i].memory, (kg_type)dtype, count, numbers + i * count);
     double error = 0, norm = 0;
     for (size_t i = 0; i < count; i++) {
         error += pow(numbers[i] - numbers[count + i], 2);
         norm += pow(numbers[i], 2);
     }
     free(numbers);
-    REQUIRE(!stream->status && sqrt(error / norm) < 1e-4 + ek_epsilon_of(dtype));
+    REQUIRE(!stream->status && sqrt(error / norm) < 1e-4 + kg_epsilon((kg_type)dtype));
     return sqrt(error / norm);
 }
 
@@ -131,7 +133,8 @@ static void compare(ekiln_context *const contexts[2], const job *j, bool gpu)
     double *numbers = new_doubles(count);
     for (size_t i = 0; i < count; i++)
         numbers[i] = ek_noise(i);
-    ek_send_numbers(&stream, &a, j->dtype, count, numbers);
+    ek_write_reals(&stream, ek_reserve(&stream, &a, count * element), (kg_type)j->dtype, count,
+                   numbers);
     free(numbers);
     side sides[2];
     for (size_t i = 0; i < 2; i++) {

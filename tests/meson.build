@@ -14,7 +14,11 @@ decompose = declare_dependency(
 own_cache = {'EIGENKILN_CACHE_DIR': meson.current_build_dir() / 'kernel-cache'}
 
 # Each test names what it links. Those without `internals` prove that the shared library suffices.
-tests = {
+tests = {}
+foreach folder : ['embedding', 'kernelgen', 'runtime']
+  subdir(folder)
+endforeach
+tests += {
   'blas/engines': [internals],
   'blas/strided': [internals],
   'cache/directory': [internals],
@@ -31,7 +35,7 @@ tests = {
   'jobs/coverage': [internals],
   'jobs/formats': [internals],
   'jobs/prebuild': [internals],
-  'jobs/selftest': [internals],
+  'jobs/selftest': [emulation],
   'jobs/tuning_followed': [internals],
   'jobs/tuning_stored': [internals],
   'lapack/families': [decompose, array_files],
@@ -58,9 +62,6 @@ tests = {
   'spectral/host_numerics': [internals],
   'spectral/subspace_correction': [eigenkiln],
 }
-foreach folder : ['embedding', 'kernelgen', 'runtime']
-  subdir(folder)
-endforeach
 # CI leaves these out on the slower runtimes.
 long_tests = [
   'cli/tuning', 'embedding/faults', 'embedding/growth', 'examples/admm', 'lapack/families',

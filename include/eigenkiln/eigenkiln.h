@@ -220,6 +220,19 @@ typedef struct ekiln_view {
 
 /* ---- Running ---- */
 
+/* What a product's operands are rounded to, from the fastest to the most accurate. */
+typedef enum ekiln_precision {
+    EKILN_PRECISION_AUTO = 0,
+    EKILN_PRECISION_HALF = 1,
+    EKILN_PRECISION_SPLIT = 2, /* each number is the sum of two halves */
+    EKILN_PRECISION_SINGLE = 3,
+    EKILN_PRECISION_DOUBLE = 4,
+    EKILN_PRECISION_EXACT = 5 /* an eigendecomposition */
+} ekiln_precision;
+
+/* "auto", "half", "split", "single", "double" or "exact"; NULL for any other value. */
+EKILN_API const char *ekiln_precision_name(ekiln_precision precision);
+
 /* What multiplies large matrices. */
 typedef enum ekiln_engine {
     EKILN_ENGINE_AUTO = 0, /* in a report: no product was needed */

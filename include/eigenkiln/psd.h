@@ -15,19 +15,6 @@ extern "C" {
 /* A plan owns its workspace and serves one thread at a time. Its runs wait for the device. */
 typedef struct ekiln_psd ekiln_psd;
 
-/* The arithmetic of the products, from the cheapest rung up. */
-typedef enum ekiln_precision {
-    EKILN_PRECISION_AUTO = 0,
-    EKILN_PRECISION_HALF = 1,
-    EKILN_PRECISION_SPLIT = 2, /* each number is the sum of two halves */
-    EKILN_PRECISION_SINGLE = 3,
-    EKILN_PRECISION_DOUBLE = 4,
-    EKILN_PRECISION_EXACT = 5 /* an eigendecomposition */
-} ekiln_precision;
-
-/* "auto", "half", "split", "single", "double" or "exact"; NULL for any other value. */
-EKILN_API const char *ekiln_precision_name(ekiln_precision precision);
-
 typedef struct ekiln_psd_options {
     size_t size;
     size_t order;
@@ -35,15 +22,15 @@ typedef struct ekiln_psd_options {
     ekiln_dtype dtype;
     ekiln_layout layout;
     ekiln_triangle triangle;   /* the one that is read; both are written */
-    ekiln_precision precision; /* anything but AUTO allows that rung alone */
+    ekiln_precision precision; /* anything but AUTO allows that precision alone */
     ekiln_engine engine;
     bool deflation;
     uint32_t sketch_probes; /* 1 to 64 */
     uint32_t sketch_steps;  /* 2 to 128 */
     uint64_t seed;
     uint64_t memory_limit; /* on the workspace, in bytes */
-    /* Each matrix's run starts from its last one's rung, depth and deflated vectors. That saves
-     * time when the input changes slowly, and the tolerance holds however it changes. */
+    /* Each matrix's run starts from its last one's precision, depth and deflated vectors. That
+     * saves time when the input changes slowly, and the tolerance holds however it changes. */
     bool warm_start;
     uint64_t flags; /* EKILN_ALLOW_NARROWING, or 0 */
 } ekiln_psd_options;
@@ -119,7 +106,7 @@ typedef struct ekiln_psd_report {
     uint32_t attempts; /* on this matrix, by every route */
     uint32_t deflated;
     /* Estimates that enclose A's eigenvalues, and how many lie in each equal part of that range.
-     * Matrices that were projected together get no counts. */
+     * Matrices that were projected as a batch get no counts. */
     double spectrum_low;
     double spectrum_high;
     double histogram[EKILN_PSD_HISTOGRAM_BINS];
@@ -157,12 +144,12 @@ EKILN_API void ekiln_psd_reset(ekiln_psd *plan);
 /* NULL is ignored. */
 EKILN_API void ekiln_psd_destroy(ekiln_psd *plan);
 
-/* The most device memory that runs up to the given rung hold; AUTO means the plan's highest.
+/* The most device memory that runs up to the given precision hold; AUTO means the plan's highest.
  * Runs on host arrays also hold a copy of the input, or of one of its matrices above order 512. */
 EKILN_API ekiln_status ekiln_psd_workspace(const ekiln_psd *plan, ekiln_precision highest,
                                            uint64_t *bytes);
 
-/* Compiles and allocates now what runs up to the given rung would on their first use of it. */
+/* Compiles and allocates now what runs up to the given precision would on their first use of it. */
 EKILN_API ekiln_status ekiln_psd_prepare(ekiln_psd *plan, ekiln_precision highest);
 
 /* Projects `a` into `result`, which is either the same view or does not overlap it. `launch`,

@@ -10,10 +10,11 @@ static void begin(kg_source *source, const kg_profile *profile, const kg_convert
                   const char *name)
 {
     kg_begin(source, name, KG_CONVERT_TILE * KG_CONVERT_TILE / 16);
-    kg_reserve_registers(source, profile, spec->real_f64 || spec->view_f64 ? 160 : 80);
-    kg_real(source, spec->real_f64);
-    kg_storage_access(source, profile, spec->storage);
-    kg_view_access(source, spec->view_f64);
+    kg_reserve_registers(source, profile,
+                         80 * kg_words(kg_wider(spec->real_type, spec->view_type)));
+    kg_real(source, spec->real_type);
+    kg_storage_access(source, profile, spec->format);
+    kg_view_access(source, spec->view_type);
     kg_define(source, "TILE", KG_CONVERT_TILE);
     kg_define_text(source, "PITCH", "(TILE + 1)");
     kg_define_text(source, "EACH_ROW(i)", "UNROLL for (uint i = 0; i < 2; i++)");
@@ -50,11 +51,11 @@ static void begin(kg_source *source, const kg_profile *profile, const kg_convert
     ));
 }
 
-void kg_pack(kg_source *source, const kg_profile *profile, const void *spec)
+void kg_pack_symmetric(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    begin(source, profile, spec, "pack");
+    begin(source, profile, spec, "pack_symmetric");
     kg_code(source, CL(
-        KERNEL void pack(uint order, uint n, VIEW_PARAMETERS, uint rank, global const real2 *u,
+        KERNEL void pack_symmetric(uint order, uint n, VIEW_PARAMETERS, uint rank, global const real2 *u,
                          global const real8 *v, real weight, global stored *out) {
             local real tile[TILE * PITCH];
             if (order == 0)
@@ -77,9 +78,9 @@ void kg_pack(kg_source *source, const kg_profile *profile, const void *spec)
     ));
 }
 
-void kg_unpack(kg_source *source, const kg_profile *profile, const void *spec)
+void kg_unpack_symmetric(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    begin(source, profile, spec, "unpack");
+    begin(source, profile, spec, "unpack_symmetric");
     kg_code(source, CL(
         INLINE void put8(global element *out, ulong leading, uint order, uint row, uint col, real8 x) {
             global element *at = out + row * leading + col;
@@ -93,7 +94,7 @@ void kg_unpack(kg_source *source, const kg_profile *profile, const void *spec)
             }
         }
 
-        KERNEL void unpack(uint order, uint n, VIEW_PARAMETERS, uint rank, global const real2 *u,
+        KERNEL void unpack_symmetric(uint order, uint n, VIEW_PARAMETERS, uint rank, global const real2 *u,
                            global const real8 *v, real view_weight, global const stored *matrix,
                            real weight, real shift, real unscale, real reunscale, real floor,
                            global element *out, ulong offset, ulong leading) {

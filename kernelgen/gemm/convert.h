@@ -10,15 +10,15 @@ enum {
 };
 
 typedef struct kg_convert_spec {
-    kg_storage storage;
-    unsigned view_f64;
-    unsigned real_f64; /* also the type of U and V */
+    kg_format format;
+    kg_type view_type;
+    kg_type real_type; /* also the type of U and V */
 } kg_convert_spec;
 
 /* out = weight * (view + U V') */
-kg_generator kg_pack;
+kg_generator kg_pack_symmetric;
 
 /* out = unscale * (view_weight * view + weight * matrix + shift I + U V') + floor I */
-kg_generator kg_unpack;
+kg_generator kg_unpack_symmetric;
 
 #endif

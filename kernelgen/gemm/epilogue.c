@@ -2,22 +2,20 @@
 
 #include "kernelgen/core/prelude.h"
 
-void kg_epilogue(kg_source *source, const kg_profile *profile, kg_storage storage)
+static void define_mirrored(kg_source *source, kg_format format)
 {
-    kg_real(source, storage == KG_DOUBLE);
-    kg_storage_access(source, profile, storage);
-    kg_define_text(source, "PRODUCT_PARAMETERS",
+    kg_define_text(source, "PACKED_PARAMETERS",
                    CL(
         uint order, uint n, global const stored *a, global const stored *b, global const stored *d,
-        global stored *c, real alpha, real beta, real gamma, global const uint *jobs,
-        uint job_count, uint first_job, uint end_job
+        global stored *c, real alpha, real beta, real gamma, global const uint *tiles,
+        uint tile_count, uint first_tile, uint end_tile
     ));
     kg_print(source,
-             "#define MEMBER(j) ((size_t)((j) / job_count) * n * n * %u / sizeof(stored))\n",
-             (unsigned)kg_storage_bytes(storage, 1));
-    kg_define_text(source, "JOB(j)", "jobs[(j) % job_count]");
+             "#define ITEM_AT(j) ((size_t)((j) / tile_count) * n * n * %u / sizeof(stored))\n",
+             (unsigned)kg_entry_bytes(format));
+    kg_define_text(source, "TILE(j)", "tiles[(j) % tile_count]");
     kg_define_text(source, "EPILOGUE(j)",
-                   "{order, n, d + MEMBER(j), c + MEMBER(j), alpha, beta, gamma}");
+                   "{order, n, d + ITEM_AT(j), c + ITEM_AT(j), alpha, beta, gamma}");
     kg_code(source, CL(
         typedef struct {
             uint order, n;
@@ -25,14 +23,6 @@ void kg_epilogue(kg_source *source, const kg_profile *profile, kg_storage storag
             global stored *c;
             real alpha, beta, gamma;
         } epilogue;
-
-        INLINE uint job_row(uint job) {
-            return (job >> 16) * 128;
-        }
-
-        INLINE uint job_col(uint job) {
-            return (job >> 1 & 0x7fff) * 128;
-        }
 
         INLINE real8 addend(const epilogue *e, uint row, uint col) {
             return e->beta == 0 ? (real8)(0) : load8(e->d, e->n, row, col);
@@ -46,6 +36,70 @@ void kg_epilogue(kg_source *source, const kg_profile *profile, kg_storage storag
             store8(e->c, e->n, row, col, value);
         }
     ));
+}
+
+/* Tiles go down bands of rows, so that those that run together share their operands in the cache.
+ * After `wide_count` of them, each is cut in two, which evens out the last round. */
+static void define_full(kg_source *source, kg_format format, bool wide)
+{
+    kg_define_element(source, kg_unpacked_type(format));
+    kg_define(source, "WIDE", wide);
+    kg_define(source, "SCALED", format.storage == KG_SPLIT);
+    kg_define(source, "BAND", 16);
+    kg_define_text(source, "PACKED_PARAMETERS",
+                   CL(
+        uint order, uint n, global const stored *a, global const stored *b, uint rows, uint columns,
+        global element *c, ulong c_offset, ulong c_leading, real alpha, real beta,
+        global const int *a_exponents, global const int *b_exponents, uint wide_count,
+        uint first_tile, uint end_tile
+    ));
+    kg_define_text(source, "ITEM_AT(j)", "0");
+    kg_define_text(source, "TILE(j)", "tile_at(j, rows, columns, wide_count)");
+    kg_define_text(
+        source, "EPILOGUE(j)",
+        "{rows, columns, c + c_offset, c_leading, alpha, beta, a_exponents, b_exponents}");
+    kg_code(source, CL(
+        typedef struct {
+            uint rows, columns;
+            global element *c;
+            ulong leading;
+            real alpha, beta;
+            global const int *a_exponents, *b_exponents;
+        } epilogue;
+
+        INLINE uint tile_at(uint j, uint rows, uint columns, uint wide_count) {
+            const bool halved = WIDE && j >= wide_count;
+            const uint number = halved ? wide_count + (j - wide_count) / 2 : j;
+            const uint high = (rows + 127) / 128, across = (columns - 1) / (128 << WIDE) + 1;
+            const uint top = number / across / BAND * BAND, in_band = number - top * across;
+            const uint band = min(high - top, (uint)BAND);
+            const uint col = (in_band / band << WIDE) + (halved ? (j - wide_count) % 2 : 0);
+            return (top + in_band % band) << 16 | col << 1 | (WIDE && !halved);
+        }
+
+        INLINE element blend(const epilogue *e, uint row, uint col, real sum, element old) {
+            const real product = SCALED ? ldexp(sum, e->a_exponents[row] + e->b_exponents[col]) : sum;
+            return narrow(e->alpha * product + e->beta * widen(old));
+        }
+    ));
+}
+
+void kg_epilogue(kg_source *source, const kg_profile *profile, const kg_packed_spec *spec,
+                 bool wide)
+{
+    kg_real(source, kg_sum_type(spec->format.type));
+    kg_storage_access(source, profile, spec->format);
+    kg_code(source, CL(
+        INLINE uint tile_row(uint tile) { return (tile >> 16) * 128;
+        }
+
+        INLINE uint tile_col(uint tile) { return (tile >> 1 & 0x7fff) * 128;
+        }
+    ));
+    if (spec->epilogue == KG_MIRRORED)
+        define_mirrored(source, spec->format);
+    else
+        define_full(source, spec->format, wide);
 }
 
 void kg_epilogue_from_registers(kg_source *source)
@@ -69,11 +123,8 @@ void kg_epilogue_from_registers(kg_source *source)
     ));
 }
 
-void kg_epilogue_from_local(kg_source *source, unsigned items, unsigned columns)
+static void finish_mirrored_piece(kg_source *source)
 {
-    kg_define(source, "PIECE_ITEMS", items);
-    kg_define(source, "PIECE_COLUMNS", columns);
-    kg_define(source, "PITCH", columns + 2);
     kg_code(source, CL(
         INLINE void finish_piece(const epilogue *e, uint top, uint left, local const real *piece, uint own) {
             UNROLL for (uint i = own; i < own + 2 * PIECE_COLUMNS; i += PIECE_ITEMS) {
@@ -94,4 +145,45 @@ void kg_epilogue_from_local(kg_source *source, unsigned items, unsigned columns)
             }
         }
     ));
+}
+
+static void finish_full_piece(kg_source *source)
+{
+    kg_code(source, CL(
+        typedef union {
+            uint4 whole;
+            element parts[16 / sizeof(element)];
+        } packet;
+
+        INLINE void finish_piece(const epilogue *e, uint top, uint left, local const real *piece, uint own) {
+            const uint width = 16 / sizeof(element), across = PIECE_COLUMNS / width;
+            const bool aligned = ((size_t)e->c | e->leading * sizeof(element)) % 16 == 0;
+            if (aligned && top + 16 <= e->rows && left + PIECE_COLUMNS <= e->columns) {
+                UNROLL4 for (uint i = own; i < own + 16 * across; i += PIECE_ITEMS) {
+                    const uint r = i / across, c = i % across * width;
+                    global uint4 *at = (global uint4 *)(e->c + (top + r) * e->leading + left + c);
+                    packet p = {e->beta != 0 ? *at : (uint4)(0)};
+                    UNROLL for (uint k = 0; k < width; k++)
+                        p.parts[k] = blend(e, top + r, left + c + k, piece[r * PITCH + c + k], p.parts[k]);
+                    *at = p.whole;
+                }
+            } else {
+                _Pragma("nounroll") for (uint i = 0; i < 16 * PIECE_COLUMNS; i += PIECE_ITEMS) {
+                    const uint r = (i + own) / PIECE_COLUMNS, c = (i + own) % PIECE_COLUMNS;
+                    global element *at = e->c + (top + r) * e->leading + left + c;
+                    if (top + r < e->rows && left + c < e->columns)
+                        *at = blend(e, top + r, left + c, piece[r * PITCH + c], e->beta != 0 ? *at : 0);
+                }
+            }
+        }
+    ));
+}
+
+void kg_epilogue_from_local(kg_source *source, const kg_packed_spec *spec, unsigned items,
+                            unsigned columns)
+{
+    kg_define(source, "PIECE_ITEMS", items);
+    kg_define(source, "PIECE_COLUMNS", columns);
+    kg_define(source, "PITCH", columns + 2);
+    (spec->epilogue == KG_MIRRORED ? finish_mirrored_piece : finish_full_piece)(source);
 }

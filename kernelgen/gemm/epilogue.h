@@ -1,16 +1,20 @@
-/* What all product kernels share: their signature, and the way from sums to C. */
+/* What the kernels of packed.h share: their signature, and the way from sums to C. */
 #ifndef KG_GEMM_EPILOGUE_H
 #define KG_GEMM_EPILOGUE_H
 
-#include "kernelgen/gemm/storage.h"
+#include "kernelgen/gemm/packed.h"
 
-/* Defines `real`, the storage's access, PRODUCT_PARAMETERS, and EPILOGUE to fill an `epilogue`. */
-void kg_epilogue(kg_source *source, const kg_profile *profile, kg_storage storage);
+/* Defines `real`, the format's access, and PACKED_PARAMETERS. For tile number j, TILE(j) is its
+ * name, ITEM_AT(j) where its operands start, and EPILOGUE(j) fills an `epilogue`. With `wide`,
+ * tiles may be. */
+void kg_epilogue(kg_source *source, const kg_profile *profile, const kg_packed_spec *spec,
+                 bool wide);
 
-/* finish_block, for an item that holds 8 x 8 sums. */
+/* finish_block, for an item that holds 8 x 8 sums. Only for KG_MIRRORED. */
 void kg_epilogue_from_registers(kg_source *source);
 
 /* finish_piece, for `items` that share 16 rows of sums in local memory, PITCH apart. */
-void kg_epilogue_from_local(kg_source *source, unsigned items, unsigned columns);
+void kg_epilogue_from_local(kg_source *source, const kg_packed_spec *spec, unsigned items,
+                            unsigned columns);
 
 #endif

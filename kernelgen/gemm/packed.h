@@ -1,50 +1,67 @@
-/* Kernels for C = alpha * A * B + beta * D + gamma * I, where all four are symmetric and C is none
- * of the others. They compute the lower blocks and mirror them, so that C is exactly symmetric.
+/* Kernels for a product of packed operands, X Y'. Each is a main loop and one of the epilogues of
+ * epilogue.h, which sets its arguments.
  *
- * All take the same arguments, with a list of jobs. A job is a block of C, packed as
- * row << 16 | column << 1 | wide, counted in KG_BLOCKs. A wide job covers the next column too.
- * Job numbers past the end of the list go on to the next matrices of a batch, which lie end to end.
- */
+ * A launch takes a range of tiles. A tile is a block of C, named as row << 16 | column << 1 | wide
+ * and counted in KG_BLOCKs. A wide one covers the next column too. */
 #ifndef KG_GEMM_PACKED_H
 #define KG_GEMM_PACKED_H
 
 #include "kernelgen/gemm/storage.h"
 
-typedef struct kg_product_spec {
-    kg_storage storage;
-    unsigned geometry; /* of the portable kernel; 0 is the default */
-} kg_product_spec;
+typedef enum kg_epilogue_kind {
+    /* C = alpha X Y' + beta D + gamma I, where all four are symmetric and in one format, and C is
+     * none of the others. The lower tiles are listed and mirrored, so that C is exactly symmetric.
+     * Numbers past the end of the list go on to the next matrices of a batch, which lie end to end.
+     */
+    KG_MIRRORED,
+    /* C = alpha X Y' + beta C, for one strided row-major C. Y has a multiple of 2 KG_BLOCK rows. */
+    KG_FULL
+} kg_epilogue_kind;
+
+typedef struct kg_packed_spec {
+    kg_format format;
+    kg_epilogue_kind epilogue;
+    unsigned geometry; /* of kg_packed_fma; 0 is the default */
+} kg_packed_spec;
+
+/* The type of a strided matrix that is packed in this format. */
+static inline kg_type kg_unpacked_type(kg_format format)
+{
+    return format.storage == KG_SPLIT ? KG_F32 : format.type;
+}
 
 /* Matrix units truncate, so sums of split halves and of singles restart after this many terms. */
 enum {
     KG_RESTART_TERMS = 256
 };
 
-/* Portable. It takes kg_tiled_parts groups for each job. */
-kg_generator kg_tiled_product;
-unsigned kg_tiled_parts(const kg_profile *profile, const kg_product_spec *spec);
+/* Portable, and only mirrored. It takes kg_fma_parts groups for each tile. */
+kg_generator kg_packed_fma;
+unsigned kg_fma_parts(const kg_profile *profile, const kg_packed_spec *spec);
 
 /* A group's tile, and its loop as pipeline.h describes it. */
-typedef struct kg_tiled_geometry {
+typedef struct kg_fma_geometry {
     unsigned side, depth, buffers, prefetches, staggered;
-} kg_tiled_geometry;
+} kg_fma_geometry;
 
 enum {
-    KG_TILED_GEOMETRIES = 8
+    KG_FMA_GEOMETRIES = 10
 };
 
+extern const char *const KG_FMA_GEOMETRY_NAMES[KG_FMA_GEOMETRIES + 1];
+
 /* The default stands in for one that the device has no room for. */
-kg_tiled_geometry kg_tiled_geometry_of(const kg_profile *profile, const kg_product_spec *spec);
+kg_fma_geometry kg_fma_geometry_of(const kg_profile *profile, const kg_packed_spec *spec);
 
-/* On matrix instructions that a sub-group issues, where kg_mma_for finds one. It takes a group
- * for each job. */
-kg_generator kg_mma_product;
+/* On the profile's matrix instruction for the type. It takes a group for each tile. */
+kg_generator kg_packed_mma;
 
-/* On Hopper's wgmma, for half and split. Any number of groups share the jobs, and those in half
- * may be wide. */
-kg_generator kg_wgmma_product;
+/* On wgmma, for types of 16 bits. Any number of groups share the tiles, which may be wide unless
+ * they are split. */
+kg_generator kg_packed_wgmma;
 
-/* For a C whose lower blocks already hold A * B. It takes four groups for each job. */
+/* The mirrored epilogue alone, for a C whose lower blocks already hold X Y'. It takes four groups
+ * for each tile. */
 kg_generator kg_finish_product;
 
 #endif

@@ -6,59 +6,64 @@
 #include "kernelgen/vendor/registers.h"
 
 /* Each item computes 8 x 8 entries if it has the registers. */
-static kg_tile tile_of(const kg_profile *profile, const kg_tiled_geometry *geometry, bool f64)
+static kg_tile tile_of(const kg_profile *profile, const kg_fma_geometry *geometry, kg_type type)
 {
     return (kg_tile){geometry->side, geometry->side, geometry->depth,
-                     kg_is_cramped(profile, f64) && profile->max_group_size >= 128 ? 4 : 8, 1};
+                     kg_is_cramped(profile, type) && profile->max_group_size >= 128 ? 4 : 8, 1};
 }
 
-static bool fits(const kg_profile *profile, const kg_tiled_geometry *geometry, bool f64)
+static bool fits(const kg_profile *profile, const kg_fma_geometry *geometry, kg_type type)
 {
-    const kg_tile tile = tile_of(profile, geometry, f64);
+    const kg_tile tile = tile_of(profile, geometry, type);
     return geometry->side > 0 && (tile.item_rows == 8 || geometry->side < KG_BLOCK) &&
            kg_tile_items(&tile) <= profile->max_group_size &&
-           geometry->buffers * kg_tile_bytes(&tile, f64) <= profile->local_bytes;
+           geometry->buffers * kg_tile_bytes(&tile, type) <= profile->local_bytes;
 }
 
-static kg_tiled_geometry default_geometry(const kg_profile *profile, bool f64)
+static kg_fma_geometry default_geometry(const kg_profile *profile, kg_type type)
 {
     const unsigned side =
-        profile->max_group_size >= 256 && !kg_is_cramped(profile, f64) ? KG_BLOCK : KG_BLOCK / 2;
-    const unsigned shallow = f64 || kg_is_cramped(profile, f64) ? 8 : 16;
-    const kg_tiled_geometry best = profile->is_cpu
-                                       ? (kg_tiled_geometry){side, 32, 1}
-                                       : (kg_tiled_geometry){side, shallow, 2, true, true};
-    return fits(profile, &best, f64) ? best
-                                     : (kg_tiled_geometry){side, shallow, 1, !profile->is_cpu};
+        profile->max_group_size >= 256 && !kg_is_cramped(profile, type) ? KG_BLOCK : KG_BLOCK / 2;
+    const unsigned shallow = type == KG_F64 || kg_is_cramped(profile, type) ? 8 : 16;
+    const kg_fma_geometry best = profile->is_cpu ? (kg_fma_geometry){side, 32, 1}
+                                                 : (kg_fma_geometry){side, shallow, 2, true, true};
+    return fits(profile, &best, type) ? best
+                                      : (kg_fma_geometry){side, shallow, 1, !profile->is_cpu};
 }
 
-kg_tiled_geometry kg_tiled_geometry_of(const kg_profile *profile, const kg_product_spec *spec)
+const char *const KG_FMA_GEOMETRY_NAMES[KG_FMA_GEOMETRIES + 1] = {
+    "default",          "deep-staggered",    "two-buffer", "prefetching", "deep",
+    "small-two-buffer", "small-prefetching", "small-deep", "shallow",     "small"};
+
+kg_fma_geometry kg_fma_geometry_of(const kg_profile *profile, const kg_packed_spec *spec)
 {
     /* For GPUs, whose doubles take half the depth, and for CPUs. */
-    static const kg_tiled_geometry others[KG_TILED_GEOMETRIES][2] = {
+    static const kg_fma_geometry others[KG_FMA_GEOMETRIES][2] = {
         /* clang-format off */
         {{0}},
-        {{128, 32, 2, true, true}, {128, 64, 1}},
-        {{128, 16, 2, true},       {128, 16, 1}},
-        {{128, 16, 1, true},       {64, 32, 1}},
-        {{128, 32, 1},             {64, 64, 1}},
+        {{128, 32, 2, true, true}},
+        {{128, 16, 2, true}},
+        {{128, 16, 1, true}},
+        {{128, 32, 1}, {128, 64, 1}},
         {{64, 16, 2, true}},
         {{64, 16, 1, true}},
-        {{64, 32, 1}},
+        {{64, 32, 1},  {64, 64, 1}},
+        {{0},          {128, 16, 1}},
+        {{0},          {64, 32, 1}},
         /* clang-format on */
     };
-    const bool f64 = spec->storage == KG_DOUBLE;
-    kg_tiled_geometry geometry = others[spec->geometry][profile->is_cpu];
-    geometry.depth /= f64 && !profile->is_cpu ? 2 : 1;
-    return fits(profile, &geometry, f64) ? geometry : default_geometry(profile, f64);
+    const kg_type type = kg_sum_type(spec->format.type);
+    kg_fma_geometry geometry = others[spec->geometry][profile->is_cpu];
+    geometry.depth /= profile->is_cpu ? 1 : kg_words(type);
+    return fits(profile, &geometry, type) ? geometry : default_geometry(profile, type);
 }
 
-unsigned kg_tiled_parts(const kg_profile *profile, const kg_product_spec *spec)
+unsigned kg_fma_parts(const kg_profile *profile, const kg_packed_spec *spec)
 {
-    return kg_tiled_geometry_of(profile, spec).side == KG_BLOCK ? 1 : 4;
+    return kg_fma_geometry_of(profile, spec).side == KG_BLOCK ? 1 : 4;
 }
 
-static void begin(kg_source *source, const kg_profile *profile, kg_storage storage,
+static void begin(kg_source *source, const kg_profile *profile, const kg_packed_spec *spec,
                   const char *name, const kg_tile *tile, unsigned words)
 {
     const unsigned side = tile->rows;
@@ -66,15 +71,15 @@ static void begin(kg_source *source, const kg_profile *profile, kg_storage stora
     kg_reserve_registers(source, profile, words);
     kg_define(source, "SIDE", side);
     kg_define(source, "CUTS", KG_BLOCK / side);
-    kg_epilogue(source, profile, storage);
+    kg_epilogue(source, profile, spec, false);
     kg_code(source, CL(
-        INLINE uint own_job(uint first_job) {
-            return first_job + get_group_id(0) / (CUTS * CUTS);
+        INLINE uint own_tile(uint first_tile) {
+            return first_tile + get_group_id(0) / (CUTS * CUTS);
         }
 
-        INLINE uint2 tile_corner(uint job) {
+        INLINE uint2 tile_corner(uint tile) {
             const uint part = get_group_id(0) % (CUTS * CUTS);
-            return (uint2)(job_row(job) + part / CUTS * SIDE, job_col(job) + part % CUTS * SIDE);
+            return (uint2)(tile_row(tile) + part / CUTS * SIDE, tile_col(tile) + part % CUTS * SIDE);
         }
     ));
 }
@@ -133,9 +138,9 @@ static void finish_from_registers(kg_source *source)
 
 /* An item with four rows has too few for a row of their mirror image. Panels of eight terms have
  * room for a piece. */
-static void finish_from_local(kg_source *source, const kg_tile *tile)
+static void finish_from_local(kg_source *source, const kg_packed_spec *spec, const kg_tile *tile)
 {
-    kg_epilogue_from_local(source, kg_tile_items(tile), tile->columns);
+    kg_epilogue_from_local(source, spec, kg_tile_items(tile), tile->columns);
     kg_code(source, CL(
         INLINE void finish(const epilogue *e, uint2 corner, const sum *sums, local real *piece) {
             for (uint top = 0; top < SIDE; top += 16) {
@@ -152,31 +157,30 @@ static void finish_from_local(kg_source *source, const kg_tile *tile)
     ));
 }
 
-void kg_tiled_product(kg_source *source, const kg_profile *profile, const void *spec)
+void kg_packed_fma(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    const kg_storage storage = ((const kg_product_spec *)spec)->storage;
-    const bool f64 = storage == KG_DOUBLE;
-    const kg_tiled_geometry geometry = kg_tiled_geometry_of(profile, spec);
-    const kg_tile tile = tile_of(profile, &geometry, f64);
+    const kg_type type = kg_sum_type(((const kg_packed_spec *)spec)->format.type);
+    const kg_fma_geometry geometry = kg_fma_geometry_of(profile, spec);
+    const kg_tile tile = tile_of(profile, &geometry, type);
     /* A CPU keeps sums in memory across a barrier, so there they restart at every step. */
     const unsigned restart = profile->is_cpu ? tile.depth : KG_RESTART_TERMS;
-    const kg_pipeline pipeline = {geometry.buffers, f64 ? 0 : restart, geometry.prefetches,
-                                  geometry.staggered};
-    begin(source, profile, storage, "tiled_product", &tile, 192);
-    kg_define_tile(source, profile, &tile, f64, NULL);
+    const kg_pipeline pipeline = {geometry.buffers, type == KG_F64 ? 0 : restart,
+                                  geometry.prefetches, geometry.staggered};
+    begin(source, profile, spec, "packed_fma", &tile, 192);
+    kg_define_tile(source, profile, &tile, type, NULL);
     define_staging(source);
     kg_accumulate(source, &pipeline);
     if (tile.item_rows == 8)
         finish_from_registers(source);
     else
-        finish_from_local(source, &tile);
+        finish_from_local(source, spec, &tile);
     kg_code(source, CL(
-        KERNEL void tiled_product(PRODUCT_PARAMETERS) {
+        KERNEL void packed_fma(PACKED_PARAMETERS) {
             local panels buffers[BUFFERS];
             if (order == 0)
                 return;
-            const uint j = own_job(first_job);
-            const operands in = {a + MEMBER(j), b + MEMBER(j), n, tile_corner(JOB(j))};
+            const uint j = own_tile(first_tile);
+            const operands in = {a + ITEM_AT(j), b + ITEM_AT(j), n, tile_corner(TILE(j))};
             sum sums[SUMS];
             accumulate(sums, buffers, &in, order, 0);
             const epilogue e = EPILOGUE(j);
@@ -187,18 +191,18 @@ void kg_tiled_product(kg_source *source, const kg_profile *profile, const void *
 
 void kg_finish_product(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    const kg_storage storage = ((const kg_product_spec *)spec)->storage;
-    begin(source, profile, storage, "finish_product",
-          &(kg_tile){KG_BLOCK / 2, KG_BLOCK / 2, 0, 8, 1}, storage == KG_DOUBLE ? 192 : 128);
+    const kg_type type = ((const kg_packed_spec *)spec)->format.type;
+    begin(source, profile, spec, "finish_product", &(kg_tile){KG_BLOCK / 2, KG_BLOCK / 2, 0, 8, 1},
+          64 + 64 * kg_words(type));
     kg_epilogue_from_registers(source);
     kg_define_text(source, "ACROSS", "(SIDE / 8)");
     kg_code(source, CL(
-        KERNEL void finish_product(PRODUCT_PARAMETERS) {
+        KERNEL void finish_product(PACKED_PARAMETERS) {
             if (order == 0)
                 return;
-            const uint j = own_job(first_job);
+            const uint j = own_tile(first_tile);
             const epilogue e = EPILOGUE(j);
-            const uint2 corner = tile_corner(JOB(j));
+            const uint2 corner = tile_corner(TILE(j));
             const uint row = corner.x + get_local_id(0) / ACROSS * 8, col = corner.y + get_local_id(0) % ACROSS * 8;
             if (col > row)
                 return;

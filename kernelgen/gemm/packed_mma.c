@@ -3,10 +3,10 @@
 #include "kernelgen/gemm/packed.h"
 #include "kernelgen/gemm/warp_tiles.h"
 
-static void define_staging(kg_source *source, kg_storage storage)
+static void define_staging(kg_source *source, kg_type type)
 {
     kg_define_text(source, "FETCH(matrix, row, k, i)",
-                   storage == KG_DOUBLE
+                   type == KG_F64
                    ? CL(
         *(global const chunk *)(matrix + (size_t)(row) * n + k + 2 * (i))
     )
@@ -16,7 +16,7 @@ static void define_staging(kg_source *source, kg_storage storage)
     kg_code(source, CL(
         typedef struct {
             global const stored *a, *b;
-            uint n, job;
+            uint n, tile;
         } operands;
 
         typedef struct {
@@ -31,8 +31,8 @@ static void define_staging(kg_source *source, kg_storage storage)
             const uint n = in->n, k = min(term, n - DEPTH);
             UNROLL for (uint i = 0; i < 4; i++) {
                 const uint row = staged_row(own_place().x, i);
-                next->left[i].whole = FETCH(in->a, job_row(in->job) + row, k, own_place().y);
-                next->right[i].whole = FETCH(in->b, job_col(in->job) + row, k, own_place().y);
+                next->left[i].whole = FETCH(in->a, tile_row(in->tile) + row, k, own_place().y);
+                next->right[i].whole = FETCH(in->b, tile_col(in->tile) + row, k, own_place().y);
             }
         }
 
@@ -43,18 +43,19 @@ static void define_staging(kg_source *source, kg_storage storage)
     ));
 }
 
-void kg_mma_product(kg_source *source, const kg_profile *profile, const void *spec)
+void kg_packed_mma(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    const kg_storage storage = ((const kg_product_spec *)spec)->storage;
-    const kg_mma *mma = kg_mma_for(profile, storage);
-    kg_begin(source, "mma_product", kg_teams_items(KG_BLOCK));
-    kg_epilogue(source, profile, storage);
-    kg_epilogue_from_local(source, mma->lanes, kg_team_columns(mma, KG_BLOCK));
-    kg_define_teams(source, profile, mma, KG_BLOCK, storage == KG_SPLIT);
-    define_staging(source, storage);
-    kg_accumulate_teams(source, profile, KG_BLOCK, storage == KG_SPLIT ? KG_RESTART_TERMS : 0);
+    const kg_format format = ((const kg_packed_spec *)spec)->format;
+    const bool split = format.storage == KG_SPLIT;
+    const kg_mma *mma = profile->units[format.type];
+    kg_begin(source, "packed_mma", kg_warp_tile_items(KG_BLOCK));
+    kg_epilogue(source, profile, spec, false);
+    kg_epilogue_from_local(source, spec, mma->lanes, kg_warp_tile_columns(mma, KG_BLOCK));
+    kg_define_warp_tiles(source, profile, mma, KG_BLOCK, split);
+    define_staging(source, format.type);
+    kg_accumulate_warp_tiles(source, profile, KG_BLOCK, split ? KG_RESTART_TERMS : 0);
     kg_code(source, CL(
-        KERNEL void mma_product(PRODUCT_PARAMETERS) {
+        KERNEL void packed_mma(PACKED_PARAMETERS) {
             local union {
                 panels buffers[BUFFERS];
                 real pieces[GROUP / LANES][16 * PITCH];
@@ -62,17 +63,17 @@ void kg_mma_product(kg_source *source, const kg_profile *profile, const void *sp
             LANE_SPACE;
             if (order == 0)
                 return;
-            const uint number = first_job + get_group_id(0);
-            const operands in = {a + MEMBER(number), b + MEMBER(number), n, JOB(number)};
+            const uint number = first_tile + get_group_id(0);
+            const operands in = {a + ITEM_AT(number), b + ITEM_AT(number), n, TILE(number)};
             sum sums[SUMS];
             accumulate(sums, shared.buffers, &in, order, lane_space);
 
             local real *piece = shared.pieces[get_local_id(0) / LANES];
             const epilogue e = EPILOGUE(number);
-            UNROLL_LANES for (uint top = 0; top < TEAM_ROWS; top += 16) {
+            UNROLL_LANES for (uint top = 0; top < WARP_ROWS; top += 16) {
                 put_sums(piece, PITCH, sums, top);
                 barrier(CLK_LOCAL_MEM_FENCE);
-                finish_piece(&e, job_row(in.job) + team_corner().x + top, job_col(in.job) + team_corner().y, piece, get_local_id(0) % LANES);
+                finish_piece(&e, tile_row(in.tile) + warp_corner().x + top, tile_col(in.tile) + warp_corner().y, piece, get_local_id(0) % LANES);
                 barrier(CLK_LOCAL_MEM_FENCE);
             }
         }

@@ -3,19 +3,31 @@
 #include "kernelgen/core/prelude.h"
 #include "kernelgen/vendor/nvidia.h"
 
-static void portable_half_conversions(kg_source *source)
+static void portable_conversions(kg_source *source, kg_type type)
 {
-    kg_code(source, CL(
-        INLINE float8 from_halves(uint4 bits) {
-            return vload_half8(0, (const half *)&bits);
-        }
+    if (type == KG_F16)
+        kg_code(source, CL(
+            INLINE float8 from_halves(uint4 bits) {
+                return vload_half8(0, (const half *)&bits);
+            }
 
-        INLINE uint4 to_halves(float8 x) {
-            uint4 bits;
-            vstore_half8(x, 0, (half *)&bits);
-            return bits;
-        }
-    ));
+            INLINE uint4 to_halves(float8 x) {
+                uint4 bits;
+                vstore_half8(x, 0, (half *)&bits);
+                return bits;
+            }
+        ));
+    else
+        kg_code(source, CL(
+            INLINE float8 from_halves(uint4 bits) {
+                return as_float8(convert_uint8(as_ushort8(bits)) << 16);
+            }
+
+            INLINE uint4 to_halves(float8 x) {
+                const uint8 bits = as_uint8(x), rounded = bits + 0x7fff + (bits >> 16 & 1);
+                return as_uint4(convert_ushort8((isnan(x) ? bits | 1 << 22 : rounded) >> 16));
+            }
+        ));
 }
 
 static void tiled_access(kg_source *source, bool split)
@@ -45,9 +57,9 @@ static void tiled_access(kg_source *source, bool split)
     ));
 }
 
-static void row_major_access(kg_source *source, bool f64)
+static void row_major_access(kg_source *source, kg_type type)
 {
-    kg_type(source, "stored", f64);
+    kg_define_type(source, "stored", type);
     kg_code(source, CL(
         INLINE real8 load8(global const stored *matrix, uint n, uint row, uint col) {
             return to_real8(*(global const stored8 *)(matrix + (size_t)row * n + col));
@@ -59,15 +71,13 @@ static void row_major_access(kg_source *source, bool f64)
     ));
 }
 
-void kg_storage_access(kg_source *source, const kg_profile *profile, kg_storage storage)
+void kg_storage_access(kg_source *source, const kg_profile *profile, kg_format format)
 {
-    if (storage >= KG_SINGLE) {
-        row_major_access(source, storage == KG_DOUBLE);
+    if (kg_bytes(format.type) > 2) {
+        row_major_access(source, format.type);
         return;
     }
-    if (profile->nvidia_sm >= 80 && !profile->emulated)
-        kg_nvidia_half_conversions(source);
-    else
-        portable_half_conversions(source);
-    tiled_access(source, storage == KG_SPLIT);
+    if (!kg_nvidia_pair_conversions(source, profile, format.type))
+        portable_conversions(source, format.type);
+    tiled_access(source, format.storage == KG_SPLIT);
 }

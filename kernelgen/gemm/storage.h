@@ -1,21 +1,25 @@
-/* How the workspace holds a symmetric matrix: whole, and padded with zeros to an order n that is
- * a multiple of KG_BLOCK.
+/* How a matrix lies in memory.
  *
- * Singles and doubles are row-major. Halves lie in tiles of 128 rows by 64 columns, with the eight
- * 16-byte chunks of each row swizzled as matrix units read them, so that one plain copy loads a
- * tile. A split matrix follows each tile with a tile of what rounding left over. */
+ * A packed matrix is padded with zeros to sides that are multiples of KG_BLOCK. In f32 and f64 it
+ * is row-major. Types of 16 bits lie in tiles of 128 rows by 64 columns, with the eight 16-byte
+ * chunks of each row swizzled as matrix units read them, so that one plain copy loads a tile. A
+ * split matrix is in f16, and follows each tile with a tile of what rounding left over (Markidis
+ * and others, "NVIDIA Tensor Core programmability, performance and precision", 2018). */
 #ifndef KG_GEMM_STORAGE_H
 #define KG_GEMM_STORAGE_H
 
-#include "kernelgen/core/source.h"
+#include "kernelgen/core/type.h"
 
 typedef enum kg_storage {
-    KG_HALF,
-    KG_SPLIT,
-    KG_SINGLE,
-    KG_DOUBLE,
-    KG_STORAGES
+    KG_STRIDED,
+    KG_PACKED,
+    KG_SPLIT
 } kg_storage;
+
+typedef struct kg_format {
+    kg_type type;
+    kg_storage storage;
+} kg_format;
 
 enum {
     KG_BLOCK = 128
@@ -26,12 +30,13 @@ static inline size_t kg_padded(size_t order)
     return (order + KG_BLOCK - 1) / KG_BLOCK * KG_BLOCK;
 }
 
-static inline size_t kg_storage_bytes(kg_storage storage, size_t n)
+static inline size_t kg_entry_bytes(kg_format format)
 {
-    return n * n * (storage == KG_HALF ? 2 : storage == KG_DOUBLE ? 8 : 4);
+    return (size_t)kg_bytes(format.type) * (format.storage == KG_SPLIT ? 2 : 1);
 }
 
-/* Defines `stored`, and load8 and store8 for columns that are multiples of 8. Needs `real`. */
-void kg_storage_access(kg_source *source, const kg_profile *profile, kg_storage storage);
+/* For a format that is not strided: defines `stored`, and load8 and store8 for columns that are
+ * multiples of 8. Their `n` is the padded length of a row. Needs `real`. */
+void kg_storage_access(kg_source *source, const kg_profile *profile, kg_format format);
 
 #endif

@@ -8,7 +8,7 @@
 #ifndef KG_GEMM_STRIDED_H
 #define KG_GEMM_STRIDED_H
 
-#include "kernelgen/gemm/element.h"
+#include "kernelgen/core/type.h"
 #include "kernelgen/gemm/tile.h"
 
 /* The bits of the argument `form`. */
@@ -22,37 +22,36 @@ enum {
     KG_QUARTERS = 64 /* tiles go in fours, in the order of tiles with twice their sides */
 };
 
-typedef struct kg_general_spec {
-    kg_element element;
+typedef struct kg_strided_spec {
+    kg_type type;
     kg_tile tile;
     unsigned on_matrix_units;
     unsigned one_step; /* the tile's depth is all that there is */
-} kg_general_spec;
+} kg_strided_spec;
 
 /* A group takes a tile, through local memory. */
-kg_generator kg_tiled_general;
-size_t kg_tiled_general_bytes(const kg_general_spec *spec);
+kg_generator kg_strided_tiled;
+size_t kg_strided_tiled_bytes(const kg_strided_spec *spec);
 
 /* The same for f16 and bf16 on matrix units. Its tiles are square, and it computes all of them. */
-kg_generator kg_mma_general;
+kg_generator kg_strided_mma;
 
 /* The instruction that on_matrix_units stands for, or NULL. Singles go through the one for
  * doubles, which rounds nothing until the end. */
-const kg_mma *kg_general_mma(const kg_profile *profile, kg_element element);
+const kg_mma *kg_strided_instruction(const kg_profile *profile, kg_type element);
 
-static inline bool kg_sums_in_f64(const kg_general_spec *spec)
+static inline kg_type kg_strided_sums(const kg_strided_spec *spec)
 {
-    return spec->element == KG_ELEMENT_F64 ||
-           (spec->element == KG_ELEMENT_F32 && spec->on_matrix_units);
+    return spec->type == KG_F32 && spec->on_matrix_units ? KG_F64 : kg_sum_type(spec->type);
 }
 
 /* A lane takes each column of a tile, and shuffles bring it the rows of X. Only the tile's rows and
  * columns count, and there are at most kg_shuffle_width of the latter. */
-kg_generator kg_shuffled_general;
+kg_generator kg_strided_shuffled;
 unsigned kg_shuffle_width(const kg_profile *profile);
 
 /* An item takes a tile of one entry. */
-kg_generator kg_plain_general;
+kg_generator kg_strided_plain;
 
 /* For the last two. */
 unsigned kg_untiled_group_size(const kg_profile *profile);

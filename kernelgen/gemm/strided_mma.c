@@ -38,7 +38,7 @@ static void define_fetch(kg_source *source)
             const bool mirrored = m->symmetric && k >= m->first + SIDE;
             const bool by_rows = to->by_rows = m->along_terms != mirrored;
             const uint2 first = own_place(by_rows) * (uint2)(4, 8) + (uint2)(0, k);
-            if (((size_t)m->at / sizeof(stored) | m->leading) % 4 || (m->first + SIDE > m->count && m->count % 4) || k + DEPTH > depth ||
+            if (((size_t)m->at / sizeof(element) | m->leading) % 4 || (m->first + SIDE > m->count && m->count % 4) || k + DEPTH > depth ||
                 (m->symmetric && !mirrored && k + DEPTH > m->first)) {
                 fetch_entries(to, m, first, depth);
                 return;
@@ -92,11 +92,11 @@ static void define_stage(kg_source *source)
     ));
 }
 
-/* Each round takes 16 rows of every team through local memory, so that C is written along lines. */
+/* Each round takes 16 rows of every warp through local memory, so that C is written along lines. */
 static void define_finish(kg_source *source)
 {
     kg_define_text(source, "PITCH", "(SIDE + 4)");
-    kg_define_text(source, "LINES", "(SIDE / TEAM_ROWS * 16)");
+    kg_define_text(source, "LINES", "(SIDE / WARP_ROWS * 16)");
     kg_code(source, CL(
         INLINE uint tile_row(uint staged) {
             const uint slot = staged / SPACING / INTERLEAVED * SPACING + staged % SPACING;
@@ -106,7 +106,7 @@ static void define_finish(kg_source *source)
         INLINE void finish_four(const operands *in, uint row, uint slot, local const real *line) {
             union {
                 ushort4 whole;
-                stored parts[4];
+                element parts[4];
             } four;
             global ushort4 *at = (global ushort4 *)result_at(in, row, 4 * slot);
             const bool whole = in->c_across == 1 && (size_t)at % 8 == 0 && is_inside(in, row, 4 * slot + 3);
@@ -124,12 +124,12 @@ static void define_finish(kg_source *source)
 
         INLINE void finish(const operands *in, const sum *sums, local real *lines) {
             const uint2 place = own_place(false);
-            UNROLL_LANES for (uint top = 0; top < TEAM_ROWS; top += 16) {
-                put_sums(lines + team_corner().x / TEAM_ROWS * 16 * PITCH + team_corner().y, PITCH, sums, top);
+            UNROLL_LANES for (uint top = 0; top < WARP_ROWS; top += 16) {
+                put_sums(lines + warp_corner().x / WARP_ROWS * 16 * PITCH + warp_corner().y, PITCH, sums, top);
                 barrier(CLK_LOCAL_MEM_FENCE);
                 for (uint i = 0; i < LINES; i += 8) {
                     const uint line = i + place.y;
-                    finish_four(in, tile_row(line / 16 * TEAM_ROWS + top + line % 16), place.x, lines + line * PITCH);
+                    finish_four(in, tile_row(line / 16 * WARP_ROWS + top + line % 16), place.x, lines + line * PITCH);
                 }
                 barrier(CLK_LOCAL_MEM_FENCE);
             }
@@ -137,18 +137,19 @@ static void define_finish(kg_source *source)
     ));
 }
 
-void kg_mma_general(kg_source *source, const kg_profile *profile, const void *spec)
+void kg_strided_mma(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    const kg_general_spec *general = spec;
+    const kg_strided_spec *general = spec;
     const unsigned side = general->tile.rows;
-    kg_begin_general(source, general, "mma_general", kg_teams_items(side));
-    kg_define_teams(source, profile, kg_general_mma(profile, general->element), side, false);
+    kg_begin_strided(source, general, "strided_mma", kg_warp_tile_items(side));
+    kg_define_warp_tiles(source, profile, kg_strided_instruction(profile, general->type), side,
+                         false);
     define_fetch(source);
     define_stage(source);
-    kg_accumulate_teams(source, profile, side, 0);
+    kg_accumulate_warp_tiles(source, profile, side, 0);
     define_finish(source);
     kg_code(source, CL(
-        KERNEL void mma_general(GENERAL_PARAMETERS) {
+        KERNEL void strided_mma(STRIDED_PARAMETERS) {
             local union {
                 panels buffers[BUFFERS];
                 real lines[LINES * PITCH];

@@ -6,7 +6,7 @@ static void define_matrices(kg_source *source)
 {
     kg_code(source, CL(
         typedef struct {
-            global const stored *at;
+            global const element *at;
             ulong leading;
             uint first, count; /* the tile's first row, and the matrix's rows */
             bool along_terms;  /* its lines in memory are rows */
@@ -16,13 +16,13 @@ static void define_matrices(kg_source *source)
         typedef struct {
             operand x, y;
             uint depth;
-            global stored *c;
+            global element *c;
             ulong c_down, c_across;
             real alpha, beta;
         } operands;
 
         /* Rows count from the tile's first. Outside the matrix, entries are 0. */
-        INLINE stored entry(const operand *m, uint row, uint term, uint depth) {
+        INLINE element entry(const operand *m, uint row, uint term, uint depth) {
             row += m->first;
             const bool by_rows = m->along_terms != (m->symmetric && term > row);
             return row < m->count && term < depth ? m->at[(by_rows ? row : term) * m->leading + (by_rows ? term : row)] : 0;
@@ -32,15 +32,15 @@ static void define_matrices(kg_source *source)
             return in->x.first + row < in->x.count && in->y.first + column < in->y.count;
         }
 
-        INLINE global stored *result_at(const operands *in, uint row, uint column) {
+        INLINE global element *result_at(const operands *in, uint row, uint column) {
             return in->c + row * in->c_down + column * in->c_across;
         }
 
-        INLINE stored old_result(const operands *in, uint row, uint column) {
+        INLINE element old_result(const operands *in, uint row, uint column) {
             return in->beta != 0 && is_inside(in, row, column) ? *result_at(in, row, column) : 0;
         }
 
-        INLINE stored blend(const operands *in, real sum, stored old) {
+        INLINE element blend(const operands *in, real sum, element old) {
             return narrow(in->alpha * sum + in->beta * widen(old));
         }
     ));
@@ -73,24 +73,24 @@ static void define_placing(kg_source *source)
     ));
 }
 
-void kg_begin_general(kg_source *source, const kg_general_spec *spec, const char *name,
+void kg_begin_strided(kg_source *source, const kg_strided_spec *spec, const char *name,
                       unsigned group_size)
 {
     kg_begin(source, name, group_size);
-    kg_type(source, "real", kg_sums_in_f64(spec));
-    kg_define_element(source, spec->element);
+    kg_define_type(source, "real", kg_strided_sums(spec));
+    kg_define_element(source, spec->type);
     kg_define(source, "TILE_ROWS", spec->tile.rows);
     kg_define(source, "TILE_COLUMNS", spec->tile.columns);
     kg_define(source, "X_SYMMETRIC", KG_X_SYMMETRIC);
     kg_define(source, "Y_SYMMETRIC", KG_Y_SYMMETRIC);
     kg_define(source, "X_BY_ROWS", KG_X_BY_ROWS);
     kg_define(source, "Y_BY_ROWS", KG_Y_BY_ROWS);
-    kg_define_text(source, "GENERAL_PARAMETERS",
+    kg_define_text(source, "STRIDED_PARAMETERS",
                    CL(
         uint rows, uint columns, uint depth, uint form, real alpha, real beta,
-        global const stored *x, ulong x_offset, ulong x_leading, ulong x_stride,
-        global const stored *y, ulong y_offset, ulong y_leading, ulong y_stride,
-        global stored *c, ulong c_offset, ulong c_down, ulong c_across, ulong c_stride,
+        global const element *x, ulong x_offset, ulong x_leading, ulong x_stride,
+        global const element *y, ulong y_offset, ulong y_leading, ulong y_stride,
+        global element *c, ulong c_offset, ulong c_down, ulong c_across, ulong c_stride,
         ulong first_tile, uint tiles
     ));
     define_matrices(source);

@@ -4,9 +4,9 @@
 
 #include "kernelgen/gemm/strided.h"
 
-/* Begins the kernel. Defines `real`, the element's access, GENERAL_PARAMETERS, and OPERANDS,
+/* Begins the kernel. Defines `real`, the element's access, STRIDED_PARAMETERS, and OPERANDS,
  * which fills `operands` for the `place` that locate gave a tile. */
-void kg_begin_general(kg_source *source, const kg_general_spec *spec, const char *name,
+void kg_begin_strided(kg_source *source, const kg_strided_spec *spec, const char *name,
                       unsigned group_size);
 
 #endif

@@ -5,8 +5,8 @@ static void define_pieces(kg_source *source)
     kg_define_text(source, "PIECES(side)", "((side) * DEPTH / WIDTH / GROUP)");
     kg_code(source, CL(
         typedef union {
-            JOIN(stored, WIDTH) whole;
-            stored parts[WIDTH];
+            JOIN(element, WIDTH) whole;
+            element parts[WIDTH];
         } piece;
 
         /* Steps before the term `until` only need to move `at` on. */
@@ -42,7 +42,7 @@ static void define_fetch(kg_source *source)
             UNROLL_ON_GPU for (uint i = 0; i < PIECES(side); i++) {
                 const uint2 place = own + piece_place(i * GROUP, side, by_rows);
                 const uint end = place.x < ends.x ? ends.y : 0;
-                global const stored *direct = m->at + index_of(m, place), *mirror = m->at + index_of(m, place.yx);
+                global const element *direct = m->at + index_of(m, place), *mirror = m->at + index_of(m, place.yx);
                 UNROLL for (uint e = 0; e < WIDTH; e++) {
                     const bool mirrored = m->symmetric && m->along_terms == (place.y + e > place.x);
                     to[i].parts[e] = place.y + e < end ? *(mirrored ? mirror + e * m->leading : direct + e) : 0;
@@ -54,7 +54,7 @@ static void define_fetch(kg_source *source)
         INLINE void aim(cursor *c, piece *to, const operand *m, uint side, uint k, uint depth) {
             const bool mirrored = m->symmetric && k >= m->first + side, by_rows = m->along_terms != mirrored;
             const uint2 own = (by_rows ? (uint2)(m->first, k) : (uint2)(k, m->first)) + piece_place(get_local_id(0), side, by_rows);
-            const bool regular = ((size_t)m->at / sizeof(stored) | m->leading) % WIDTH == 0 && m->first + side <= m->count;
+            const bool regular = ((size_t)m->at / sizeof(element) | m->leading) % WIDTH == 0 && m->first + side <= m->count;
             c->at = FIRST_POSITION(m) + index_of(m, own);
             c->until = !regular ? 0 : (m->symmetric && !mirrored ? min(m->first, depth) : depth) / DEPTH * DEPTH;
             c->by_rows = by_rows;
@@ -124,9 +124,9 @@ static void define_stage(kg_source *source)
     ));
 }
 
-void kg_general_staging(kg_source *source, bool by_index)
+void kg_strided_staging(kg_source *source, bool by_index)
 {
-    kg_define_text(source, "position", by_index ? "ulong" : "global const stored *");
+    kg_define_text(source, "position", by_index ? "ulong" : "global const element *");
     kg_define_text(source, "FIRST_POSITION(m)", by_index ? "0" : "(m)->at");
     kg_define_text(source, "ORIGIN(m)", by_index ? "(m)->at" : "0");
     define_pieces(source);
@@ -138,7 +138,7 @@ void kg_one_step_staging(kg_source *source)
 {
     kg_code(source, CL(
         typedef struct {
-            stored x[GROUP], y[GROUP];
+            element x[GROUP], y[GROUP];
             const operands *in;
         } fetched;
 
@@ -148,11 +148,11 @@ void kg_one_step_staging(kg_source *source)
             return !m->symmetric ? ~0u : m->along_terms ? ~0u << item : ~0u >> (31 - item);
         }
 
-        INLINE void fetch_lines(stored *to, const operand *m, uint depth) {
+        INLINE void fetch_lines(element *to, const operand *m, uint depth) {
             const uint item = get_local_id(0), rows = min(m->count - m->first, (uint)GROUP);
             const uint lines = m->along_terms ? rows : depth, length = m->along_terms ? depth : rows;
             const uint wanted = item < length && lines > 0 ? stored_lines(m) & ~0u >> (32 - lines) : 0;
-            global const stored *at = m->at + m->first * (m->along_terms ? m->leading : 1) + item;
+            global const element *at = m->at + m->first * (m->along_terms ? m->leading : 1) + item;
             UNROLL_ON_GPU for (uint i = 0; i < GROUP; i++, at += m->leading)
                 to[i] = wanted >> i & 1 ? *at : 0;
         }
@@ -163,7 +163,7 @@ void kg_one_step_staging(kg_source *source)
             fetch_lines(next->y, &in->y, in->depth);
         }
 
-        INLINE void stage_lines(local real *panel, const stored *from, const operand *m) {
+        INLINE void stage_lines(local real *panel, const element *from, const operand *m) {
             const uint item = get_local_id(0), pitch = GROUP + PADDING, wanted = stored_lines(m);
             if (m->symmetric || !m->along_terms) {
                 UNROLL_ON_GPU for (uint i = 0; i < GROUP; i++)

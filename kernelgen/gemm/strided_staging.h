@@ -8,7 +8,7 @@
  * SPAN. An item fetches pieces of WIDTH entries along the operand's lines in memory. Where those
  * are rows, SPAN items share each, and staging transposes. It keeps its place by index or by
  * pointer. */
-void kg_general_staging(kg_source *source, bool by_index);
+void kg_strided_staging(kg_source *source, bool by_index);
 
 /* The same for a tile whose sides, depth and items are all 32, and that takes one step. Each item
  * fetches one entry of every line, and a symmetric operand's triangle is staged twice. */

@@ -5,16 +5,12 @@
 #include "kernelgen/gemm/strided_staging.h"
 #include "kernelgen/vendor/registers.h"
 
-const kg_mma *kg_general_mma(const kg_profile *profile, kg_element element)
+const kg_mma *kg_strided_instruction(const kg_profile *profile, kg_type type)
 {
-    /* The caller's entries are not scaled, and units that flush would lose the small ones. */
-    if (element >= KG_ELEMENT_F16 && profile->units_flush_subnormals)
-        return NULL;
-    if (element == KG_ELEMENT_BF16)
-        return profile->units.bf16;
-    if (element == KG_ELEMENT_F16)
-        return profile->units.f16;
-    return profile->has_f64 && kg_tile_takes(profile->units.f64) ? profile->units.f64 : NULL;
+    if (kg_bytes(type) == 2)
+        return kg_loses_subnormals(profile, type) ? NULL : profile->units[type];
+    return profile->has_f64 && kg_tile_takes(profile->units[KG_F64]) ? profile->units[KG_F64]
+                                                                     : NULL;
 }
 
 /* The slices' sums meet in local memory, where all items share the work of adding them. */
@@ -27,7 +23,7 @@ static void finish_from_slices(kg_source *source)
                 scratch[((own_slice() * ROWS + own_row(i / 8)) * COLUMNS + own_column(i % 8)) / RUN] = ((run *)sums)[i / RUN];
             barrier(CLK_LOCAL_MEM_FENCE);
             const uint item = get_local_id(0), top = item / COLUMNS, column = item % COLUMNS;
-            stored old[SHARE];
+            element old[SHARE];
             UNROLL for (uint i = 0; i < SHARE; i++)
                 old[i] = old_result(in, top + i * (GROUP / COLUMNS), column);
             UNROLL for (uint i = 0; i < SHARE; i++) {
@@ -45,8 +41,8 @@ static void finish_from_registers(kg_source *source)
 {
     kg_code(source, CL(
         typedef union {
-            JOIN(stored, RUN) whole;
-            stored parts[RUN];
+            JOIN(element, RUN) whole;
+            element parts[RUN];
         } result_run;
 
         /* Four rows are read before any is written, so that their loads overlap. The other sums then move up,
@@ -55,7 +51,7 @@ static void finish_from_registers(kg_source *source)
             const ulong across = COLUMNS == 8 ? in->c_across : 1;
             UNROLL_ON_GPU for (uint top = 0; top < SUMS; top += 4) {
                 result_run runs[32 / RUN];
-                global stored *lines[4];
+                global element *lines[4];
                 int ends[4];
                 UNROLL for (uint i = 0; i < 4; i++) {
                     lines[i] = in->c + own_row(top + i) * in->c_down + own_column(0) * across;
@@ -84,7 +80,7 @@ static void finish_from_registers(kg_source *source)
         }
 
         INLINE void finish(const operands *in, sum *sums, local run *scratch) {
-            const bool aligned = in->c_across == 1 && ((size_t)in->c / sizeof(stored) | in->c_down) % RUN == 0;
+            const bool aligned = in->c_across == 1 && ((size_t)in->c / sizeof(element) | in->c_down) % RUN == 0;
             if (aligned && is_inside(in, ROWS - 1, COLUMNS - 1))
                 finish_rows(in, sums, true);
             else
@@ -98,27 +94,27 @@ static size_t scratch_reals(const kg_tile *tile)
     return tile->slices > 1 ? (size_t)tile->rows * tile->columns * tile->slices : 4;
 }
 
-size_t kg_tiled_general_bytes(const kg_general_spec *spec)
+size_t kg_strided_tiled_bytes(const kg_strided_spec *spec)
 {
-    const bool f64 = kg_sums_in_f64(spec);
-    const size_t panels = kg_tile_bytes(&spec->tile, f64);
-    const size_t scratch = scratch_reals(&spec->tile) * (f64 ? 8 : 4);
+    const kg_type type = kg_strided_sums(spec);
+    const size_t panels = kg_tile_bytes(&spec->tile, type);
+    const size_t scratch = scratch_reals(&spec->tile) * kg_bytes(type);
     return panels > scratch ? panels : scratch;
 }
 
-static kg_pipeline pipeline_for(const kg_profile *profile, const kg_general_spec *spec)
+static kg_pipeline pipeline_for(const kg_profile *profile, const kg_strided_spec *spec)
 {
     const kg_tile *tile = &spec->tile;
-    const bool f64 = kg_sums_in_f64(spec);
+    const kg_type type = kg_strided_sums(spec);
     /* Slices shorten the sums already, and a GPU's item with 64, or with few registers, has no room
      * for their totals. */
     const bool restarts =
-        !f64 && !spec->on_matrix_units && !spec->one_step && tile->slices == 1 &&
-        (profile->is_cpu || (tile->item_rows < 8 && !kg_is_cramped(profile, false)));
+        type == KG_F32 && !spec->on_matrix_units && !spec->one_step && tile->slices == 1 &&
+        (profile->is_cpu || (tile->item_rows < 8 && !kg_is_cramped(profile, type)));
     const bool prefetches = !profile->is_cpu && !spec->one_step;
     /* The smallest tiles hide their barriers better by leaving room for more groups. */
     const bool doubled = prefetches && tile->columns > 8 && kg_tile_items(tile) > 32 &&
-                         2 * kg_tile_bytes(tile, f64) <= profile->local_bytes;
+                         2 * kg_tile_bytes(tile, type) <= profile->local_bytes;
     return (kg_pipeline){
         .buffers = doubled ? 2 : 1,
         .restart = !restarts         ? 0
@@ -130,17 +126,18 @@ static kg_pipeline pipeline_for(const kg_profile *profile, const kg_general_spec
     };
 }
 
-void kg_tiled_general(kg_source *source, const kg_profile *profile, const void *spec)
+void kg_strided_tiled(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    const kg_general_spec *general = spec;
+    const kg_strided_spec *general = spec;
     const kg_tile *tile = &general->tile;
-    const bool f64 = kg_sums_in_f64(general);
-    const kg_mma *mma = general->on_matrix_units ? kg_general_mma(profile, general->element) : NULL;
-    const unsigned width = general->element == KG_ELEMENT_F64 ? kg_tile_run(profile, f64, mma) : 4;
+    const kg_type type = kg_strided_sums(general);
+    const kg_mma *mma =
+        general->on_matrix_units ? kg_strided_instruction(profile, general->type) : NULL;
+    const unsigned width = general->type == KG_F64 ? kg_tile_run(profile, type, mma) : 4;
     const unsigned span = mma && tile->item_rows == 8 ? 2 : 4;
     const kg_pipeline pipeline = pipeline_for(profile, general);
-    kg_begin_general(source, general, "tiled_general", kg_tile_items(tile));
-    kg_reserve_registers(source, profile, 8 * tile->item_rows * (f64 ? 2 : 1) + 112);
+    kg_begin_strided(source, general, "strided_tiled", kg_tile_items(tile));
+    kg_reserve_registers(source, profile, 8 * tile->item_rows * kg_words(type) + 112);
     /* A CPU gains little from unrolled staging, and its compiler takes several times as long. */
     kg_define_text(source, "UNROLL_ON_GPU",
                    profile->is_cpu || profile->emulated ? "_Pragma(\"nounroll\")" : "UNROLL");
@@ -152,22 +149,21 @@ void kg_tiled_general(kg_source *source, const kg_profile *profile, const void *
     kg_define(source, "C_UPPER", KG_C_UPPER);
     kg_define_text(source, "PASTE(type, width)", "type##width");
     kg_define_text(source, "JOIN(type, width)", "PASTE(type, width)");
-    kg_define_tile(source, profile, tile, f64, mma);
+    kg_define_tile(source, profile, tile, type, mma);
     /* Intel's compiler crashes on a pointer. On an H100 that is the faster, but for widened
      * singles. */
-    const bool by_index =
-        profile->vendor == KG_INTEL || (mma && general->element == KG_ELEMENT_F32);
+    const bool by_index = profile->vendor == KG_INTEL || (mma && general->type == KG_F32);
     if (general->one_step)
         kg_one_step_staging(source);
     else
-        kg_general_staging(source, by_index);
+        kg_strided_staging(source, by_index);
     kg_accumulate(source, &pipeline);
     if (tile->slices > 1)
         finish_from_slices(source);
     else
         finish_from_registers(source);
     kg_code(source, CL(
-        KERNEL void tiled_general(GENERAL_PARAMETERS) {
+        KERNEL void strided_tiled(STRIDED_PARAMETERS) {
             local run shared[(SCRATCH * sizeof(real) > BUFFERS * sizeof(panels) ? SCRATCH * sizeof(real) : BUFFERS * sizeof(panels)) / sizeof(run)]
                 __attribute__((aligned(32)));
             LANE_SPACE;

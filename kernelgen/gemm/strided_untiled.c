@@ -11,12 +11,12 @@ unsigned kg_untiled_group_size(const kg_profile *profile)
 
 unsigned kg_shuffle_width(const kg_profile *profile)
 {
-    return kg_group_size(profile, profile->lanes && profile->lanes < KG_WIDEST_TEAM
+    return kg_group_size(profile, profile->lanes && profile->lanes < KG_WIDEST_SEGMENT
                                       ? profile->lanes
-                                      : KG_WIDEST_TEAM);
+                                      : KG_WIDEST_SEGMENT);
 }
 
-void kg_team_product(kg_source *source)
+void kg_shuffle_product(kg_source *source)
 {
     kg_code(source, CL(
         real sums[TILE_ROWS];
@@ -36,33 +36,33 @@ void kg_team_product(kg_source *source)
     ));
 }
 
-void kg_shuffled_general(kg_source *source, const kg_profile *profile, const void *spec)
+void kg_strided_shuffled(kg_source *source, const kg_profile *profile, const void *spec)
 {
     kg_profile with_lanes = *profile;
     with_lanes.lanes = profile->lanes ? profile->lanes : kg_shuffle_width(profile);
     with_lanes.emulated |= !profile->lanes;
-    kg_begin_general(source, spec, "shuffled_general", kg_untiled_group_size(profile));
-    const kg_tile *tile = &((const kg_general_spec *)spec)->tile;
+    kg_begin_strided(source, spec, "strided_shuffled", kg_untiled_group_size(profile));
+    const kg_tile *tile = &((const kg_strided_spec *)spec)->tile;
     kg_reserve_registers(source, profile,
-                         (kg_sums_in_f64(spec) ? 2 : 1) * (2 * tile->rows + tile->columns) * 3);
-    kg_lanes(source, &with_lanes, kg_sums_in_f64(spec));
+                         kg_words(kg_strided_sums(spec)) * (2 * tile->rows + tile->columns) * 3);
+    kg_lanes(source, &with_lanes, kg_strided_sums(spec));
     kg_define_text(source, "X(i, k)", "widen(entry(&in.x, i, k, depth))");
     kg_define_text(source, "Y(k)", "widen(entry(&in.y, lane, k, depth))");
     kg_code(source, CL(
-        KERNEL void shuffled_general(GENERAL_PARAMETERS) {
+        KERNEL void strided_shuffled(STRIDED_PARAMETERS) {
             LANE_SPACE;
             if (rows == 0)
                 return;
             const uint tile = get_global_id(0) / TILE_COLUMNS, lane = get_local_id(0) % TILE_COLUMNS;
             const uint first_lane = get_local_id(0) % LANES - lane;
-            /* Teams past the last tile repeat it, because every lane must reach the shuffles. */
+            /* Segments past the last tile repeat it, because every lane must reach the shuffles. */
             const uint3 place = locate(first_tile + min(tile, tiles - 1), rows, columns, 0);
             const operands in = OPERANDS;
     ));
-    kg_team_product(source);
+    kg_shuffle_product(source);
     kg_code(source, CL(
             if (tile < tiles) {
-                stored old[TILE_ROWS];
+                element old[TILE_ROWS];
                 UNROLL for (uint i = 0; i < TILE_ROWS; i++)
                     old[i] = old_result(&in, i, lane);
                 UNROLL for (uint i = 0; i < TILE_ROWS; i++)
@@ -73,11 +73,11 @@ void kg_shuffled_general(kg_source *source, const kg_profile *profile, const voi
     ));
 }
 
-void kg_plain_general(kg_source *source, const kg_profile *profile, const void *spec)
+void kg_strided_plain(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_begin_general(source, spec, "plain_general", kg_untiled_group_size(profile));
+    kg_begin_strided(source, spec, "strided_plain", kg_untiled_group_size(profile));
     kg_code(source, CL(
-        KERNEL void plain_general(GENERAL_PARAMETERS) {
+        KERNEL void strided_plain(STRIDED_PARAMETERS) {
             if (get_global_id(0) >= tiles)
                 return;
             const ulong tile = first_tile + get_global_id(0);

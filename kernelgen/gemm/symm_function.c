@@ -41,15 +41,15 @@ static void define_access(kg_source *source, const kg_symm_function *f)
     kg_define_text(source, "FINISH(i, j, sum)",
                    "finish(c, c_leading, i, j, depth ? alpha * (sum) : 0, beta)");
     kg_code(source, CL(
-        INLINE real a_entry(A_SPACE const stored *a, size_t leading, uint i, uint j) {
+        INLINE real a_entry(A_SPACE const element *a, size_t leading, uint i, uint j) {
             return max(i, j) < ORDER ? widen(a[LINE(i, j) * leading + PLACE(i, j)]) : 0;
         }
 
-        INLINE real b_entry(B_SPACE const stored *b, size_t leading, uint i, uint j) {
+        INLINE real b_entry(B_SPACE const element *b, size_t leading, uint i, uint j) {
             return i < ROWS && j < COLUMNS ? widen(b[i * leading + j]) : 0;
         }
 
-        INLINE void finish(C_SPACE stored *c, size_t leading, uint i, uint j, real product, real beta) {
+        INLINE void finish(C_SPACE element *c, size_t leading, uint i, uint j, real product, real beta) {
             if (i < ROWS && j < COLUMNS)
                 c[i * leading + j] = narrow(beta == 0 ? product : product + beta * widen(c[i * leading + j]));
         }
@@ -104,16 +104,14 @@ static unsigned write_for_work_group(kg_source *source, const kg_symm_function *
     return high * (terms | 1) + terms * wide;
 }
 
-/* The lanes form teams as wide as C, which take its tiles in turn. */
+/* The lanes form segments as wide as C, which take its tiles in turn. */
 static void write_on_shuffles(kg_source *source, const kg_profile *profile,
                               const kg_symm_function *f)
 {
-    unsigned width = at_most(profile->lanes, KG_WIDEST_TEAM);
+    unsigned width = at_most(profile->lanes, KG_WIDEST_SEGMENT);
     while (width / 2 >= f->columns)
         width /= 2;
-    const unsigned most_rows = profile->registers >= 255      ? 16
-                               : f->element == KG_ELEMENT_F64 ? 4
-                                                              : 8;
+    const unsigned most_rows = profile->registers >= 255 ? 16 : f->type == KG_F64 ? 4 : 8;
     kg_define(source, "TILE_COLUMNS", width);
     kg_define(source, "TILE_ROWS", at_most(shares(f->rows, profile->lanes / width), most_rows));
     kg_define_text(source, "X(i, k)", "LEFT(top + i, k)");
@@ -125,7 +123,7 @@ static void write_on_shuffles(kg_source *source, const kg_profile *profile,
             for (uint side = 0; side < COLUMNS; side += TILE_COLUMNS) {
                 const uint top = band + item / TILE_COLUMNS * TILE_ROWS;
     ));
-    kg_team_product(source);
+    kg_shuffle_product(source);
     kg_code(source, CL(
                 UNROLL for (uint i = 0; i < TILE_ROWS; i++)
                     FINISH(top + i, side + lane, sums[i]);
@@ -164,17 +162,17 @@ static void write_either(kg_source *source, const kg_profile *profile, const kg_
 
 static size_t write_body(kg_source *source, const kg_profile *profile, const kg_symm_function *f)
 {
-    const bool f64 = f->element == KG_ELEMENT_F64;
+    const kg_type type = kg_sum_type(f->type);
     const bool shuffles = !f->whole_group && f->items == profile->lanes;
     kg_begin(source, f->name, f->items);
-    kg_type(source, "real", f64);
-    kg_define_element(source, f->element);
+    kg_define_type(source, "real", type);
+    kg_define_element(source, f->type);
     if (shuffles)
-        kg_lanes(source, profile, f64);
+        kg_lanes(source, profile, type);
     define_access(source, f);
     kg_code(source, CL(
-        INLINE void product(real alpha, A_SPACE const stored *a, uint a_leading, B_SPACE const stored *b, uint b_leading,
-                            real beta, C_SPACE stored *c, uint c_leading, local real *scratch) {
+        INLINE void product(real alpha, A_SPACE const element *a, uint a_leading, B_SPACE const element *b, uint b_leading,
+                            real beta, C_SPACE element *c, uint c_leading, local real *scratch) {
             const uint item = (uint)((get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0)) % ITEMS;
             const uint depth = alpha == 0 ? 0 : ORDER;
     ));
@@ -188,7 +186,7 @@ static size_t write_body(kg_source *source, const kg_profile *profile, const kg_
     else
         write_apart(source);
     kg_code(source, CL(}));
-    return (size_t)scratch * (f64 ? 8 : 4);
+    return (size_t)scratch * kg_bytes(type);
 }
 
 typedef enum name_use {
@@ -229,9 +227,9 @@ size_t kg_write_symm_function(kg_source *source, const kg_profile *profile,
     kg_source_free(&body);
 
     /* After the macros are gone, so that the function may have the name of one. */
-    const char *real = function->element == KG_ELEMENT_F64 ? "double" : "float";
-    const char *stored = kg_element_storage(function->element);
-    const char *type = function->element == KG_ELEMENT_F16 ? "half" : stored;
+    const char *real = KG_TYPE_FACTS[kg_sum_type(function->type)].scalar;
+    const char *element = KG_TYPE_FACTS[function->type].scalar;
+    const char *type = function->type == KG_F16 ? "half" : element;
     const char *a = function->is_local[0] ? "local" : "global";
     const char *b = function->is_local[1] ? "local" : "global";
     const char *c = function->is_local[2] ? "local" : "global";
@@ -243,6 +241,6 @@ size_t kg_write_symm_function(kg_source *source, const kg_profile *profile,
     kg_print(source,
              "    %s_product(alpha, (%s const %s *)a, a_leading, (%s const %s *)b, b_leading,\n"
              "        beta, (%s %s *)c, c_leading, scratch);\n}\n",
-             function->name, a, stored, b, stored, c, stored);
+             function->name, a, element, b, element, c, element);
     return local_bytes;
 }

@@ -2,12 +2,12 @@
 #ifndef KG_GEMM_SYMM_FUNCTION_H
 #define KG_GEMM_SYMM_FUNCTION_H
 
-#include "kernelgen/gemm/element.h"
+#include "kernelgen/core/type.h"
 
 /* Of row-major matrices. */
 typedef struct kg_symm_function {
     const char *name;
-    kg_element element;
+    kg_type type;
     unsigned rows, columns;
     unsigned items;
     bool whole_group;

@@ -7,11 +7,11 @@
 /* As many as leave an item's sums in registers. */
 static unsigned vectors_per_group(const kg_profile *profile, const kg_thin_spec *spec)
 {
-    if (spec->real_f64 && kg_is_cramped(profile, true))
+    if (spec->real_type == KG_F64 && kg_is_cramped(profile, KG_F64))
         return 2;
     if (!profile->is_cpu && kg_most_registers(profile) < 255)
-        return spec->from_view ? 2 : 4;
-    return spec->real_f64 ? 4 : 8;
+        return spec->format.storage == KG_STRIDED ? 2 : 4;
+    return 8 / kg_words(spec->real_type);
 }
 
 /* A CPU runs a group's items one after another, so they had better lie along a row. */
@@ -30,9 +30,9 @@ size_t kg_thin_groups(const kg_profile *profile, const kg_thin_spec *spec, size_
  * finds room for a whole block of doubles. */
 static void access_view(kg_source *source, const kg_profile *profile, const kg_thin_spec *spec)
 {
-    kg_view_access(source, spec->storage == KG_DOUBLE);
+    kg_view_access(source, spec->format.type);
     kg_define(source, "BY_ROWS",
-              spec->real_f64 && !profile->is_cpu && profile->vendor != KG_NVIDIA);
+              spec->real_type == KG_F64 && !profile->is_cpu && profile->vendor != KG_NVIDIA);
     kg_define_text(source, "MATRIX_PARAMETERS", "VIEW_PARAMETERS");
     kg_define_text(source, "LOAD_BLOCK(row, col, block)", CL(
         const view a = VIEW;
@@ -48,9 +48,9 @@ static void access_view(kg_source *source, const kg_profile *profile, const kg_t
     ));
 }
 
-static void access_storage(kg_source *source, const kg_profile *profile, kg_storage storage)
+static void access_storage(kg_source *source, const kg_profile *profile, kg_format format)
 {
-    kg_storage_access(source, profile, storage);
+    kg_storage_access(source, profile, format);
     kg_define_text(source, "MATRIX_PARAMETERS", "global const stored *matrix");
     kg_define_text(
         source, "LOAD_BLOCK(row, col, block)",
@@ -72,12 +72,12 @@ void kg_thin(kg_source *source, const kg_profile *profile, const void *spec)
     kg_define(source, "STRIP", strip_columns(profile));
     kg_define_text(source, "ACROSS", "(STRIP / 8)");
     kg_define_text(source, "DOWN", "(GROUP / ACROSS)");
-    kg_real(source, thin->real_f64);
+    kg_real(source, thin->real_type);
     kg_define_text(source, "VECTOR(v)", "(in + min(v, count - first - 1) * n)");
-    if (thin->from_view)
+    if (thin->format.storage == KG_STRIDED)
         access_view(source, profile, thin);
     else
-        access_storage(source, profile, thin->storage);
+        access_storage(source, profile, thin->format);
     kg_code(source, CL(
         KERNEL void thin(uint order, uint n, MATRIX_PARAMETERS, uint count, global const real *in,
                          uint in_first, global real *out, uint out_first, real scale, real shift) {

@@ -5,9 +5,8 @@
 #include "kernelgen/gemm/storage.h"
 
 typedef struct kg_thin_spec {
-    unsigned from_view; /* then the storage, single or double, is the view's type */
-    kg_storage storage;
-    unsigned real_f64;
+    kg_format format; /* a strided matrix is read as view.h says */
+    kg_type real_type;
 } kg_thin_spec;
 
 kg_generator kg_thin;

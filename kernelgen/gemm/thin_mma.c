@@ -6,7 +6,7 @@
 
 bool kg_has_mma_thin(const kg_profile *profile)
 {
-    return profile->units.f16 && !profile->units.f16->spreads_a;
+    return profile->units[KG_F16] && !profile->units[KG_F16]->spreads_a;
 }
 
 static void define_multiply(kg_source *source)
@@ -47,45 +47,45 @@ static void define_multiply(kg_source *source)
 /* The sub-groups take turns along the rows, and read their operands straight from memory. */
 void kg_mma_thin(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    const kg_mma *mma = profile->units.f16;
+    const kg_mma *mma = profile->units[KG_F16];
     const unsigned vectors = ((const kg_mma_thin_spec *)spec)->vectors;
     kg_begin(source, "mma_thin", kg_group_size(profile, vectors <= 8 ? 512 : 256));
-    kg_define_text(source, "TEAMS", "(GROUP / LANES)");
+    kg_define_text(source, "WARPS", "(GROUP / LANES)");
     kg_define(source, "ROWS", KG_MMA_THIN_ROWS);
     kg_define(source, "DOWN", KG_MMA_THIN_ROWS / mma->rows);
     kg_define(source, "ACROSS", (vectors + mma->columns - 1) / mma->columns);
     kg_define(source, "AHEAD", 2); /* the slices whose loads are in flight together */
-    kg_real(source, false);
-    kg_storage_access(source, profile, KG_HALF);
+    kg_real(source, KG_F32);
+    kg_storage_access(source, profile, (kg_format){KG_F16, KG_PACKED});
     kg_mma_define(source, profile, mma);
     define_multiply(source);
     kg_code(source, CL(
         KERNEL void mma_thin(uint order, uint n, global const stored *matrix, uint count, global const real *in,
                              uint in_first, global real *out, uint out_first, real scale, real shift, real in_scale) {
-            local real partial[TEAMS][MMA_COLUMNS][ROWS + 4];
+            local real partial[WARPS][MMA_COLUMNS][ROWS + 4];
             LANE_SPACE;
             if (order == 0)
                 return;
-            const uint item = get_local_id(0), own = item % LANES, team = item / LANES;
+            const uint item = get_local_id(0), own = item % LANES, warp = item / LANES;
             const uint top = get_group_id(0) % (n / ROWS) * ROWS, first = get_group_id(0) / (n / ROWS) * ACROSS * MMA_COLUMNS;
             in += (size_t)(in_first + first) * n;
             out += (size_t)(out_first + first) * n;
 
             real sums[ACROSS][DOWN][MMA_SUMS] = {0};
-            /* Teams past the end add zeros, since an emulated instruction needs the whole group. */
-            for (uint start = 0; start < order; start += 64 * TEAMS) {
-                const uint k = start + 64 * team;
+            /* Warps past the end add zeros, since an emulated instruction needs the whole group. */
+            for (uint start = 0; start < order; start += 64 * WARPS) {
+                const uint k = start + 64 * warp;
                 multiply(sums, matrix, n, top, min(k, n - 64), in, count - first, k < order ? in_scale : 0, lane_space);
             }
 
             UNROLL for (uint j = 0; j < ACROSS; j++) {
                 UNROLL for (uint i = 0; i < DOWN; i++)
                     UNROLL for (uint s = 0; s < MMA_SUMS; s++)
-                        partial[team][SUM_COLUMN(own, s)][i * MMA_ROWS + SUM_ROW(own, s)] = sums[j][i][s];
+                        partial[warp][SUM_COLUMN(own, s)][i * MMA_ROWS + SUM_ROW(own, s)] = sums[j][i][s];
                 barrier(CLK_LOCAL_MEM_FENCE);
                 for (uint i = item; i < MMA_COLUMNS * ROWS; i += GROUP) {
                     real sum = 0;
-                    UNROLL for (uint t = 0; t < TEAMS; t++)
+                    UNROLL for (uint t = 0; t < WARPS; t++)
                         sum += partial[t][i / ROWS][i % ROWS];
                     const uint v = j * MMA_COLUMNS + i / ROWS, at = v * n + top + i % ROWS;
                     if (first + v < count)

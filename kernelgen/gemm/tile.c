@@ -10,10 +10,10 @@ unsigned kg_tile_items(const kg_tile *tile)
     return tile->rows / tile->item_rows * (tile->columns / 8) * tile->slices;
 }
 
-size_t kg_tile_bytes(const kg_tile *tile, bool f64)
+size_t kg_tile_bytes(const kg_tile *tile, kg_type type)
 {
     return (size_t)tile->depth *
-           ((tile->rows + tile->columns) * (f64 ? 8 : 4) + 2 * MOST_PADDING_BYTES);
+           ((tile->rows + tile->columns) * kg_bytes(type) + 2 * MOST_PADDING_BYTES);
 }
 
 static void multiply_on_fmas(kg_source *source, unsigned run)
@@ -76,18 +76,18 @@ static void multiply_on_matrix_units(kg_source *source, const kg_profile *profil
 
 bool kg_tile_takes(const kg_mma *mma)
 {
-    return mma && mma->f64 && mma->lanes == 32 && mma->columns == 8;
+    return mma && mma->type == KG_F64 && mma->lanes == 32 && mma->columns == 8;
 }
 
-unsigned kg_tile_run(const kg_profile *profile, bool f64, const kg_mma *mma)
+unsigned kg_tile_run(const kg_profile *profile, kg_type type, const kg_mma *mma)
 {
-    return mma || (f64 && !profile->is_cpu) ? 2 : 4;
+    return mma || (type == KG_F64 && !profile->is_cpu) ? 2 : 4;
 }
 
-void kg_define_tile(kg_source *source, const kg_profile *profile, const kg_tile *tile, bool f64,
+void kg_define_tile(kg_source *source, const kg_profile *profile, const kg_tile *tile, kg_type type,
                     const kg_mma *mma)
 {
-    const unsigned run = kg_tile_run(profile, f64, mma);
+    const unsigned run = kg_tile_run(profile, type, mma);
     const unsigned across = tile->columns / 8;
     kg_define(source, "ROWS", tile->rows);
     kg_define(source, "COLUMNS", tile->columns);

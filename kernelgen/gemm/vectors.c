@@ -1,11 +1,11 @@
 #include "kernelgen/gemm/vectors.h"
 
-#include "kernelgen/core/prelude.h"
+#include "kernelgen/gemm/reduction.h"
 
 static void begin_pieces(kg_source *source, const kg_vectors_spec *spec, const char *name)
 {
     kg_begin(source, name, KG_VECTOR_PIECE / 2);
-    kg_real(source, spec->f64);
+    kg_real(source, spec->type);
 }
 
 void kg_probes(kg_source *source, const kg_profile *profile, const void *spec)
@@ -42,7 +42,7 @@ void kg_combine(kg_source *source, const kg_profile *profile, const void *spec)
 {
     (void)profile;
     begin_pieces(source, spec, "combine");
-    kg_type(source, "input", ((const kg_vectors_spec *)spec)->input_f64);
+    kg_define_type(source, "input", ((const kg_vectors_spec *)spec)->input_type);
     kg_code(source, CL(
         KERNEL void combine(uint order, uint n, global const input2 *in, uint in_first, uint in_count,
                             global const real *weights, real keep, global real2 *out, uint out_first,
@@ -63,7 +63,7 @@ void kg_combine(kg_source *source, const kg_profile *profile, const void *spec)
 
 void kg_gram(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_begin_reduction(source, profile, "gram", ((const kg_vectors_spec *)spec)->f64);
+    kg_begin_reduction(source, profile, "gram", ((const kg_vectors_spec *)spec)->type);
     kg_code(source, CL(
         KERNEL void gram(uint order, uint n, global const real8 *left, uint left_first,
                          global const real8 *right, uint right_first, uint right_count, global real *out) {
@@ -85,7 +85,7 @@ void kg_gram(kg_source *source, const kg_profile *profile, const void *spec)
 
 void kg_lanczos(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_begin_reduction(source, profile, "lanczos", ((const kg_vectors_spec *)spec)->f64);
+    kg_begin_reduction(source, profile, "lanczos", ((const kg_vectors_spec *)spec)->type);
     kg_code(source, CL(
         KERNEL void lanczos(uint order, uint n, uint step, global real8 *basis, global real2 *coefficients) {
             local real scratch[GROUP];

@@ -2,15 +2,15 @@
 #ifndef KG_GEMM_VECTORS_H
 #define KG_GEMM_VECTORS_H
 
-#include "kernelgen/core/source.h"
+#include "kernelgen/core/type.h"
 
 enum {
     KG_VECTOR_PIECE = 128 /* the entries that a group of kg_probes or kg_combine writes */
 };
 
 typedef struct kg_vectors_spec {
-    unsigned f64;
-    unsigned input_f64; /* differs from f64 only in kg_combine */
+    kg_type type;
+    kg_type input_type; /* differs from `type` only in kg_combine */
 } kg_vectors_spec;
 
 /* Entries of random sign, or Gaussian ones, from a seed. */

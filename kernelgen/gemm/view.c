@@ -2,9 +2,9 @@
 
 #include "kernelgen/core/prelude.h"
 
-void kg_view_access(kg_source *source, bool f64)
+void kg_view_access(kg_source *source, kg_type type)
 {
-    kg_type(source, "element", f64);
+    kg_define_type(source, "element", type);
     kg_define_text(source, "VIEW_PARAMETERS",
                    CL(
         global const element *view_data, ulong view_offset, ulong view_leading, uint view_upper,

@@ -3,11 +3,11 @@
 #ifndef KG_GEMM_VIEW_H
 #define KG_GEMM_VIEW_H
 
-#include "kernelgen/core/source.h"
+#include "kernelgen/core/type.h"
 
 /* Defines `element`, VIEW_PARAMETERS for a kernel's signature, VIEW to gather them into a `view`,
  * view_row, which loads any eight entries of a row, with zeros past the order, and inner_block for
  * a block of 8 x 8 of which is_edge is false. Needs `real`. */
-void kg_view_access(kg_source *source, bool f64);
+void kg_view_access(kg_source *source, kg_type type);
 
 #endif

@@ -7,15 +7,15 @@ enum {
     ROW_BYTES = 128
 };
 
-unsigned kg_teams_items(unsigned side)
+unsigned kg_warp_tile_items(unsigned side)
 {
     return 2 * side;
 }
 
 /* A block that is nearly square reads the fewest operands. */
-unsigned kg_team_columns(const kg_mma *mma, unsigned side)
+unsigned kg_warp_tile_columns(const kg_mma *mma, unsigned side)
 {
-    const unsigned sums = side * side / kg_teams_items(side) * mma->lanes;
+    const unsigned sums = side * side / kg_warp_tile_items(side) * mma->lanes;
     unsigned columns = mma->columns;
     while (4 * columns * columns <= sums)
         columns *= 2;
@@ -75,9 +75,9 @@ static void define_multiply(kg_source *source)
     kg_code(source, CL(
         typedef real sum;
 
-        INLINE uint2 team_corner(void) {
-            const uint team = get_local_id(0) / LANES, abreast = SIDE / TEAM_COLUMNS;
-            return (uint2)(team / abreast * TEAM_ROWS, team % abreast * TEAM_COLUMNS);
+        INLINE uint2 warp_corner(void) {
+            const uint warp = get_local_id(0) / LANES, abreast = SIDE / WARP_COLUMNS;
+            return (uint2)(warp / abreast * WARP_ROWS, warp % abreast * WARP_COLUMNS);
         }
 
         INLINE chunk chunk_at(local const chunk *panel, uint top, uint2 place, uint tail) {
@@ -85,7 +85,7 @@ static void define_multiply(kg_source *source)
         }
 
         INLINE void multiply_slice(sum *sums, local const panels *from, uint slice, uint2 tails, LANE_PARAMETER) {
-            local const chunk *left = from->left + team_corner().x * 8, *right = from->right + team_corner().y * 8;
+            local const chunk *left = from->left + warp_corner().x * 8, *right = from->right + warp_corner().y * 8;
             const uint own = get_local_id(0) % LANES;
             fragment b[ACROSS][B_FRAGMENTS];
             UNROLL for (uint j = 0; j < ACROSS; j++)
@@ -112,8 +112,8 @@ static void define_multiply(kg_source *source)
         /* No index depends on `top`, whose loop Intel's compiler does not unroll. */
         INLINE real sum_from(const sum *sums, uint top, uint i) {
             real chosen = sums[i];
-            UNROLL for (uint row = 16; row < TEAM_ROWS; row += 16)
-                chosen = row == top ? sums[row * TEAM_COLUMNS / LANES + i] : chosen;
+            UNROLL for (uint row = 16; row < WARP_ROWS; row += 16)
+                chosen = row == top ? sums[row * WARP_COLUMNS / LANES + i] : chosen;
             return chosen;
         }
 
@@ -128,20 +128,20 @@ static void define_multiply(kg_source *source)
     ));
 }
 
-void kg_define_teams(kg_source *source, const kg_profile *profile, const kg_mma *mma, unsigned side,
-                     bool split)
+void kg_define_warp_tiles(kg_source *source, const kg_profile *profile, const kg_mma *mma,
+                          unsigned side, bool split)
 {
     kg_reserve_registers(source, profile, side + 96);
     kg_mma_define(source, profile, mma);
     kg_define(source, "SIDE", side);
-    kg_define(source, "DEPTH", ROW_BYTES / (mma->f64 ? 8 : split ? 4 : 2));
+    kg_define(source, "DEPTH", ROW_BYTES / (mma->type == KG_F64 ? 8 : split ? 4 : 2));
     kg_define(source, "CROSS_TERMS", split);
-    kg_define(source, "TEAM_COLUMNS", kg_team_columns(mma, side));
+    kg_define(source, "WARP_COLUMNS", kg_warp_tile_columns(mma, side));
     kg_define(source, "SPACING", mma->rows / kg_mma_a_rows(mma));
     kg_define_text(source, "SUMS", "(SIDE * SIDE / GROUP)");
-    kg_define_text(source, "TEAM_ROWS", "(SUMS * LANES / TEAM_COLUMNS)");
-    kg_define_text(source, "DOWN", "(TEAM_ROWS / MMA_ROWS)");
-    kg_define_text(source, "ACROSS", "(TEAM_COLUMNS / MMA_COLUMNS)");
+    kg_define_text(source, "WARP_ROWS", "(SUMS * LANES / WARP_COLUMNS)");
+    kg_define_text(source, "DOWN", "(WARP_ROWS / MMA_ROWS)");
+    kg_define_text(source, "ACROSS", "(WARP_COLUMNS / MMA_COLUMNS)");
     kg_define_text(source, "SLICES", "((8 >> CROSS_TERMS) / MMA_PARTS / B_FRAGMENTS)");
     /* Compilers would load wide operands so far ahead that a split product's totals spill. */
     kg_define_text(source, "UNROLL_SLICES",
@@ -151,8 +151,8 @@ void kg_define_teams(kg_source *source, const kg_profile *profile, const kg_mma 
     define_multiply(source);
 }
 
-void kg_accumulate_teams(kg_source *source, const kg_profile *profile, unsigned side,
-                         unsigned restart)
+void kg_accumulate_warp_tiles(kg_source *source, const kg_profile *profile, unsigned side,
+                              unsigned restart)
 {
     /* With all of a compute unit's local memory, a group would have the unit to itself. */
     const bool doubled = 4 * side * ROW_BYTES < profile->local_bytes;

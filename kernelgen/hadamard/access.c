@@ -14,10 +14,10 @@ static const char *half_holder(unsigned width)
 }
 
 /* The bits of 16-bit numbers travel in words, which compilers load widest. */
-static void define_packet(kg_source *source, const char *side, kg_element element, unsigned width)
+static void define_packet(kg_source *source, const char *side, kg_type type, unsigned width)
 {
-    const bool halves = kg_element_bytes(element) == 2;
-    const char *scalar = halves ? "ushort" : element == KG_F64 ? "double" : "float";
+    const bool halves = kg_bytes(type) == 2;
+    const char *scalar = KG_TYPE_FACTS[type].scalar;
     const char *word = halves && width > 1 ? "uint" : scalar;
     const char *words = kg_width_suffix(halves ? width / 2 : width);
     kg_print(source,
@@ -27,10 +27,10 @@ static void define_packet(kg_source *source, const char *side, kg_element elemen
              kg_width_suffix(width));
 }
 
-static void define_input(kg_source *source, kg_element element, unsigned width, bool by_pairs)
+static void define_input(kg_source *source, kg_type type, unsigned width, bool by_pairs)
 {
     const char *n = kg_width_suffix(width);
-    define_packet(source, "input", element, width);
+    define_packet(source, "input", type, width);
     kg_define_text(source, "read_aligned(at)", "(*(global const input_packet *)(at))");
     if (width == 1)
         kg_define_text(source, "read_anywhere", "read_aligned");
@@ -38,11 +38,11 @@ static void define_input(kg_source *source, kg_element element, unsigned width, 
         kg_print(source, "#define read_anywhere(at) as_input_packet(vload%s(0, at))\n", n);
 
     kg_print(source, "INLINE real%s unpack_input(input_packet bits) {\n", n);
-    if (kg_element_bytes(element) > 2)
+    if (kg_bytes(type) > 2)
         kg_print(source, "    return bits;\n}\n");
     else if (by_pairs)
         kg_print(source, "    return widen%u(bits);\n}\n", width);
-    else if (element == KG_F16)
+    else if (type == KG_F16)
         kg_print(source,
                  "    const %s halves = as_inputs(bits);\n"
                  "    return vload_half%s(0, (const half *)&halves);\n}\n",
@@ -52,10 +52,10 @@ static void define_input(kg_source *source, kg_element element, unsigned width, 
                  n);
 }
 
-static void define_output(kg_source *source, kg_element element, unsigned width, bool by_pairs)
+static void define_output(kg_source *source, kg_type type, unsigned width, bool by_pairs)
 {
     const char *n = kg_width_suffix(width);
-    define_packet(source, "output", element, width);
+    define_packet(source, "output", type, width);
     kg_define_text(source, "write_aligned(bits, at)", "(*(global output_packet *)(at) = (bits))");
     if (width == 1)
         kg_define_text(source, "write_anywhere", "write_aligned");
@@ -63,11 +63,11 @@ static void define_output(kg_source *source, kg_element element, unsigned width,
         kg_print(source, "#define write_anywhere(bits, at) vstore%s(as_outputs(bits), 0, at)\n", n);
 
     kg_print(source, "INLINE output_packet pack_output(real%s x) {\n", n);
-    if (kg_element_bytes(element) > 2)
+    if (kg_bytes(type) > 2)
         kg_print(source, "    return x;\n}\n");
     else if (by_pairs)
         kg_print(source, "    return narrow%u(x);\n}\n", width);
-    else if (element == KG_F16)
+    else if (type == KG_F16)
         kg_print(source,
                  "    %s halves;\n"
                  "    vstore_half%s_rte(x, 0, (half *)&halves);\n"
@@ -84,18 +84,18 @@ static void define_output(kg_source *source, kg_element element, unsigned width,
 
 void kg_row_access(kg_source *source, const kg_profile *profile, const kg_hadamard_pass *pass)
 {
-    const kg_element narrowest = kg_element_bytes(pass->input) == 2 ? pass->input : pass->output;
-    const bool by_pairs = kg_element_bytes(narrowest) == 2 &&
-                          kg_pair_conversions(source, profile, narrowest == KG_BF16);
+    const kg_type narrowest = kg_bytes(pass->input) == 2 ? pass->input : pass->output;
+    const bool by_pairs =
+        kg_bytes(narrowest) == 2 && kg_pair_conversions(source, profile, narrowest);
     define_input(source, pass->input, pass->steps[0].width, by_pairs);
     define_output(source, pass->output, kg_last_step(pass)->width, by_pairs);
 }
 
 /* A gap of 16 bytes after each 128 and another after each 1024 put eight accesses in different
  * banks, at any power-of-two stride up to 1024 bytes. */
-unsigned kg_padded_tile(unsigned count, kg_element element)
+unsigned kg_padded_tile(unsigned count, kg_type type)
 {
-    const unsigned gap = 16 / kg_sum_bytes(element);
+    const unsigned gap = 16 / kg_sum_bytes(type);
     return count + gap * (count / (8 * gap) + count / (64 * gap));
 }
 

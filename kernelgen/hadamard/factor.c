@@ -37,12 +37,13 @@ static void define_codelet(kg_source *source, const kg_hadamard_pass *pass)
 }
 
 /* Ones with the signs of a word's eight highest bits, made without a conversion. */
-static void define_signs(kg_source *source, bool f64)
+static void define_signs(kg_source *source, kg_type type)
 {
     kg_define_text(source, "SHIFTED_SIGNS(bits)",
                    "((uint8)(bits) << (uint8)(0, 1, 2, 3, 4, 5, 6, 7) & 0x80000000)");
     kg_define_text(source, "signs_of(bits)",
-                   f64 ? "as_double8(upsample(SHIFTED_SIGNS(bits) | 0x3ff00000, (uint8)0))"
+                   type == KG_F64
+                       ? "as_double8(upsample(SHIFTED_SIGNS(bits) | 0x3ff00000, (uint8)0))"
                        : "as_float8(SHIFTED_SIGNS(bits) | 0x3f800000)");
 }
 
@@ -56,7 +57,7 @@ void kg_define_factor(kg_source *source, const kg_profile *profile, const kg_had
     if (step->kind == KG_STEP_CODELET)
         define_codelet(source, pass);
     else if (step->kind == KG_STEP_TABLE)
-        define_signs(source, pass->input == KG_F64);
+        define_signs(source, kg_sum_type(pass->input));
     else
         kg_define_units(source, profile, pass->input);
 }
@@ -85,20 +86,21 @@ void kg_table_product(kg_source *source)
     ));
 }
 
-size_t kg_factor_table_bytes(const kg_hadamard_pass *pass)
+size_t kg_factor_table_bytes(const kg_profile *profile, const kg_hadamard_pass *pass)
 {
         const kg_step_kind kind = kg_factor_step(pass)->kind;
         const unsigned order = pass->factor_order;
         if (kind == KG_STEP_TABLE)
             return sizeof(uint32_t) * kg_ceiling(order, KG_TABLE_BAND) * kg_ceiling(order, 4);
-        return kind == KG_STEP_MATRIX_UNITS ? sizeof(uint32_t) * kg_unit_table_words(pass) : 0;
+        return kind == KG_STEP_MATRIX_UNITS ? sizeof(uint32_t) * kg_unit_table_words(profile, pass)
+                                            : 0;
 }
 
-void kg_fill_factor_table(const kg_hadamard_pass *pass, const int8_t *factor, uint32_t *table)
+void kg_fill_factor_table(const kg_profile *profile, const kg_hadamard_pass *pass, const int8_t *factor, uint32_t *table)
 {
         const unsigned order = pass->factor_order;
         if (kg_factor_step(pass)->kind == KG_STEP_MATRIX_UNITS) {
-            kg_fill_unit_table(pass, factor, table);
+            kg_fill_unit_table(profile, pass, factor, table);
             return;
         }
         for (unsigned i = 0; i < order; i++)

@@ -4,7 +4,7 @@
 #define KG_HADAMARD_FACTOR_H
 
 #include "kernelgen/core/source.h"
-#include "kernelgen/hadamard/schedule.h"
+#include "kernelgen/hadamard/pass_spec.h"
 
 void kg_define_factor(kg_source *source, const kg_profile *profile, const kg_hadamard_pass *pass);
 
@@ -13,7 +13,8 @@ void kg_define_factor(kg_source *source, const kg_profile *profile, const kg_had
 void kg_table_product(kg_source *source);
 
 /* The table that the pass reads, if any, with a bit for each -1. It must start zeroed. */
-size_t kg_factor_table_bytes(const kg_hadamard_pass *pass);
-void kg_fill_factor_table(const kg_hadamard_pass *pass, const int8_t *factor, uint32_t *table);
+size_t kg_factor_table_bytes(const kg_profile *profile, const kg_hadamard_pass *pass);
+void kg_fill_factor_table(const kg_profile *profile, const kg_hadamard_pass *pass,
+                          const int8_t *factor, uint32_t *table);
 
 #endif

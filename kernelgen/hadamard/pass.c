@@ -212,12 +212,17 @@ static void write_step(kg_source *source, const kg_profile *profile, const kg_ha
 static void define_helpers(kg_source *source, const kg_profile *profile,
                            const kg_hadamard_pass *pass)
 {
-                const bool f64 = pass->input == KG_F64;
-                kg_real(source, f64);
-                if (pass->steps[0].lanes > 1 || pass->steps[0].kind == KG_STEP_MATRIX_UNITS)
-                    kg_lanes(source, profile, f64);
-                else
+                const kg_type type = kg_sum_type(pass->input);
+                kg_real(source, type);
+                if (pass->steps[0].kind == KG_STEP_MATRIX_UNITS) {
+                    kg_mma_instruction(source, profile,
+                                       kg_hadamard_instruction(profile, pass->input));
+                    kg_shuffles(source, profile, type);
+                } else if (pass->steps[0].lanes > 1) {
+                    kg_lanes(source, profile, type);
+                } else {
                     kg_define_text(source, "LANE_SPACE", "");
+                }
                 /* Compilers take minutes over hundreds of barriers. */
                 kg_define_text(source, "UNROLL_SHUFFLES",
                                profile->emulated ? "_Pragma(\"unroll 1\")" : "UNROLL");

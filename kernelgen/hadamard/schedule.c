@@ -15,24 +15,24 @@ enum {
 
 /* The sums that local memory holds. NVIDIA's driver keeps a few bytes of the 48 KiB that it
  * reports, and emulated lanes take a word for each item. */
-static unsigned local_room(const kg_profile *profile, kg_element element)
+static unsigned local_room(const kg_profile *profile, kg_type type)
 {
     const unsigned bytes = least(profile->local_bytes, LARGEST_TILE_BYTES);
     const bool all_ours = bytes == power_within(bytes) && !profile->emulated;
-    return (all_ours ? bytes : bytes - 4 * LARGEST_GROUP) / kg_sum_bytes(element);
+    return (all_ours ? bytes : bytes - 4 * LARGEST_GROUP) / kg_sum_bytes(type);
 }
 
 /* Sets the shape of each pass, with tiles of at most this size. The factor goes in the last. */
-static void split(const kg_hadamard_job *job, unsigned tile, kg_hadamard_schedule *schedule)
+static void split(const kg_hadamard_spec *spec, unsigned tile, kg_hadamard_schedule *schedule)
 {
-    const bool has_factor = job->factor_order > 1 || job->factor[0] < 0;
-    const unsigned fewest_columns = KG_LINE_BYTES / kg_sum_bytes(job->element);
+    const bool has_factor = spec->factor_order > 1 || spec->factor[0] < 0;
+    const unsigned fewest_columns = KG_LINE_BYTES / kg_sum_bytes(spec->type);
     *schedule = (kg_hadamard_schedule){0};
     for (unsigned inner = 1, done = 0; !done;) {
-        const unsigned rest = job->length / inner;
+        const unsigned rest = spec->length / inner;
         const unsigned fits = tile / least(inner, fewest_columns);
-        done = rest <= fits || rest == job->factor_order;
-        const unsigned order = done ? rest : least(rest / job->factor_order, power_within(fits));
+        done = rest <= fits || rest == spec->factor_order;
+        const unsigned order = done ? rest : least(rest / spec->factor_order, power_within(fits));
         unsigned columns = inner;
         while (columns > 1 && order * columns > tile)
             columns /= 2;
@@ -40,21 +40,21 @@ static void split(const kg_hadamard_job *job, unsigned tile, kg_hadamard_schedul
             .order = order,
             .columns = columns,
             .inner = inner,
-            .whole_rows = order == job->length,
-            .factor_order = done && has_factor ? job->factor_order : 0,
+            .whole_rows = order == spec->length,
+            .factor_order = done && has_factor ? spec->factor_order : 0,
         };
         inner *= order;
     }
 }
 
 /* Takes the smallest tiles that need no more passes than the largest, so that groups overlap. */
-static void split_well(const kg_hadamard_job *job, unsigned room, kg_hadamard_schedule *schedule)
+static void split_well(const kg_hadamard_spec *spec, unsigned room, kg_hadamard_schedule *schedule)
 {
-    split(job, room, schedule);
+    split(spec, room, schedule);
     const unsigned fewest = schedule->count;
-    unsigned tile = MIDDLE_TILE_BYTES / kg_sum_bytes(job->element);
+    unsigned tile = MIDDLE_TILE_BYTES / kg_sum_bytes(spec->type);
     do {
-        split(job, least(tile, room), schedule);
+        split(spec, least(tile, room), schedule);
         tile *= 2;
     } while (schedule->count > fewest);
 }
@@ -74,7 +74,10 @@ static unsigned group_size(const kg_profile *profile, const kg_hadamard_pass *pa
         kg_group_size(profile, least(most(power_within(2 * tasks - 1), sub_group), largest));
     if (step->kind < KG_STEP_TABLE || size <= sub_group)
         return size;
-    const unsigned at_once = step->kind == KG_STEP_TABLE ? step->width * sub_group : KG_UNIT_SIDE;
+    const unsigned at_once = step->kind == KG_STEP_TABLE
+                                 ? step->width * sub_group
+                                 : kg_unit_columns(kg_hadamard_instruction(profile, pass->input)) *
+                                       sub_group / profile->lanes;
     const unsigned turns = kg_ceiling(pass->blocks * bands * step->stride, at_once);
     return sub_group * even_share(turns, size / sub_group);
 }
@@ -86,8 +89,7 @@ static void fit_to_gpu(const kg_profile *profile, unsigned room, kg_hadamard_pas
     pass->padded = kg_padded_tile(tile, pass->input) <= room;
     /* Few large groups share a compute unit, and with 16-bit rows they compute for too long to
      * hide one another's reads. */
-    if (pass->whole_rows && kg_element_bytes(pass->input) == 2 &&
-        tile * sizeof(float) > MIDDLE_TILE_BYTES)
+    if (pass->whole_rows && kg_bytes(pass->input) == 2 && tile * sizeof(float) > MIDDLE_TILE_BYTES)
         pass->ahead = PREFETCH_BYTES / (2 * tile);
     kg_step *first = &pass->steps[0];
     const unsigned size = first->width * first->radix;
@@ -97,23 +99,23 @@ static void fit_to_gpu(const kg_profile *profile, unsigned room, kg_hadamard_pas
                   kg_ceiling(tile / size, pass->group_size));
 }
 
-void kg_schedule_hadamard(const kg_profile *profile, const kg_hadamard_job *job,
+void kg_schedule_hadamard(const kg_profile *profile, const kg_hadamard_spec *spec,
                           kg_hadamard_schedule *schedule)
 {
-    const unsigned room = local_room(profile, job->element);
-    const unsigned small_tile = least(SMALL_TILE_BYTES / kg_sum_bytes(job->element), room);
-    split_well(job, room, schedule);
-    schedule->carries = schedule->count > 1 && kg_element_bytes(job->element) == 2 &&
-                        job->length <= KG_LONGEST_CARRY;
-    const kg_element between = schedule->carries ? KG_F32 : job->element;
+    const unsigned room = local_room(profile, spec->type);
+    const unsigned small_tile = least(SMALL_TILE_BYTES / kg_sum_bytes(spec->type), room);
+    split_well(spec, room, schedule);
+    schedule->carries =
+        schedule->count > 1 && kg_bytes(spec->type) == 2 && spec->length <= KG_LONGEST_CARRY;
+    const kg_type between = schedule->carries ? KG_F32 : spec->type;
     for (unsigned i = 0; i < schedule->count; i++) {
         kg_hadamard_pass *pass = &schedule->passes[i];
-        pass->input = i == 0 ? job->element : between;
-        pass->output = i + 1 == schedule->count ? job->element : between;
+        pass->input = i == 0 ? spec->type : between;
+        pass->output = i + 1 == schedule->count ? spec->type : between;
         pass->blocks = most(small_tile / kg_block_size(pass), 1);
         /* On a CPU, one item's loops and vectors beat a group's barriers. */
         pass->group_size = 1;
-        kg_choose_steps(profile, job, pass);
+        kg_choose_steps(profile, spec, pass);
         if (!profile->is_cpu)
             fit_to_gpu(profile, room, pass);
     }

@@ -1,6 +1,5 @@
 #include "kernelgen/hadamard/steps.h"
 
-#include "kernelgen/hadamard/nvidia.h"
 #include "kernelgen/hadamard/units.h"
 
 enum {
@@ -18,10 +17,10 @@ typedef struct planner {
     unsigned low, high;
 } planner;
 
-static unsigned widest(const planner *p, kg_element element)
+static unsigned widest(const planner *p, kg_type type)
 {
-    return p->profile->is_cpu ? CPU_PART_BYTES / kg_sum_bytes(element)
-                              : GPU_PACKET_BYTES / kg_element_bytes(element);
+    return p->profile->is_cpu ? CPU_PART_BYTES / kg_sum_bytes(type)
+                              : GPU_PACKET_BYTES / kg_bytes(type);
 }
 
 /* The widest part that this stride leaves room for. */
@@ -31,9 +30,9 @@ static unsigned room_at(const planner *p, unsigned stride)
 }
 
 /* The least stride at which adjacent items touch this many adjacent bytes of a row. */
-static unsigned coalescing(const planner *p, kg_element element, unsigned bytes)
+static unsigned coalescing(const planner *p, kg_type type, unsigned bytes)
 {
-    return p->profile->is_cpu || p->pass->columns > 1 ? 1 : bytes / kg_element_bytes(element);
+    return p->profile->is_cpu || p->pass->columns > 1 ? 1 : bytes / kg_bytes(type);
 }
 
 static kg_step *add_step(planner *p, kg_step_kind kind, unsigned width, unsigned radix,
@@ -47,10 +46,10 @@ static kg_step *add_step(planner *p, kg_step_kind kind, unsigned width, unsigned
 }
 
 /* Butterflies that are fit to read or write rows take the highest strides. */
-static kg_step take_highest(planner *p, kg_element element, unsigned bytes)
+static kg_step take_highest(planner *p, kg_type type, unsigned bytes)
 {
-    const unsigned width = least(widest(p, element), room_at(p, p->high));
-    const unsigned nearest = most(most(width, p->low), coalescing(p, element, bytes));
+    const unsigned width = least(widest(p, type), room_at(p, p->high));
+    const unsigned nearest = most(most(width, p->low), coalescing(p, type, bytes));
     unsigned radix = 1;
     for (; p->high > nearest && radix * width < p->task_size; p->high /= 2)
         radix *= 2;
@@ -58,9 +57,9 @@ static kg_step take_highest(planner *p, kg_element element, unsigned bytes)
 }
 
 /* Where a pass starts from stride 1, its first butterflies take the lowest strides too. */
-static void add_first_butterflies(planner *p, kg_element element, unsigned bytes)
+static void add_first_butterflies(planner *p, kg_type type, unsigned bytes)
 {
-    const kg_step taken = take_highest(p, element, bytes);
+    const kg_step taken = take_highest(p, type, bytes);
     kg_step *step = add_step(p, KG_STEP_BUTTERFLIES, taken.width, taken.radix, taken.stride);
     if (p->low > 1)
         return;
@@ -75,7 +74,7 @@ static void add_first_butterflies(planner *p, kg_element element, unsigned bytes
 /* A GPU would rather have narrow parts than another step. */
 static void add_middle_butterflies(planner *p)
 {
-    const unsigned wide = widest(p, p->pass->input == KG_F64 ? KG_F64 : KG_F32);
+    const unsigned wide = widest(p, kg_sum_type(p->pass->input));
     const unsigned largest = p->profile->is_cpu ? p->task_size / wide : p->task_size;
     while (p->low < p->high) {
         const unsigned radix = least(p->high / p->low, largest);
@@ -124,32 +123,37 @@ static void plan_with_table(planner *p)
 
 /* They come first, while 16-bit numbers still fit them exactly. A band that holds all the outputs
  * reads each input once, which is worth many registers. */
-static void plan_with_matrix_units(planner *p)
+static void plan_with_matrix_units(planner *p, const kg_mma *mma)
 {
     const unsigned tiles = kg_ceiling(p->pass->factor_order, KG_UNIT_SIDE);
-    const unsigned band = tiles <= 12 ? tiles : even_share(tiles, 8);
-    const bool all_at_once =
-        band == tiles && p->pass->input != KG_F32 && (tiles <= 8 || p->high <= 64);
+    const unsigned sums = KG_UNIT_SIDE * kg_unit_columns(mma) / mma->lanes;
+    const unsigned room =
+        (p->profile->registers >= 255 && p->profile->lanes <= 32 ? 96 : 48) / sums;
+    const unsigned band = tiles <= room ? tiles : even_share(tiles, most(2 * room / 3, 1));
+    const bool all_at_once = band == tiles && p->pass->input != KG_F32 && mma->lanes_per_row == 4 &&
+                             (tiles <= 8 || p->high <= 64);
     add_step(p, KG_STEP_MATRIX_UNITS, 2, KG_UNIT_SIDE * band, p->high)->depth =
-        even_share(tiles, all_at_once ? tiles : 4);
+        even_share(tiles, all_at_once ? tiles : mma->lanes_per_row);
     add_first_butterflies(p, p->pass->output, SECTOR_BYTES);
     add_remaining_butterflies(p);
 }
 
-void kg_choose_steps(const kg_profile *profile, const kg_hadamard_job *job, kg_hadamard_pass *pass)
+void kg_choose_steps(const kg_profile *profile, const kg_hadamard_spec *spec,
+                     kg_hadamard_pass *pass)
 {
     const unsigned order = pass->factor_order;
     planner p = {profile, pass, kg_task_size(profile, pass->input), pass->columns,
                  kg_block_size(pass) / most(order, 1)};
+    const kg_mma *mma =
+        spec->allow_matrix_units ? kg_hadamard_instruction(profile, pass->input) : NULL;
     if (order == 0) {
         add_first_butterflies(&p, pass->input, KG_LINE_BYTES);
         add_remaining_butterflies(&p);
     } else if (order <= KG_LARGEST_CODELET && order % 4 == 0) {
-        plan_with_codelet(&p, job->factor);
-    } else if (order > KG_LARGEST_CODELET && p.high >= KG_UNIT_SIDE && job->allow_matrix_units &&
-               kg_has_tile_product(profile) && job->element != KG_F64 &&
-               job->length <= LONGEST_FOR_MATRIX_UNITS) {
-        plan_with_matrix_units(&p);
+        plan_with_codelet(&p, spec->factor);
+    } else if (order > KG_LARGEST_CODELET && mma && p.high >= kg_unit_columns(mma) &&
+               spec->length <= LONGEST_FOR_MATRIX_UNITS) {
+        plan_with_matrix_units(&p, mma);
     } else {
         plan_with_table(&p);
     }

@@ -2,19 +2,20 @@
 #ifndef KG_HADAMARD_STEPS_H
 #define KG_HADAMARD_STEPS_H
 
-#include "kernelgen/hadamard/schedule.h"
+#include "kernelgen/hadamard/pass_spec.h"
 
 enum {
     KG_LINE_BYTES = 128 /* what adjacent items should read or write together */
 };
 
 /* Needs the pass's types and shape. */
-void kg_choose_steps(const kg_profile *profile, const kg_hadamard_job *job, kg_hadamard_pass *pass);
+void kg_choose_steps(const kg_profile *profile, const kg_hadamard_spec *spec,
+                     kg_hadamard_pass *pass);
 
 /* The sums that an item keeps in registers. */
-static inline unsigned kg_task_size(const kg_profile *profile, kg_element element)
+static inline unsigned kg_task_size(const kg_profile *profile, kg_type type)
 {
-    return (profile->is_cpu || profile->registers >= 255 ? 256 : 128) / kg_sum_bytes(element);
+    return (profile->is_cpu || profile->registers >= 255 ? 256 : 128) / kg_sum_bytes(type);
 }
 
 static inline unsigned least(unsigned a, unsigned b)

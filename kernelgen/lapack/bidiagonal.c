@@ -8,19 +8,19 @@
 #include "kernelgen/lapack/common.h"
 #include "kernelgen/vendor/registers.h"
 
-kg_pass_spec kg_pass_for(const kg_profile *profile, bool f64, size_t rows)
+kg_pass_spec kg_pass_for(const kg_profile *profile, kg_type type, size_t rows)
 {
     if (profile->is_cpu)
-        return (kg_pass_spec){{f64}, 1, KG_BUNDLE, true};
+        return (kg_pass_spec){{type}, 1, KG_BUNDLE, true};
     /* The vectors of four that an item has registers for, twice over. */
     const unsigned room = (profile->registers >= 255      ? 16
                            : profile->has_large_registers ? 8
                                                           : 4) /
-                          (f64 ? 2 : 1);
+                          kg_words(type);
     for (unsigned held = 1; held <= room / 2; held *= 2)
         if (4 * (size_t)held * kg_dense_group(profile) >= rows)
-            return (kg_pass_spec){{f64}, held, room / held < KG_BUNDLE ? room / held : KG_BUNDLE};
-    return (kg_pass_spec){{f64}, 1, room / 2, true};
+            return (kg_pass_spec){{type}, held, room / held < KG_BUNDLE ? room / held : KG_BUNDLE};
+    return (kg_pass_spec){{type}, 1, room / 2, true};
 }
 
 /* An item holds the first HELD x 4 of its rows in registers, and reads any others twice. */

@@ -8,11 +8,11 @@ unsigned kg_dense_group(const kg_profile *profile)
     return profile->is_cpu ? KG_DENSE_LEAST_GROUP : kg_group_size(profile, 256);
 }
 
-static void define_reflectors(kg_source *source, bool f64)
+static void define_reflectors(kg_source *source, kg_type type)
 {
     /* The matrix is scaled to about 1, so a shorter tail is far below rounding, and a longer one
      * loses nothing to squares that underflow. */
-    kg_define_text(source, "NEGLIGIBLE_SQUARES", f64 ? "0x1p-800" : "0x1p-80f");
+    kg_define_text(source, "NEGLIGIBLE_SQUARES", type == KG_F64 ? "0x1p-800" : "0x1p-80f");
     kg_code(source, CL(
         typedef struct {
             real beta, tau, scale, diagonal;
@@ -91,11 +91,11 @@ static void define_sums(kg_source *source)
 void kg_dense_begin(kg_source *source, const kg_profile *profile, const char *name,
                     unsigned group_size, const void *spec)
 {
-    const bool f64 = ((const kg_dense_spec *)spec)->f64;
+    const kg_type type = ((const kg_dense_spec *)spec)->type;
     kg_begin(source, name, group_size);
-    kg_reserve_registers(source, profile, f64 ? 200 : 100);
-    kg_type(source, "real", f64);
-    kg_define_text(source, "EPSILON", f64 ? "DBL_EPSILON" : "FLT_EPSILON");
+    kg_reserve_registers(source, profile, 100 * kg_words(type));
+    kg_define_type(source, "real", type);
+    kg_define_text(source, "EPSILON", KG_TYPE_FACTS[type].epsilon_name);
     kg_define(source, "PANEL", KG_PANEL);
     kg_define(source, "PANEL_TERMS", KG_PANEL_TERMS);
     kg_define(source, "PANEL_ROWS", KG_PANEL_ROWS);
@@ -124,7 +124,7 @@ void kg_dense_begin(kg_source *source, const kg_profile *profile, const char *na
             return sum + x.x * y.x + x.y * y.y + x.z * y.z + x.w * y.w;
         }
     ));
-    define_reflectors(source, f64);
+    define_reflectors(source, type);
     define_sums(source);
 }
 

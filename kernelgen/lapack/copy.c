@@ -7,7 +7,7 @@
 void kg_find_largest(kg_source *source, const kg_profile *profile, const void *spec)
 {
     kg_dense_begin(source, profile, "find_largest", kg_dense_group(profile), spec);
-    kg_define_text(source, "bits", ((const kg_dense_spec *)spec)->f64 ? "ulong" : "uint");
+    kg_define_text(source, "bits", KG_TYPE_FACTS[((const kg_dense_spec *)spec)->type].bits);
     kg_code(source, CL(
         KERNEL void find_largest(uint order, uint length, global const bits *a, ulong offset,
                                  ulong leading, long lowest, long highest, global ulong2 *out) {

@@ -3,12 +3,12 @@
 #ifndef KG_LAPACK_KERNELS_H
 #define KG_LAPACK_KERNELS_H
 
-#include "kernelgen/core/source.h"
+#include "kernelgen/core/type.h"
 
 #include <stdint.h>
 
 typedef struct kg_dense_spec {
-    unsigned f64;
+    kg_type type;
 } kg_dense_spec;
 
 /* For kg_bidiagonal_pass: an item holds 4 * held rows of `width` columns in registers. */
@@ -18,7 +18,7 @@ typedef struct kg_pass_spec {
     unsigned rereads; /* there may be more rows than that */
 } kg_pass_spec;
 
-kg_pass_spec kg_pass_for(const kg_profile *profile, bool f64, size_t rows);
+kg_pass_spec kg_pass_for(const kg_profile *profile, kg_type type, size_t rows);
 
 enum {
     KG_DENSE_LEAST_GROUP = 64,
@@ -42,7 +42,7 @@ enum {
 
 /* Group sizes: of most kernels, and of kg_tridiagonal_step. */
 unsigned kg_dense_group(const kg_profile *profile);
-unsigned kg_step_group(const kg_profile *profile, bool f64);
+unsigned kg_step_group(const kg_profile *profile, kg_type type);
 
 /* The most reflectors that kg_block_solve takes. */
 unsigned kg_reflector_block(const kg_profile *profile);

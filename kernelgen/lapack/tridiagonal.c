@@ -3,10 +3,11 @@
  * wait for the norm of x. Then A -= v w' + w v'. */
 #include "kernelgen/lapack/common.h"
 
-unsigned kg_step_group(const kg_profile *profile, bool f64)
+unsigned kg_step_group(const kg_profile *profile, kg_type type)
 {
     /* Past 1024 rows of doubles, writing the matrix costs more than a second launch. */
-    return profile->is_cpu || f64 ? kg_dense_group(profile) : kg_group_size(profile, 512);
+    return profile->is_cpu || type == KG_F64 ? kg_dense_group(profile)
+                                             : kg_group_size(profile, 512);
 }
 
 /* w = tau (A v - along v), from the head's entries of A and of A x, and from x' A x. */
@@ -204,8 +205,8 @@ void kg_tridiagonal_column(kg_source *source, const kg_profile *profile, const v
  * pairs of x and A x, used by turns. A step that `opens` only makes the first pair. */
 void kg_tridiagonal_step(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    const bool f64 = ((const kg_dense_spec *)spec)->f64;
-    kg_dense_begin(source, profile, "tridiagonal_step", kg_step_group(profile, f64), spec);
+    const kg_type type = ((const kg_dense_spec *)spec)->type;
+    kg_dense_begin(source, profile, "tridiagonal_step", kg_step_group(profile, type), spec);
     kg_reduction_arrays(source);
     define_update(source);
     /* Without contraction the update keeps the matrix exactly symmetric. */

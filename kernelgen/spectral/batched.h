@@ -1,27 +1,29 @@
 /* Kernels that project many matrices at once: those of a batch, or the cones of a packed vector.
- * Both are called members here. Each kernel starts with the same arguments, MEMBER_PARAMETERS. */
+ * Both are the items of a batch here. Each kernel starts with the same arguments, ITEM_PARAMETERS.
+ */
 #ifndef KG_SPECTRAL_BATCHED_H
 #define KG_SPECTRAL_BATCHED_H
 
 #include "kernelgen/gemm/storage.h"
 #include "kernelgen/lapack/jacobi/jacobi.h"
 
+#include <math.h>
 #include <stdint.h>
 
-/* An entry of the table that lists a launch's members. Its first element is `offset` strides into
+/* An entry of the table that lists a launch's items. Its first element is `offset` strides into
  * each view. Without a table, they are a batch's matrices in turn. */
-typedef struct kg_member {
+typedef struct kg_item {
     uint64_t offset;
     uint32_t order;
     uint32_t slot; /* where its verdict and details go */
-} kg_member;
+} kg_item;
 
-typedef struct kg_members_spec {
-    unsigned element_f64;
-    unsigned f64; /* the arithmetic */
+typedef struct kg_items_spec {
+    kg_type element_type;
+    kg_type type; /* the arithmetic */
     unsigned packed;
     unsigned order; /* the largest, for kg_jacobi_project; otherwise 0 */
-} kg_members_spec;
+} kg_items_spec;
 
 /* A verdict is a float: the error over its bound if the result was written, or else one of these.
  */
@@ -42,9 +44,9 @@ enum {
 };
 
 /* The exponent of the most that underflow can move an entry on its way in and out. */
-static inline int kg_underflow_exponent(const kg_profile *profile, bool f64)
+static inline int kg_underflow_exponent(const kg_profile *profile, kg_type type)
 {
-    return f64 ? -1073 : profile->flushes_subnormals ? -124 : -148;
+    return ilogb(kg_least_kept(profile, type)) + (kg_flushes(profile, type) ? 2 : 1);
 }
 
 enum {
@@ -53,20 +55,20 @@ enum {
 
 /* Decomposes, rebuilds the smaller part, measures its error and writes, with a team for each. */
 kg_generator kg_jacobi_project;
-kg_jacobi_spec kg_projection_team(const kg_members_spec *spec);
+kg_jacobi_spec kg_projection_team(const kg_items_spec *spec);
 
-/* The ends of a sign filter on dense copies. kg_survey takes a group for each member, and the next
- * three take one for each strip of rows. */
+/* The ends of a sign filter on dense copies. kg_scan_items takes a group for each item, and the
+ * next three take one for each strip of rows. */
 enum {
     KG_STRIP = 16,
-    KG_SURVEY_TERMS = 3,
+    KG_ITEM_SCAN_TERMS = 3,
     KG_STRIP_TERMS = 7
 };
-kg_generator kg_survey, kg_gather, kg_inspect, kg_deliver;
+kg_generator kg_scan_items, kg_gather, kg_inspect, kg_deliver;
 
 /* Between dense copies of floats and a product's split storage, with a group for each strip. */
 typedef struct kg_restack_spec {
-    kg_storage storage;
+    kg_format format;
 } kg_restack_spec;
 kg_generator kg_restack;
 

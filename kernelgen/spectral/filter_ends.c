@@ -1,18 +1,18 @@
 /* Into the dense copies of a batched filter, and out of them. A copy holds B over its norm, padded
  * with zeros. The filter gives its polar factor X, then H = X' B, which is |B|, and X H, which is B
  * again. The error shows in what X H lacks, and in what is not symmetric about H. */
-#include "kernelgen/core/prelude.h"
+#include "kernelgen/gemm/reduction.h"
 #include "kernelgen/lapack/jacobi/rotation.h"
 #include "kernelgen/spectral/items.h"
 
-static void begin(kg_source *source, const kg_profile *profile, const kg_members_spec *spec,
+static void begin(kg_source *source, const kg_profile *profile, const kg_items_spec *spec,
                   const char *name)
 {
-    kg_begin_reduction(source, profile, name, spec->f64);
-    kg_jacobi_numerics(source, profile, KG_PROJECTION, spec->f64);
-    kg_members(source, profile, spec);
+    kg_begin_reduction(source, profile, name, spec->type);
+    kg_jacobi_numerics(source, profile, KG_PROJECTION, spec->type);
+    kg_define_items(source, profile, spec);
     kg_define(source, "STRIP", KG_STRIP);
-    kg_define(source, "SURVEY_TERMS", KG_SURVEY_TERMS);
+    kg_define(source, "ITEM_SCAN_TERMS", KG_ITEM_SCAN_TERMS);
     kg_define(source, "STRIP_TERMS", KG_STRIP_TERMS);
     /* Square by square, so that an entry's mirror image is read with its neighbours too. */
     kg_define_text(
@@ -27,9 +27,9 @@ static void begin(kg_source *source, const kg_profile *profile, const kg_members
 }
 
 /* Its arithmetic must be as wide as the elements. */
-void kg_survey(kg_source *source, const kg_profile *profile, const void *spec)
+void kg_scan_items(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    begin(source, profile, spec, "survey");
+    begin(source, profile, spec, "scan_items");
     kg_define_text(
         source, "EACH_STORED(row, col)",
         CL(
@@ -37,11 +37,11 @@ void kg_survey(kg_source *source, const kg_profile *profile, const void *spec)
             UNROLL4 for (uint col = (upper ? row : 0) + get_local_id(0) % STRIP; col < (upper ? m.order : row + 1); col += STRIP)
     ));
     kg_code(source, CL(
-        KERNEL void survey(MEMBER_PARAMETERS, global element *surveys) {
+        KERNEL void scan_items(ITEM_PARAMETERS, global element *scans) {
             local real scratch[GROUP];
             if (order == 0)
                 return;
-            MEMBER(m, get_group_id(0));
+            ITEM(m, get_group_id(0));
             real largest = 0, squares = 0, trace = 0;
             EACH_STORED (row, col)
                 largest = fmax(largest, fmax(magnitude(entry(&m, row, col)), (real)least_extent(&m, row, col)));
@@ -55,7 +55,7 @@ void kg_survey(kg_source *source, const kg_profile *profile, const void *spec)
             squares = group_sum(squares, scratch);
             trace = group_sum(trace, scratch);
             if (get_local_id(0) == 0)
-                vstore3((element3)(isfinite(largest) ? sqrt(squares) : NAN, trace, by.exponent), get_group_id(0), surveys);
+                vstore3((element3)(isfinite(largest) ? sqrt(squares) : NAN, trace, by.exponent), get_group_id(0), scans);
         }
     ));
 }
@@ -64,13 +64,13 @@ void kg_gather(kg_source *source, const kg_profile *profile, const void *spec)
 {
     begin(source, profile, spec, "gather");
     kg_code(source, CL(
-        KERNEL void gather(MEMBER_PARAMETERS, uint n, global const element *surveys, global real *copies) {
+        KERNEL void gather(ITEM_PARAMETERS, uint n, global const element *scans, global real *copies) {
             if (order == 0)
                 return;
             const uint number = get_group_id(0) / (n / STRIP), top = get_group_id(0) % (n / STRIP) * STRIP;
-            MEMBER(m, number);
-            const wide norm = surveys[number * SURVEY_TERMS + NORM];
-            const int exponent = surveys[number * SURVEY_TERMS + EXPONENT];
+            ITEM(m, number);
+            const wide norm = scans[number * ITEM_SCAN_TERMS + NORM];
+            const int exponent = scans[number * ITEM_SCAN_TERMS + EXPONENT];
             const wide scale = ldexp((wide)1, exponent / 2), rescale = ldexp(1 / norm, exponent - exponent / 2);
             EACH_IN_STRIP (row, col, top, n)
                 copies[((ulong)number * n + row) * n + col] = norm > 0 && max(row, col) < m.order ? entry(&m, row, col) * scale * rescale : 0;
@@ -115,14 +115,14 @@ void kg_deliver(kg_source *source, const kg_profile *profile, const void *spec)
     kg_code(source, CL(
         /* No sign is above 1 + ripple. `margin` is what their sum may lack while each is still above a
          * half, or negative if rounding could have made a sign. */
-        KERNEL void deliver(MEMBER_PARAMETERS, uint n, global const element *surveys, global const real *strips, global const real *h, float margin) {
+        KERNEL void deliver(ITEM_PARAMETERS, uint n, global const element *scans, global const real *strips, global const real *h, float margin) {
             if (order == 0)
                 return;
             const uint number = get_group_id(0) / (n / STRIP), top = get_group_id(0) % (n / STRIP) * STRIP;
             const bool records = top == 0 && get_local_id(0) == 0;
-            MEMBER(m, number);
-            global const element *survey = surveys + number * SURVEY_TERMS;
-            const wide norm = survey[NORM];
+            ITEM(m, number);
+            global const element *scan = scans + number * ITEM_SCAN_TERMS;
+            const wide norm = scan[NORM];
             if (isnan(norm)) {
                 if (records)
                     refuse(&m);
@@ -134,9 +134,9 @@ void kg_deliver(kg_source *source, const kg_profile *profile, const void *spec)
                     sums[i] = i == LARGEST ? fmax(sums[i], strips[strip * STRIP_TERMS + i]) : sums[i] + strips[strip * STRIP_TERMS + i];
             const bool definite = norm == 0 || (margin > 0 && m.order - fabs(sums[SIGNS]) < margin);
             const wide share = !definite ? 0.5f : sums[SIGNS] > 0;
-            const findings f = {survey[EXPONENT], norm, survey[TRACE],
+            const findings f = {scan[EXPONENT], norm, scan[TRACE],
                                 norm * (definite ? share : sqrt(sums[POSITIVE])), norm * (definite ? 1 - share : sqrt(sums[NEGATIVE])),
-                                definite ? share * survey[TRACE] : norm * sums[POSITIVE_TRACE],
+                                definite ? share * scan[TRACE] : norm * sums[POSITIVE_TRACE],
                                 definite ? 0 : norm * sums[LARGEST] * packing_factor(1, 0), -norm, norm,
                                 definite ? 0 : norm * (sqrt(sums[LACKING] + sums[SKEW]) / 2 + EPSILON / 4), definite};
             if (!judge(&m, &f, records))
@@ -152,10 +152,10 @@ void kg_deliver(kg_source *source, const kg_profile *profile, const void *spec)
 
 void kg_restack(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    const kg_storage storage = ((const kg_restack_spec *)spec)->storage;
+
     kg_begin(source, "restack", kg_group_size(profile, profile->is_cpu ? 16 : 256));
-    kg_real(source, false);
-    kg_storage_access(source, profile, storage);
+    kg_real(source, KG_F32);
+    kg_storage_access(source, profile, ((const kg_restack_spec *)spec)->format);
     kg_define(source, "STRIP", KG_STRIP);
     kg_code(source, CL(
         /* The copies are one tall matrix. */

@@ -2,12 +2,17 @@
 
 #include "kernelgen/core/prelude.h"
 
-void kg_member_types(kg_source *source, const kg_members_spec *spec)
+#define SHARED_CODE(...) #__VA_ARGS__
+static const char BOUND[] =
+#include "kernelgen/spectral/bound_code.h"
+    ;
+
+void kg_item_types(kg_source *source, const kg_items_spec *spec)
 {
-    const bool wide = spec->f64 || spec->element_f64;
-    kg_type(source, "element", spec->element_f64);
-    kg_type(source, "wide", wide);
-    kg_define_text(source, "ROOT_TWO", wide ? "M_SQRT2" : "M_SQRT2_F");
+    const kg_type wide = kg_wider(spec->type, spec->element_type);
+    kg_define_type(source, "element", spec->element_type);
+    kg_define_type(source, "wide", wide);
+    kg_define_text(source, "ROOT_TWO", wide == KG_F64 ? "M_SQRT2" : "M_SQRT2_F");
     kg_code(source, CL(
         /* Where entry 0 of a line would be, if a triangle's lines follow each other. */
         INLINE ulong packed_line(uint line, uint order, bool upper) {
@@ -19,7 +24,7 @@ void kg_member_types(kg_source *source, const kg_members_spec *spec)
 
 static void write_access(kg_source *source)
 {
-    kg_define_text(source, "MEMBER_PARAMETERS",
+    kg_define_text(source, "ITEM_PARAMETERS",
                    CL(
         uint order, uint count, global const ulong2 *table, uint first, uint upper,
         global const element *a, ulong a_offset, ulong a_leading, ulong a_stride,
@@ -28,12 +33,12 @@ static void write_access(kg_source *source)
         float rtol, float atol_of_norm, float working_atol_of_norm, float atol, int atol_exponent, element lowest, int lowest_exponent, uint both_sides, uint is_last
     ));
     kg_define_text(
-        source, "MEMBER(m, number)",
+        source, "ITEM(m, number)",
         CL(
         const ulong2 listed = table ? table[first + (number)] : (ulong2)(first + (number), upsample((uint)(first + (number)), order));
         const uint slot = listed.y >> 32;
         const float2 narrowed = narrowing ? narrowing[slot] : 0;
-        const member m = {a + a_offset + listed.x * a_stride, result + result_offset + listed.x * result_stride, a_leading, result_leading,
+        const batch_item m = {a + a_offset + listed.x * a_stride, result + result_offset + listed.x * result_stride, a_leading, result_leading,
                           (uint)listed.y, upper, floor_of(lowest, lowest_exponent + (int)narrowed.x), verdicts + slot, details + (ulong)slot * DETAILS,
                           rtol, atol_of_norm, working_atol_of_norm, atol, narrowed.y, atol_exponent + (int)narrowed.x, both_sides, is_last}
     ));
@@ -49,19 +54,19 @@ static void write_access(kg_source *source)
             float rtol, atol_of_norm, working_atol_of_norm, atol, input_error;
             int atol_exponent;
             uint both_sides, is_last;
-        } member;
+        } batch_item;
 
         /* A positive floor stays positive, however small. */
         INLINE element floor_of(element fraction, int exponent) {
             return fraction > 0 ? fmax(ldexp(fraction, exponent), SMALLEST_ELEMENT) : ldexp(fraction, exponent);
         }
 
-        INLINE ulong position(const member *m, ulong leading, uint row, uint col) {
+        INLINE ulong position(const batch_item *m, ulong leading, uint row, uint col) {
             const uint line = m->upper ? min(row, col) : max(row, col);
             return (PACKED ? packed_line(line, m->order, m->upper) : line * leading) + (row + col - line);
         }
 
-        INLINE wide stored(const member *m, uint row, uint col) {
+        INLINE wide stored(const batch_item *m, uint row, uint col) {
             return m->a[position(m, m->a_leading, row, col)];
         }
 
@@ -70,18 +75,18 @@ static void write_access(kg_source *source)
         }
 
         /* Of B = A - floor I. */
-        INLINE wide entry(const member *m, uint row, uint col) {
+        INLINE wide entry(const batch_item *m, uint row, uint col) {
             return row == col ? stored(m, row, col) - m->floor : stored(m, row, col) * (PACKED ? ROOT_TWO / 2 : 1);
         }
 
         /* What the device takes for 0 still counts, so that it cannot pass for a matrix of zeros. */
-        INLINE wide least_extent(const member *m, uint row, uint col) {
+        INLINE wide least_extent(const batch_item *m, uint row, uint col) {
             return ELEMENT_FLUSHES && as_uint((float)m->a[position(m, m->a_leading, row, col)]) << 1 ? 2 * FLT_MIN : 0;
         }
 
         /* The result is A's `share`, the floor's rest, and `change`. One item must handle both an entry
          * and its mirror image, because the result may be A. */
-        INLINE void store(const member *m, uint row, uint col, wide share, wide change) {
+        INLINE void store(const batch_item *m, uint row, uint col, wide share, wide change) {
             const element value = share * stored(m, row, col) + (row == col ? (1 - share) * m->floor : 0) + change * packing_factor(row, col);
             m->result[position(m, m->result_leading, row, col)] = value;
             if (!PACKED)
@@ -89,13 +94,13 @@ static void write_access(kg_source *source)
         }
 
         /* It keeps the floor's square finite too. */
-        INLINE int exponent_for(const member *m, wide largest) {
+        INLINE int exponent_for(const batch_item *m, wide largest) {
             const int own = largest > 0 ? ilogb(largest) : INT_MIN;
             const int exponent = m->floor != 0 ? max(own, ilogb(m->floor) - ELEMENT_DIGITS) : own;
             return exponent > INT_MIN && isfinite(largest) ? -exponent : 0;
         }
 
-        INLINE void refuse(const member *m) {
+        INLINE void refuse(const batch_item *m) {
             *m->verdict = OVERFLOWS;
             for (uint row = 0; row < m->order; row++)
                 for (uint col = 0; col <= row; col++)
@@ -108,24 +113,25 @@ static void write_access(kg_source *source)
     ));
 }
 
-void kg_members(kg_source *source, const kg_profile *profile, const kg_members_spec *spec)
+void kg_define_items(kg_source *source, const kg_profile *profile, const kg_items_spec *spec)
 {
-    kg_member_types(source, spec);
+    kg_item_types(source, spec);
     kg_define(source, "PACKED", spec->packed);
     kg_define(source, "DETAILS", KG_DETAILS);
-    kg_define_text(source, "ELEMENT_EPSILON", spec->element_f64 ? "DBL_EPSILON" : "FLT_EPSILON");
-    const bool flushes = profile->flushes_subnormals && !spec->element_f64;
-    kg_define(source, "ELEMENT_DIGITS", spec->element_f64 ? 52 : 23);
+    kg_define_text(source, "ELEMENT_EPSILON", KG_TYPE_FACTS[spec->element_type].epsilon_name);
+    const bool flushes = kg_flushes(profile, spec->element_type);
+    kg_define(source, "ELEMENT_DIGITS", (unsigned)-ilogb(kg_epsilon(spec->element_type)));
     kg_define(source, "ELEMENT_FLUSHES", flushes);
     kg_define_text(source, "SMALLEST_ELEMENT",
-                   spec->element_f64 ? "0x1p-1074"
-                   : flushes         ? "FLT_MIN"
-                                     : "0x1p-149f");
+                   spec->element_type == KG_F64 ? "0x1p-1074"
+                   : flushes                    ? "FLT_MIN"
+                                                : "0x1p-149f");
     kg_print(source, "enum { UNDERFLOW_EXPONENT = %d, NEGLIGIBLE_EXPONENT = %d };\n",
-             kg_underflow_exponent(profile, spec->element_f64), KG_NEGLIGIBLE_EXPONENT);
+             kg_underflow_exponent(profile, spec->element_type), KG_NEGLIGIBLE_EXPONENT);
     kg_print(source, "enum { TRY_HARDER = %d, HAS_NAN = %d, OVERFLOWS = %d };\n", KG_TRY_HARDER,
              KG_HAS_NAN, KG_OVERFLOWS);
     write_access(source);
+    kg_code(source, BOUND);
     kg_code(source, CL(
         /* Of B times 2^exponent, and of its positive and negative parts. */
         typedef struct {
@@ -137,28 +143,27 @@ void kg_members(kg_source *source, const kg_profile *profile, const kg_members_s
             bool definite; /* the result is then A or the floor, with no rounding */
         } findings;
 
-        INLINE wide underflow_error(const member *m, const findings *f) {
+        INLINE wide underflow_error(const batch_item *m, const findings *f) {
             const int step = UNDERFLOW_EXPONENT + f->exponent;
             const bool is_copy = f->definite && !ELEMENT_FLUSHES && m->floor == 0;
             return step > NEGLIGIBLE_EXPONENT && !is_copy ? ldexp((wide)m->order, step) : 0;
         }
 
-        /* The same bound and goal as in src/ops/psd/problem.c. Returns whether to write the result. */
-        INLINE bool judge(const member *m, const findings *f, bool records) {
-            const wide floor = ldexp((wide)m->floor, f->exponent), floors = m->order * floor;
-            const wide a_norm = sqrt(fmax((wide)0, f->norm * f->norm + floor * (2 * f->trace + floors)));
-            const wide result_norm = sqrt(fmax((wide)0, f->positive_norm * f->positive_norm + floor * (2 * f->positive_trace + floors)));
-            const wide shifted = floor != 0 ? f->norm + sqrt(floor * floors) : 0;
-            const wide fixed = ldexp((wide)m->input_error, f->exponent) + underflow_error(m, f) + (f->definite ? 0 : ELEMENT_EPSILON / 4 * hypot(result_norm, shifted));
+        /* Returns whether to write the result. */
+        INLINE bool judge(const batch_item *m, const findings *f, bool records) {
+            const wide floor = ldexp((wide)m->floor, f->exponent);
+            const wide a_norm = ek_floored_norm(f->norm, f->trace, m->order, floor);
+            const wide given = ldexp((wide)m->atol, m->atol_exponent + f->exponent);
+            const ek_promise p = {m->order, f->norm, floor, f->definite ? 0 : ELEMENT_EPSILON, m->rtol,
+                                  fmax(m->atol_of_norm * a_norm, given), fmax(m->working_atol_of_norm * a_norm, given),
+                                  ldexp((wide)m->input_error, f->exponent), underflow_error(m, f),
+                                  m->both_sides != 0, m->floor > 0};
+            const ek_parts parts = {f->positive_norm, f->negative_norm, f->positive_trace, f->largest};
+            const wide fixed = ek_unavoidable_error(&p, &parts);
             const wide error = hypot(f->error, fixed) + (PACKED && !f->definite ? EPSILON / 2 * f->norm : 0);
-            const wide norm = m->both_sides ? fmin(result_norm, f->negative_norm) : result_norm;
-            const wide given = ldexp((wide)m->atol, m->atol_exponent + f->exponent), cap = m->floor > 0 ? floor / 2 : INFINITY;
-            const wide relative = m->rtol * fmax((wide)0, norm - error), working_atol = fmax(m->working_atol_of_norm * a_norm, given);
-            const wide bound = fmin(fmax(relative, fmax(m->atol_of_norm * a_norm, given)), cap);
-            const bool reachable = fixed < fmin(fmax(m->rtol * (norm + error), working_atol), cap);
-            const wide goal = reachable ? fmin(fmax(relative, working_atol), cap) : bound;
+            const wide bound = ek_error_bound(&p, &parts, error), goal = ek_error_goal(&p, &parts, error);
             const bool fits = isfinite((element)ldexp(f->largest + fmax(floor, (wide)0), -f->exponent));
-            const bool writes = fits && (error <= goal || m->is_last || (fixed > goal && error <= 1.5f * fixed));
+            const bool writes = fits && (m->is_last || ek_is_settled(error, goal, fixed));
             if (records) {
                 const float ratio = error == 0 ? 0 : error / bound;
                 *m->verdict = !fits ? OVERFLOWS : !writes ? TRY_HARDER : error <= bound ? fmin(ratio, 1.0f) : fmax(ratio, 1 + FLT_EPSILON);

@@ -4,9 +4,9 @@
 #include "kernelgen/lapack/jacobi/team.h"
 #include "kernelgen/spectral/items.h"
 
-kg_jacobi_spec kg_projection_team(const kg_members_spec *spec)
+kg_jacobi_spec kg_projection_team(const kg_items_spec *spec)
 {
-    return (kg_jacobi_spec){KG_PROJECTION, spec->f64, spec->order, spec->order};
+    return (kg_jacobi_spec){KG_PROJECTION, spec->type, spec->order, spec->order};
 }
 
 static void write_rebuild(kg_source *source)
@@ -85,19 +85,19 @@ void kg_jacobi_project(kg_source *source, const kg_profile *profile, const void 
     const kg_jacobi_spec team = kg_projection_team(spec);
     kg_team(source, profile, &team, "jacobi_project");
     kg_team_sweeps(source);
-    kg_members(source, profile, spec);
+    kg_define_items(source, profile, spec);
     kg_define(source, "PITCH", team.columns | 1);
 
     write_rebuild(source);
     kg_code(source, CL(
-        /* A member of a lower order is padded with zeros, which no rotation touches. */
-        KERNEL void jacobi_project(MEMBER_PARAMETERS, global element *eigenvalues) {
+        /* An item of a lower order is padded with zeros, which no rotation touches. */
+        KERNEL void jacobi_project(ITEM_PARAMETERS, global element *eigenvalues) {
             local real spaces[TEAMS * SPACE];
             JOIN_TEAM(t);
             if (order == 0)
                 return;
             const uint wanted = get_group_id(0) * TEAMS + t.number;
-            MEMBER(m, min(wanted, count - 1));
+            ITEM(m, min(wanted, count - 1));
             const bool present = t.exists && wanted < count;
 
             column c[2 * OWNED];

@@ -1,13 +1,13 @@
 #include "kernelgen/spectral/measure.h"
 
-#include "kernelgen/core/prelude.h"
+#include "kernelgen/gemm/reduction.h"
 
 void kg_scan(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_begin_reduction(source, profile, "scan", ((const kg_measure_spec *)spec)->f64);
-    kg_subnormals(source, profile, ((const kg_measure_spec *)spec)->f64);
+    kg_begin_reduction(source, profile, "scan", ((const kg_measure_spec *)spec)->type);
+    kg_subnormals(source, profile, ((const kg_measure_spec *)spec)->type);
     kg_define_text(source, "FOLDED(number)",
-                   ((const kg_measure_spec *)spec)->f64
+                   ((const kg_measure_spec *)spec)->type == KG_F64
                        ? "(as_uint2(number).x ^ as_uint2(number).y)"
                        : "as_uint(number)");
     kg_code(source, CL(
@@ -46,8 +46,8 @@ void kg_scan(kg_source *source, const kg_profile *profile, const void *spec)
 
 void kg_part_norms(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_begin_reduction(source, profile, "part_norms", ((const kg_measure_spec *)spec)->f64);
-    kg_storage_access(source, profile, ((const kg_measure_spec *)spec)->storage);
+    kg_begin_reduction(source, profile, "part_norms", ((const kg_measure_spec *)spec)->type);
+    kg_storage_access(source, profile, ((const kg_measure_spec *)spec)->format);
     kg_code(source, CL(
         KERNEL void part_norms(uint order, uint n, global const stored *a, real a_weight,
                                global const stored *g, real g_weight, real g_shift, global real4 *out) {
@@ -78,7 +78,7 @@ void kg_part_norms(kg_source *source, const kg_profile *profile, const void *spe
 
 void kg_check(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_begin_reduction(source, profile, "check", ((const kg_measure_spec *)spec)->f64);
+    kg_begin_reduction(source, profile, "check", ((const kg_measure_spec *)spec)->type);
     kg_define(source, "CHECK_TERMS", KG_CHECK_TERMS);
     kg_code(source, CL(
         KERNEL void check(uint order, uint n, global const real8 *vectors, global real *out) {

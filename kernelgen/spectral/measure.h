@@ -5,8 +5,8 @@
 #include "kernelgen/gemm/storage.h"
 
 typedef struct kg_measure_spec {
-    unsigned f64;
-    kg_storage storage; /* for kg_part_norms */
+    kg_type type;
+    kg_format format; /* for kg_part_norms */
 } kg_measure_spec;
 
 /* What kg_scan writes for each row of a triangle, with a group for each. */

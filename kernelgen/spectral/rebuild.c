@@ -1,11 +1,11 @@
 #include "kernelgen/spectral/rebuild.h"
 
-#include "kernelgen/core/prelude.h"
+#include "kernelgen/gemm/reduction.h"
 
 void kg_weigh_vectors(kg_source *source, const kg_profile *profile, const void *spec)
 {
     kg_begin(source, "weigh_vectors", kg_group_size(profile, profile->is_cpu ? 16 : 256));
-    kg_type(source, "real", ((const kg_rebuild_spec *)spec)->f64);
+    kg_define_type(source, "real", ((const kg_rebuild_spec *)spec)->type);
     kg_code(source, CL(
         KERNEL void weigh_vectors(uint order, uint n, uint first, global const real *values, global const real *vectors, global real *out) {
             const ulong row = first + get_group_id(0);
@@ -17,7 +17,7 @@ void kg_weigh_vectors(kg_source *source, const kg_profile *profile, const void *
 
 void kg_rebuild_error(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    kg_begin_reduction(source, profile, "rebuild_error", ((const kg_rebuild_spec *)spec)->f64);
+    kg_begin_reduction(source, profile, "rebuild_error", ((const kg_rebuild_spec *)spec)->type);
     kg_code(source, CL(
         KERNEL void rebuild_error(uint order, uint n, uint first, global const real *values, real side, real doubt,
                                   global const real *rest, global real *out) {

@@ -2,10 +2,10 @@
 #ifndef KG_SPECTRAL_REBUILD_H
 #define KG_SPECTRAL_REBUILD_H
 
-#include "kernelgen/core/source.h"
+#include "kernelgen/core/type.h"
 
 typedef struct kg_rebuild_spec {
-    unsigned f64;
+    kg_type type;
 } kg_rebuild_spec;
 
 /* Multiplies each eigenvector by its value. */

@@ -4,8 +4,8 @@
 void kg_repack(kg_source *source, const kg_profile *profile, const void *spec)
 {
     kg_begin(source, "repack", kg_group_size(profile, profile->is_cpu ? 1 : 256));
-    kg_member_types(source, spec);
-    kg_subnormals(source, profile, ((const kg_members_spec *)spec)->element_f64);
+    kg_item_types(source, spec);
+    kg_subnormals(source, profile, ((const kg_items_spec *)spec)->element_type);
     kg_code(source, CL(
         /* An entry that would be flushed to 0 goes in as it is, for the scan to find. */
         KERNEL void repack(uint order, uint upper, uint packs, global element *cone, ulong offset, global element *matrix) {

@@ -40,7 +40,7 @@ static inline bool ek_wrote_result(ekiln_status status)
     return status == EKILN_OK || status == EKILN_MISSED;
 }
 
-/* Whether the other members of a batch go on after this. */
+/* Whether the other items of a batch go on after this. */
 static inline bool ek_spares_the_others(ekiln_status status)
 {
     return ek_wrote_result(status) || status == EKILN_NOT_FINITE;

@@ -1,3 +1,3 @@
 library_sources += files(
-  'error.c', 'platform.c', 'sized.c',
+  'arguments.c', 'error.c', 'numbers.c', 'platform.c', 'sized.c', 'type.c', 'version.c',
 )

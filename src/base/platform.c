@@ -159,17 +159,17 @@ bool ek_list_files(const char *directory, bool (*wanted)(const char *name), ek_f
 
 bool ek_replace_file(const char *path, const void *bytes, size_t size)
 {
-    char draft[EK_PATH_BYTES + sizeof EK_DRAFT_ENDING];
-    snprintf(draft, sizeof draft, "%s" EK_DRAFT_ENDING, path);
-    const int file = mkstemp(draft);
+    char temporary[EK_PATH_BYTES + sizeof EK_TEMPORARY_ENDING];
+    snprintf(temporary, sizeof temporary, "%s" EK_TEMPORARY_ENDING, path);
+    const int file = mkstemp(temporary);
     if (file < 0)
         return false;
-    if (write_and_close(file, bytes, size) && rename(draft, path) == 0) {
+    if (write_and_close(file, bytes, size) && rename(temporary, path) == 0) {
         ek_touch_file(path);
         return true;
     }
     const int cause = errno;
-    unlink(draft);
+    unlink(temporary);
     errno = cause;
     return false;
 }

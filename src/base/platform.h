@@ -29,7 +29,7 @@ enum {
 };
 
 /* What ek_replace_file adds to the name of a file while it writes it. */
-#define EK_DRAFT_ENDING "~XXXXXX"
+#define EK_TEMPORARY_ENDING "~XXXXXX"
 
 typedef struct ek_file_facts {
     char name[256];

@@ -1,14 +1,29 @@
-/* Matrices on the device, in terms that leave no layout to ask about. */
+/* One descriptor for every matrix on the device, as BLIS's obj_t is. */
 #ifndef EK_BLAS_MATRIX_H
 #define EK_BLAS_MATRIX_H
 
-#include "src/runtime/kernel.h"
+#include "kernelgen/gemm/storage.h"
+#include "src/runtime/call.h"
 
-/* Entry (i, j) of matrix k is element offset + i * down + j * across + k * stride. One of `down`
- * and `across` is 1. */
+typedef enum ek_structure {
+    EK_GENERAL,
+    EK_HERMITIAN, /* of a strided one, only the lower triangle is read */
+    /* For a result: entries on the diagonal's other side may be left as they are, or updated. */
+    EK_LOWER_TRIANGLE,
+    EK_UPPER_TRIANGLE
+} ek_structure;
+
+/* Entry (i, j) of item k is element offset + i * down + j * across + k * stride, unless the storage
+ * has tiles. One of `down` and `across` is 1. */
 typedef struct ek_matrix {
     cl_mem memory;
-    size_t offset, down, across, stride;
+    kg_type type;
+    size_t rows, columns;
+    size_t down, across;
+    size_t batch, stride;
+    size_t offset;
+    kg_storage storage;
+    ek_structure structure;
 } ek_matrix;
 
 /* For a kernel's `global T *m, ulong offset, ulong down, ulong across, ulong stride`. */
@@ -16,30 +31,131 @@ typedef struct ek_matrix {
     ek_mem((m).memory), ek_ulong((m).offset), ek_ulong((m).down), ek_ulong((m).across),            \
         ek_ulong((m).stride)
 
-static inline ek_matrix ek_matrix_of(const ekiln_view *view, ekiln_layout layout)
+static inline ek_matrix ek_row_major(cl_mem memory, kg_type type, size_t rows, size_t columns,
+                                     size_t leading)
 {
-    const bool by_rows = layout == EKILN_ROW_MAJOR;
-    return (ek_matrix){view->buffer, view->offset, by_rows ? view->leading : 1,
-                       by_rows ? 1 : view->leading, view->stride};
+    return (ek_matrix){memory, type, rows, columns, leading, 1, 1};
+}
+
+static inline ek_matrix ek_column_major(cl_mem memory, kg_type type, size_t rows, size_t columns,
+                                        size_t leading)
+{
+    return (ek_matrix){memory, type, rows, columns, 1, leading, 1};
+}
+
+static inline ek_matrix ek_batched(ek_matrix m, size_t batch, size_t stride)
+{
+    m.batch = batch;
+    m.stride = stride;
+    return m;
+}
+
+static inline ek_matrix ek_matrix_of(const ekiln_view *view, ekiln_layout layout, kg_type type,
+                                     size_t rows, size_t columns, size_t batch)
+{
+    ek_matrix m = (layout == EKILN_ROW_MAJOR ? ek_row_major : ek_column_major)(
+        view->buffer, type, rows, columns, view->leading);
+    m.offset = view->offset;
+    return ek_batched(m, batch, view->stride);
+}
+
+/* The distance from one line in memory to the next. */
+static inline size_t ek_leading_of(const ek_matrix *m)
+{
+    return m->down * m->across;
+}
+
+static inline ek_matrix ek_structured(ek_matrix m, ek_structure structure)
+{
+    m.structure = structure;
+    return m;
 }
 
 static inline ek_matrix ek_transposed(ek_matrix m)
 {
-    return (ek_matrix){m.memory, m.offset, m.across, m.down, m.stride};
+    if (m.structure == EK_HERMITIAN)
+        return m;
+    ek_matrix t = m;
+    t.rows = m.columns;
+    t.columns = m.rows;
+    t.down = m.across;
+    t.across = m.down;
+    t.structure = m.structure == EK_GENERAL          ? EK_GENERAL
+                  : m.structure == EK_LOWER_TRIANGLE ? EK_UPPER_TRIANGLE
+                                                     : EK_LOWER_TRIANGLE;
+    return t;
 }
 
-/* The part of each matrix that starts at this entry. */
-static inline ek_matrix ek_corner(ek_matrix m, size_t row, size_t column)
+/* The symmetric matrix that has this triangle of `m`. */
+static inline ek_matrix ek_hermitian(ek_matrix m, ekiln_triangle triangle)
+{
+    return ek_structured(triangle == EKILN_LOWER ? m : ek_transposed(m), EK_HERMITIAN);
+}
+
+/* The part of each item that starts at this entry. It may reach past the descriptor's own shape. */
+static inline ek_matrix ek_block(ek_matrix m, size_t row, size_t column, size_t rows,
+                                 size_t columns)
 {
     m.offset += row * m.down + column * m.across;
+    m.rows = rows;
+    m.columns = columns;
     return m;
 }
 
-/* The batch from this matrix on. */
-static inline ek_matrix ek_member(ek_matrix m, size_t index)
+/* The same, up to the last row and column. */
+static inline ek_matrix ek_corner(ek_matrix m, size_t row, size_t column)
+{
+    return ek_block(m, row, column, m.rows - row, m.columns - column);
+}
+
+/* One item alone. Kernels that count their own items still find the next ones by its stride. */
+static inline ek_matrix ek_item(ek_matrix m, size_t index)
 {
     m.offset += index * m.stride;
+    m.batch = 1;
     return m;
+}
+
+static inline kg_format ek_format(const ek_matrix *m)
+{
+    return (kg_format){m->type, m->storage};
+}
+
+/* Between the precisions from half to double and their formats. */
+static inline kg_format ek_format_for(ekiln_precision precision)
+{
+    return (kg_format){precision == EKILN_PRECISION_DOUBLE   ? KG_F64
+                       : precision == EKILN_PRECISION_SINGLE ? KG_F32
+                                                             : KG_F16,
+                       precision == EKILN_PRECISION_SPLIT ? KG_SPLIT : KG_PACKED};
+}
+
+static inline ekiln_precision ek_precision_of(kg_format format)
+{
+    return format.storage == KG_SPLIT ? EKILN_PRECISION_SPLIT
+           : format.type == KG_F64    ? EKILN_PRECISION_DOUBLE
+           : format.type == KG_F32    ? EKILN_PRECISION_SINGLE
+                                      : EKILN_PRECISION_HALF;
+}
+
+/* A symmetric matrix with both of its triangles, packed. */
+static inline ek_matrix ek_packed_matrix(cl_mem memory, kg_format format, size_t order)
+{
+    return (ek_matrix){memory,           format.type, order, order,
+                       kg_padded(order), 1,           1,     .storage = format.storage,
+                       EK_HERMITIAN};
+}
+
+static inline size_t ek_packed_bytes(kg_format format, size_t order)
+{
+    return kg_padded(order) * kg_padded(order) * kg_entry_bytes(format);
+}
+
+/* A packed matrix in f32 or f64, as the general one that it also is. */
+static inline ek_matrix ek_as_strided(ek_matrix m)
+{
+    m.storage = KG_STRIDED;
+    return ek_structured(m, EK_GENERAL);
 }
 
 #endif

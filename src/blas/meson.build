@@ -1,5 +1,5 @@
 library_sources += files(
-  'engine.c', 'general.c', 'general_test.c', 'multiply.c', 'operand.c', 'self_test.c', 'tiling.c',
+  'gemm.c', 'packed.c', 'select.c', 'self_test.c', 'speed.c', 'strided.c', 'symmetric.c',
   'vectors.c',
   clblast.found() ? 'clblast.c' : 'no_clblast.c',
 )

@@ -1,137 +1,161 @@
+/* Freivalds's check of a product of circulants. Those commute, and still do with the same random
+ * signs on their rows and columns, which keep a misplaced tile from being right. */
 #include "src/blas/self_test.h"
 
+#include "kernelgen/gemm/packed.h"
+#include "src/base/numbers.h"
 #include "src/blas/clblast.h"
-#include "src/blas/operand.h"
+#include "src/blas/packed.h"
+#include "src/blas/symmetric.h"
+#include "src/runtime/self_test.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum {
-    /* Three blocks, the last of them ragged, and past one restart of the sums. */
-    SMALL_ORDER = 360,
+    /* Whole tiles and ragged ones. The packed order is also past one restart of the sums. */
+    STRIDED_ORDER = 136,
+    PACKED_ORDER = 280,
     PROBES = 8
 };
 
 static const double ALPHA = 0.25, BETA = -1.5, GAMMA = 3;
 
 typedef struct self_test {
-    size_t order, panel;
-    float *matrices[2];
-    double *images; /* z, then C z */
-    double *spare;  /* two vectors */
     ek_stream stream;
-    ek_multiplier multiplier;
-    ek_buffer upload, packed[3], vectors;
+    ek_blas blas;
+    ek_choice choice;
+    kg_format format;
+    size_t order;
+    ek_buffer given[3], packed[3], vectors;
+    double *matrices[2]; /* A, and B, which is also D */
+    double *probes;      /* z, then C z, with padding */
 } self_test;
 
-/* Symmetric circulants commute, so their product is symmetric too. */
-static void fill_circulant(float *matrix, size_t n, int variant)
+static void fill_circulant(double *matrix, size_t n, bool symmetric, kg_type type, uint64_t seed)
 {
-    for (size_t j = 0; j < n; j++) {
-        const double distance = (double)(j < n - j ? j : n - j);
-        matrix[j] = (float)sin(variant + (0.7 + variant) * distance * distance);
-    }
-    for (size_t i = 1; i < n; i++)
-        for (size_t j = 0; j < n; j++)
-            matrix[i * n + j] = matrix[i > j ? i - j : j - i];
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < n; j++) {
+            const size_t ahead = (j + n - i) % n;
+            double rounded;
+            ek_put_number(&rounded, type, 0,
+                          ek_noise(seed + (symmetric && 2 * ahead > n ? n - ahead : ahead)));
+            matrix[i * n + j] =
+                copysign(1, ek_noise(~i) * ek_noise(~j)) * ek_get_number(&rounded, type, 0);
+        }
 }
 
-static void apply(const float *matrix, size_t n, const double *in, double *out)
+static ek_matrix upload(self_test *test, size_t slot, kg_type type)
 {
-    for (size_t i = 0; i < n; i++) {
-        out[i] = 0;
-        for (size_t j = 0; j < n; j++)
-            out[i] += matrix[i * n + j] * in[j];
-    }
+    const size_t n = test->order;
+    cl_mem memory = ek_reserve(&test->stream, &test->given[slot], n * n * kg_bytes(type));
+    ek_write_reals(&test->stream, memory, type, n * n, test->matrices[slot > 0]);
+    return ek_row_major(memory, type, n, n, n);
 }
 
-static ekiln_status multiply_on_device(self_test *test, ek_method method, kg_storage storage)
+/* The thin product reads the result, and so is tested too. */
+static ekiln_status multiply_packed(void *user)
 {
+    self_test *test = user;
     ek_stream *stream = &test->stream;
     const size_t n = test->order;
-    ek_packed packed[3];
-    for (int i = 0; i < 3; i++)
-        packed[i] = (ek_packed){
-            ek_reserve(stream, &test->packed[i], kg_storage_bytes(storage, kg_padded(n))), storage,
-            64, 0, ek_uses_matrix_units(method)};
-    cl_mem upload = ek_reserve(stream, &test->upload, n * n * sizeof(float));
-    for (int i = 0; i < 2; i++) {
-        fill_circulant(test->matrices[i], n, i);
-        ek_write(stream, upload, n * n * sizeof(float), test->matrices[i]);
-        ek_pack(stream, &(ek_operand){.view = {.buffer = upload, .leading = n}, .order = n},
-                &(ek_low_rank){0}, &packed[i]);
+    ek_packed m[3];
+    for (size_t i = 0; i < 3; i++) {
+        cl_mem memory = ek_reserve(stream, &test->packed[i], ek_packed_bytes(test->format, n));
+        m[i] = (ek_packed){ek_packed_matrix(memory, test->format, n), 64, 0,
+                           test->choice.kernel->loop >= KG_MMA};
+        if (i < 2)
+            ek_pack(stream, &(ek_operand){ek_hermitian(upload(test, i, KG_F32), EKILN_LOWER)},
+                    &(ek_low_rank){0}, &m[i]);
     }
-    /* With two groups, each takes several jobs, of both widths. */
-    test->multiplier = (ek_multiplier){stream, n, .resident_groups = 2, test->panel};
-    ek_multiply(&test->multiplier,
-                &(ek_product){method, storage, packed[0].memory, packed[1].memory, packed[1].memory,
-                              packed[2].memory, ALPHA / 64, BETA, GAMMA * 64});
-
-    const ek_vectors vectors =
-        ek_vectors_reserve(stream, &test->vectors, n, storage == KG_DOUBLE, (size_t)2 * PROBES);
-    ek_fill_probes(stream, ek_slice(vectors, 0, PROBES), 1, 1);
-    ek_apply_packed(stream, &packed[2], ek_slice(vectors, 0, PROBES), 1,
-                    ek_slice(vectors, PROBES, PROBES));
-    return ek_read_reals(stream, vectors.memory, vectors.f64, vectors.count * kg_padded(n),
-                         test->images);
+    const ek_product product = {ALPHA / 64,  m[0].stored,        m[1].stored, BETA,
+                                m[2].stored, m[1].stored.memory, GAMMA * 64};
+    test->choice.kernel->launch(&test->blas, &product, test->choice);
+    const ek_matrix z =
+        ek_reserve_vectors(stream, &test->vectors, kg_sum_type(test->format.type), 2 * PROBES, n);
+    ek_write_reals(stream, z.memory, z.type, PROBES * z.down, test->probes);
+    ek_apply_packed(stream, &m[2], ek_slice(z, 0, PROBES), 1, ek_slice(z, PROBES, PROBES));
+    return ek_read_reals(stream, z.memory, z.type, z.rows * z.down, test->probes);
 }
 
-static ekiln_status compare(const self_test *test, kg_storage storage)
+static void apply(const double *matrix, size_t n, const double *in, double *out)
 {
-    static const double tolerances[KG_STORAGES] = {2e-3, 2e-5, 2e-5, 1e-12};
-    const size_t n = test->order;
-    const size_t padded = kg_padded(n);
-    double *bz = test->spare;
-    double *abz = bz + n;
-    double error = 0;
-    double norm = 0;
-    for (size_t probe = 0; probe < PROBES; probe++) {
-        const double *z = test->images + probe * padded;
+    for (size_t i = 0; i < n; i++)
+        out[i] = ek_dot(matrix + i * n, in, n);
+}
+
+static ekiln_status multiply_strided(void *user)
+{
+    self_test *test = user;
+    const size_t n = test->order, padded = kg_padded(n);
+    const kg_type type = test->format.type;
+    const ek_product product = {ALPHA, upload(test, 0, type), upload(test, 1, type), BETA,
+                                upload(test, 2, type)};
+    double *c = malloc(n * n * sizeof *c);
+    if (!c || (test->choice.kernel->packs && !ek_reserve_operands(&test->blas, &product))) {
+        free(c);
+        return EK_FAIL(EKILN_OUT_OF_MEMORY, "there is no memory for a self-test");
+    }
+    test->choice.kernel->launch(&test->blas, &product, test->choice);
+    ek_read_reals(&test->stream, product.c.memory, type, n * n, c);
+    for (size_t probe = 0; probe < PROBES; probe++)
+        apply(c, n, test->probes + probe * padded, test->probes + (PROBES + probe) * padded);
+    free(c);
+    return test->stream.status;
+}
+
+/* The worst entry beside a typical one, so that one wrong entry of C shows. */
+static ekiln_status compare(const self_test *test)
+{
+    const kg_type type = kg_unpacked_type(test->format);
+    const double limit = type == KG_F64 ? 1e-12 : type == KG_F32 ? 2e-5 : 4 * kg_epsilon(type);
+    const double gamma = test->format.storage == KG_STRIDED ? 0 : GAMMA;
+    const size_t n = test->order, padded = kg_padded(n);
+    double *bz = test->probes + 2 * PROBES * padded, *abz = bz + n;
+    double worst = 0, squares = 0;
+    for (const double *z = test->probes; z < test->probes + PROBES * padded; z += padded) {
         apply(test->matrices[1], n, z, bz);
         apply(test->matrices[0], n, bz, abz);
         for (size_t i = 0; i < padded; i++) {
-            const double wanted = i < n ? ALPHA * abz[i] + BETA * bz[i] + GAMMA * z[i] : 0;
-            error += pow(z[PROBES * padded + i] - wanted, 2);
-            norm += wanted * wanted;
+            const double wanted = i < n ? ALPHA * abz[i] + BETA * bz[i] + gamma * z[i] : 0;
+            worst = ek_worse(worst, fabs(z[PROBES * padded + i] - wanted));
+            squares += wanted * wanted;
         }
     }
-    error = sqrt(error / norm);
-    if (error <= tolerances[storage])
+    const double error = worst / sqrt(squares / (double)(PROBES * n));
+    if (error <= limit)
         return EKILN_OK;
     return EK_FAIL(EKILN_DRIVER_ERROR,
                    "a known product came out with a relative error of %g at order %zu", error, n);
 }
 
-static ekiln_status test_at(ek_stream *payer, ek_method method, kg_storage storage, size_t order,
-                            size_t panel)
+ekiln_status ek_self_test_product(const ek_blas *blas, const ek_product *like, ek_choice choice)
 {
-    const double start = ek_now_ms();
-    float *matrices = calloc(2 * order * order, sizeof *matrices);
-    double *vectors = calloc((2 * PROBES + 2) * kg_padded(order), sizeof *vectors);
-    self_test test = {order, panel};
-    ekiln_status status =
-        matrices && vectors ? ek_stream_create_beside(&test.stream, payer) : EK_FAIL_HOST_MEMORY();
+    const bool mirrored = ek_is_mirrored(like);
+    /* For CLBlast one panel is large, and those of the ragged last block are small. With two groups
+     * on wgmma, each takes several tiles, of both widths. */
+    const size_t panel =
+        choice.kernel->loop == KG_CLBLAST ? ek_clblast_large_panel(blas->stream, like->c.type) : 0;
+    const size_t n = panel                  ? panel + PACKED_ORDER % KG_BLOCK
+                     : choice.kernel->packs ? PACKED_ORDER
+                                            : STRIDED_ORDER;
+    double *matrices = malloc(2 * n * n * sizeof *matrices);
+    double *probes = calloc((2 * PROBES + 2) * kg_padded(n), sizeof *probes);
+    self_test test = {.choice = choice, ek_format(&like->c), n, .probes = probes};
+    test.blas =
+        (ek_blas){&test.stream, .splits = blas->splits, .groups = mirrored ? 2 : 5, .panel = panel};
+    ekiln_status status = matrices && probes ? EKILN_OK : EK_FAIL_HOST_MEMORY();
     if (status == EKILN_OK) {
-        test.matrices[0] = matrices;
-        test.matrices[1] = matrices + order * order;
-        test.images = vectors;
-        test.spare = vectors + 2 * PROBES * kg_padded(order);
-        status = multiply_on_device(&test, method, storage);
-        ek_stream_destroy(&test.stream);
+        for (size_t i = 0; i < 2; i++)
+            fill_circulant(test.matrices[i] = matrices + i * n * n, n, mirrored,
+                           mirrored ? KG_F32 : like->c.type, i * n);
+        for (size_t i = 0; i < PROBES * n; i++)
+            probes[i / n * kg_padded(n) + i % n] = copysign(1, ek_noise(2 * n + i));
+        status = ek_run_beside(blas->stream, &test.stream,
+                               mirrored ? multiply_packed : multiply_strided, &test);
     }
     if (status == EKILN_OK)
-        status = compare(&test, storage);
-    ek_pay_for_test(payer, &test.stream, start);
+        status = compare(&test);
     free(matrices);
-    free(vectors);
+    free(probes);
     return status;
-}
-
-ekiln_status ek_self_test(ek_stream *payer, ek_method method, kg_storage storage)
-{
-    if (method != EK_CLBLAST)
-        return test_at(payer, method, storage, SMALL_ORDER, 0);
-    /* One panel is large, and those of the ragged last block are small. */
-    const size_t panel = ek_clblast_large_panel(payer, storage);
-    return test_at(payer, method, storage, panel + SMALL_ORDER % KG_BLOCK, panel);
 }

@@ -1,68 +1,60 @@
 #include "src/blas/vectors.h"
 
-#include "kernelgen/gemm/storage.h"
 #include "kernelgen/gemm/vectors.h"
 #include "src/runtime/kernel.h"
 
-size_t ek_vectors_bytes(size_t order, bool f64, size_t count)
+ek_matrix ek_reserve_vectors(ek_stream *stream, ek_buffer *buffer, kg_type type, size_t count,
+                             size_t order)
 {
-    return count * kg_padded(order) * ek_real_bytes(f64);
+    return ek_row_major(ek_reserve(stream, buffer, ek_vectors_bytes(type, count, order)), type,
+                        count, order, kg_padded(order));
 }
 
-ek_vectors ek_vectors_reserve(ek_stream *stream, ek_buffer *buffer, size_t order, bool f64,
-                              size_t count)
+static size_t pieces(ek_matrix set)
 {
-    return (ek_vectors){ek_reserve(stream, buffer, ek_vectors_bytes(order, f64, count)), order, f64,
-                        0, count};
+    return set.rows * set.down / KG_VECTOR_PIECE;
 }
 
-static size_t pieces(ek_vectors set)
+static void fill(ek_stream *stream, ek_matrix set, uint64_t seed, double size, bool is_gaussian)
 {
-    return set.count * kg_padded(set.order) / KG_VECTOR_PIECE;
+    const kg_vectors_spec spec = {set.type, set.type};
+    EK_LAUNCH(stream, kg_probes, &spec, pieces(set), ek_uint(set.columns), ek_uint(set.down),
+              ek_ulong(seed), ek_real(set.type, size), ek_uint(is_gaussian), EK_VECTORS_ARGS(set));
 }
 
-static void fill(ek_stream *stream, ek_vectors set, uint64_t seed, double size, bool is_gaussian)
-{
-    const kg_vectors_spec spec = {set.f64, set.f64};
-    EK_LAUNCH(stream, kg_probes, &spec, pieces(set), ek_uint(set.order),
-              ek_uint(kg_padded(set.order)), ek_ulong(seed), ek_real(set.f64, size),
-              ek_uint(is_gaussian), ek_mem(set.memory), ek_uint(set.first));
-}
-
-void ek_fill_probes(ek_stream *stream, ek_vectors set, uint64_t seed, double size)
+void ek_fill_probes(ek_stream *stream, ek_matrix set, uint64_t seed, double size)
 {
     fill(stream, set, seed, size, false);
 }
 
-void ek_fill_gaussian(ek_stream *stream, ek_vectors set, uint64_t seed)
+void ek_fill_gaussian(ek_stream *stream, ek_matrix set, uint64_t seed)
 {
     fill(stream, set, seed, 1, true);
 }
 
-void ek_gram(ek_stream *stream, ek_vectors left, ek_vectors right, cl_mem products)
+void ek_gram(ek_stream *stream, ek_matrix left, ek_matrix right, cl_mem products)
 {
-    const kg_vectors_spec spec = {left.f64, left.f64};
-    EK_LAUNCH(stream, kg_gram, &spec, left.count * right.count, ek_uint(left.order),
-              ek_uint(kg_padded(left.order)), ek_mem(left.memory), ek_uint(left.first),
-              ek_mem(right.memory), ek_uint(right.first), ek_uint(right.count), ek_mem(products));
+    const kg_vectors_spec spec = {left.type, left.type};
+    EK_LAUNCH(stream, kg_gram, &spec, left.rows * right.rows, ek_uint(left.columns),
+              ek_uint(left.down), EK_VECTORS_ARGS(left), EK_VECTORS_ARGS(right),
+              ek_uint(right.rows), ek_mem(products));
 }
 
-void ek_combine(ek_stream *stream, ek_vectors in, cl_mem weights, double keep, ek_vectors out)
+void ek_combine(ek_stream *stream, ek_matrix in, cl_mem weights, double keep, ek_matrix out)
 {
-    const kg_vectors_spec spec = {out.f64, in.f64};
-    EK_LAUNCH(stream, kg_combine, &spec, pieces(out), ek_uint(in.order),
-              ek_uint(kg_padded(in.order)), ek_mem(in.memory), ek_uint(in.first), ek_uint(in.count),
-              ek_mem(weights), ek_real(out.f64, keep), ek_mem(out.memory), ek_uint(out.first),
-              ek_uint(out.count));
+    const kg_vectors_spec spec = {out.type, in.type};
+    EK_LAUNCH(stream, kg_combine, &spec, pieces(out), ek_uint(in.columns), ek_uint(in.down),
+              EK_VECTORS_ARGS(in), ek_uint(in.rows), ek_mem(weights), ek_real(out.type, keep),
+              EK_VECTORS_ARGS(out), ek_uint(out.rows));
 }
 
-void ek_copy_vectors(ek_stream *stream, ek_vectors from, ek_vectors to)
+void ek_copy_vectors(ek_stream *stream, ek_matrix from, ek_matrix to)
 {
-    const size_t each = ek_vectors_bytes(to.order, to.f64, 1);
+    const size_t each = kg_bytes(to.type);
     if (ek_stream_is_live(stream))
         ek_stream_check(stream,
                         clEnqueueCopyBuffer(stream->queue, from.memory, to.memory,
-                                            from.first * each, to.first * each, to.count * each, 0,
-                                            NULL, NULL),
+                                            from.offset * each, to.offset * each,
+                                            to.rows * to.down * each, 0, NULL, NULL),
                         "copy vectors");
 }

@@ -1,42 +1,40 @@
-/* Sets of vectors in the workspace. */
+/* Sets of vectors in the workspace. A set is a matrix with a vector in each row, and the rows are
+ * padded with zeros as those of a packed matrix are. */
 #ifndef EK_BLAS_VECTORS_H
 #define EK_BLAS_VECTORS_H
 
+#include "src/blas/matrix.h"
 #include "src/runtime/buffer.h"
 
-typedef struct ek_vectors {
-    cl_mem memory;
-    size_t order;
-    bool f64;
-    size_t first;
-    size_t count;
-} ek_vectors;
-
-size_t ek_vectors_bytes(size_t order, bool f64, size_t count);
-
-ek_vectors ek_vectors_reserve(ek_stream *stream, ek_buffer *buffer, size_t order, bool f64,
-                              size_t count);
-
-static inline ek_vectors ek_slice(ek_vectors set, size_t first, size_t count)
+static inline size_t ek_vectors_bytes(kg_type type, size_t count, size_t order)
 {
-    set.first += first;
-    set.count = count;
-    return set;
+    return count * kg_padded(order) * kg_bytes(type);
 }
 
+ek_matrix ek_reserve_vectors(ek_stream *stream, ek_buffer *buffer, kg_type type, size_t count,
+                             size_t order);
+
+static inline ek_matrix ek_slice(ek_matrix set, size_t first, size_t count)
+{
+    return ek_block(set, first, 0, count, set.columns);
+}
+
+/* For a kernel's `global T *set, uint first`. */
+#define EK_VECTORS_ARGS(set) ek_mem((set).memory), ek_uint((set).offset / (set).down)
+
 /* As many as `to` holds. */
-void ek_copy_vectors(ek_stream *stream, ek_vectors from, ek_vectors to);
+void ek_copy_vectors(ek_stream *stream, ek_matrix from, ek_matrix to);
 
 /* Entries of +size and -size at random. */
-void ek_fill_probes(ek_stream *stream, ek_vectors set, uint64_t seed, double size);
+void ek_fill_probes(ek_stream *stream, ek_matrix set, uint64_t seed, double size);
 
-void ek_fill_gaussian(ek_stream *stream, ek_vectors set, uint64_t seed);
+void ek_fill_gaussian(ek_stream *stream, ek_matrix set, uint64_t seed);
 
-/* products[i * right.count + j] = left[i] . right[j] */
-void ek_gram(ek_stream *stream, ek_vectors left, ek_vectors right, cl_mem products);
+/* products[i * right.rows + j] = left[i] . right[j] */
+void ek_gram(ek_stream *stream, ek_matrix left, ek_matrix right, cl_mem products);
 
-/* out[j] = keep * out[j] + the sum of weights[i * out.count + j] * in[i]. The weights have the
- * type of `out`. */
-void ek_combine(ek_stream *stream, ek_vectors in, cl_mem weights, double keep, ek_vectors out);
+/* out[j] = keep * out[j] + the sum of weights[i * out.rows + j] * in[i]. The weights have the type
+ * of `out`. */
+void ek_combine(ek_stream *stream, ek_matrix in, cl_mem weights, double keep, ek_matrix out);
 
 #endif

@@ -69,7 +69,7 @@ static bool is_ours(const char *name)
          strncmp(name + DIGITS, PINNED_SUFFIX, strlen(SUFFIX)) != 0))
         return false;
     const char *rest = name + DIGITS + strlen(SUFFIX);
-    return !*rest || (*rest == *EK_DRAFT_ENDING && strlen(rest) == strlen(EK_DRAFT_ENDING));
+    return !*rest || (*rest == *EK_TEMPORARY_ENDING && strlen(rest) == strlen(EK_TEMPORARY_ENDING));
 }
 
 static bool list_ours(const ek_cache *cache, listing *found)

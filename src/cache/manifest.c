@@ -57,7 +57,7 @@ static ekiln_status tidy(const char *line, size_t length, char *words)
 }
 
 static ekiln_status read_line(ek_manifest *manifest, const char *line, size_t length, char *words,
-                              const char *origin)
+                              const char *origin, ek_job_reader *reader)
 {
     /* Files that were joined have a mark and a heading each. */
     const size_t mark = strlen(UTF8_MARK);
@@ -69,18 +69,16 @@ static ekiln_status read_line(ek_manifest *manifest, const char *line, size_t le
         return EK_FAIL(EKILN_FILE_ERROR,
                        "the manifest's version is %.20s, and Eigenkiln %s reads version 1",
                        words + strlen(ANY_HEADING), ekiln_version());
-    ek_job job;
-    EK_TRY(ek_job_parse(words, &job));
     kg_source text = {0};
-    ek_job_print(&text, &job);
-    const ekiln_status status =
-        text.failed ? EK_FAIL_HOST_MEMORY() : ek_manifest_add(manifest, text.text, origin);
+    ekiln_status status = reader(words, &text);
+    if (status == EKILN_OK)
+        status = text.failed ? EK_FAIL_HOST_MEMORY() : ek_manifest_add(manifest, text.text, origin);
     kg_source_free(&text);
     return status;
 }
 
 ekiln_status ek_manifest_read(ek_manifest *manifest, const char *text, size_t size,
-                              const char *name)
+                              const char *name, ek_job_reader *reader)
 {
     if (size > EK_LARGEST_MANIFEST)
         return EK_FAIL(EKILN_FILE_ERROR, "%s: a manifest may have %d MiB", name,
@@ -93,45 +91,12 @@ ekiln_status ek_manifest_read(ek_manifest *manifest, const char *text, size_t si
             end++;
         char origin[EK_PATH_BYTES];
         snprintf(origin, sizeof origin, "%s:%zu", name, number);
-        status = read_line(manifest, text + start, end - start, words, origin);
+        status = read_line(manifest, text + start, end - start, words, origin, reader);
         if (status != EKILN_OK)
             ek_explain("%s: %s", origin, ekiln_last_error());
         start = end + 1 + (end + 1 < size && text[end] == '\r' && text[end + 1] == '\n');
     }
     free(words);
-    return status;
-}
-
-/* Appends the job as it would be with a batch of 1. */
-static ekiln_status print_without_batch(const char *job, kg_source *text, size_t *batch)
-{
-    char *words = strdup(job);
-    ek_job parsed;
-    const ekiln_status status = words ? ek_job_parse(words, &parsed) : EK_FAIL_HOST_MEMORY();
-    if (status == EKILN_OK) {
-        *batch = ek_job_batch(&parsed);
-        ek_job_set_batch(&parsed, 1);
-        ek_job_print(text, &parsed);
-    }
-    free(words);
-    return text->failed ? EK_FAIL_HOST_MEMORY() : status;
-}
-
-ekiln_status ek_manifest_covers(const ek_manifest *manifest, const char *job, bool *covers)
-{
-    kg_source wanted = {0};
-    size_t wanted_batch = 0;
-    ekiln_status status = print_without_batch(job, &wanted, &wanted_batch);
-    *covers = false;
-    for (size_t i = 0; i < manifest->count && status == EKILN_OK && !*covers; i++) {
-        kg_source listed = {0};
-        size_t batch = 0;
-        status = print_without_batch(manifest->jobs[i].text, &listed, &batch);
-        *covers =
-            status == EKILN_OK && batch >= wanted_batch && strcmp(listed.text, wanted.text) == 0;
-        kg_source_free(&listed);
-    }
-    kg_source_free(&wanted);
     return status;
 }
 

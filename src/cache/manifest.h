@@ -2,7 +2,7 @@
 #ifndef EK_CACHE_MANIFEST_H
 #define EK_CACHE_MANIFEST_H
 
-#include "src/ops/spec.h"
+#include "src/base/error.h"
 
 #define EK_MANIFEST_HEADING "eigenkiln manifest 1"
 
@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct ek_listed_job {
-    char *text;   /* as ek_job_print writes it */
+    char *text;   /* as its reader wrote it */
     char *origin; /* the file and the line, for messages */
 } ek_listed_job;
 
@@ -22,13 +22,14 @@ typedef struct ek_manifest {
     size_t count;
 } ek_manifest;
 
+/* Takes a line in lower case, with one space between its words, and may cut it up. Appends the job
+ * as the manifest is to keep it, or refuses it. */
+typedef ekiln_status ek_job_reader(char *words, kg_source *text);
+
 /* Both add the jobs that it lacks. */
 ekiln_status ek_manifest_read(ek_manifest *manifest, const char *text, size_t size,
-                              const char *name);
+                              const char *name, ek_job_reader *reader);
 ekiln_status ek_manifest_add(ek_manifest *manifest, const char *job, const char *origin);
-
-/* Whether it has the job, or the same with a larger batch. */
-ekiln_status ek_manifest_covers(const ek_manifest *manifest, const char *job, bool *covers);
 
 void ek_manifest_print(kg_source *text, const ek_manifest *manifest);
 void ek_manifest_free(ek_manifest *manifest);

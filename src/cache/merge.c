@@ -1,6 +1,6 @@
 /* Making one pack of several. */
+#include "src/base/arguments.h"
 #include "src/cache/pack.h"
-#include "src/runtime/arguments.h"
 
 #include <stdlib.h>
 #include <string.h>

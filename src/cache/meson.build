@@ -1,3 +1,3 @@
 library_sources += files(
-  'directory.c', 'entry.c', 'manifest.c', 'merge.c', 'pack.c', 'records.c',
+  'directory.c', 'entry.c', 'manifest.c', 'merge.c', 'pack.c', 'recording.c', 'records.c',
 )

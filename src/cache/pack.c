@@ -1,14 +1,10 @@
-/* Opening packs, and looking into them. */
 #include "src/cache/pack.h"
 
+#include "src/base/arguments.h"
 #include "src/base/sized.h"
-#include "src/runtime/arguments.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const size_t LARGEST_PACK = (size_t)1 << 30;
 
 ekiln_pack *ek_pack_retain(ekiln_pack *pack)
 {
@@ -61,56 +57,6 @@ ekiln_status ek_pack_end(ekiln_pack *made, ekiln_status status, ekiln_pack **pac
     else
         ekiln_pack_destroy(made);
     return status;
-}
-
-static ekiln_status read_contents(ekiln_pack *pack, const void *bytes, size_t size)
-{
-    ek_record manifest = {.body = bytes, .size = size};
-    if (pack->records.bytes) {
-        manifest = (ek_record){0};
-        EK_TRY(ek_records_check(&pack->records, pack->name));
-        ek_next_record(&pack->records, &manifest);
-    }
-    EK_TRY(
-        ek_manifest_read(&pack->manifest, (const char *)manifest.body, manifest.size, pack->name));
-    return ek_pack_close_manifest(pack);
-}
-
-/* Takes over the bytes. */
-static ekiln_status open_bytes(void *bytes, size_t size, const char *name, ekiln_pack **pack)
-{
-    ekiln_pack *made = bytes ? ek_pack_begin(name) : NULL;
-    const bool kept = made && ek_is_pack(bytes, size);
-    if (kept)
-        made->records = (ek_records){bytes, size, size};
-    const ekiln_status status = made ? read_contents(made, bytes, size) : EK_FAIL_HOST_MEMORY();
-    if (!kept)
-        free(bytes);
-    return ek_pack_end(made, status, pack);
-}
-
-ekiln_status ekiln_pack_open(const char *path, ekiln_pack **pack)
-{
-    EK_TRY(ek_check_present(pack, "pack"));
-    *pack = NULL;
-    EK_TRY(ek_check_present(path, "path"));
-    size_t size = 0;
-    void *bytes = ek_read_file(path, LARGEST_PACK, &size);
-    if (!bytes && errno != ENOMEM)
-        return EK_FAIL(EKILN_FILE_ERROR, "%s: %s", path, strerror(errno));
-    return open_bytes(bytes, size, path, pack);
-}
-
-ekiln_status ekiln_pack_open_memory(const void *bytes, size_t size, const char *name,
-                                    ekiln_pack **pack)
-{
-    EK_TRY(ek_check_present(pack, "pack"));
-    *pack = NULL;
-    EK_TRY(ek_check_present(bytes, "bytes"));
-    EK_TRY(ek_check_range("size", size, 0, LARGEST_PACK));
-    void *copy = malloc(size + 1);
-    return open_bytes(copy ? memcpy(copy, bytes, size) : NULL, size, name ? name : "(memory)",
-                      pack);
 }
 
 const void *ek_pack_find(const ekiln_pack *pack, ek_record_kind kind, const ek_key *key,

@@ -1,4 +1,4 @@
-#include "commands.h"
+#include "entry.h"
 #include "json.h"
 #include "message.h"
 #include "options.h"
@@ -25,7 +25,7 @@ static void print_info(const ekiln_cache_info *info, bool as_json)
     }
 }
 
-int cache_command(int argc, char **argv)
+static int run_command(int argc, char **argv)
 {
     const char *action = "";
     const char *directory = NULL;
@@ -48,3 +48,6 @@ int cache_command(int argc, char **argv)
     print_info(&info, as_json);
     return EXIT_SUCCESS;
 }
+
+const command_entry CACHE_COMMAND = {"cache", run_command,
+                                     "describe or clear the cache of compiled kernels"};

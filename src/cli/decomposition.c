@@ -47,9 +47,9 @@ static bool admits(const array *header, const void *user)
 {
     const decomposition *d = user;
     if (!check_matrices(header, d->symmetric, d->paths[INPUT]) ||
-        !job_has_type(&d->common, header, d->paths[INPUT], ""))
+        !command_has_type(&d->common, header, d->paths[INPUT], ""))
         return false;
-    const double each = job_wants_f64(&d->common, header) ? 8 : 4;
+    const double each = command_wants_f64(&d->common, header) ? 8 : 4;
     double largest = 0;
     double total = 0;
     for (size_t i = 0; i < ARRAYS; i++) {
@@ -62,7 +62,7 @@ static bool admits(const array *header, const void *user)
         if (i != INPUT && d->paths[i] && !can_save_array(d->paths[i], a.rank))
             return false;
     }
-    return job_fits(&d->common, d->paths[INPUT], largest, total);
+    return command_fits(&d->common, d->paths[INPUT], largest, total);
 }
 
 bool load_decomposition(decomposition *d)
@@ -71,9 +71,10 @@ bool load_decomposition(decomposition *d)
     if (d->common.engine == EKILN_ENGINE_CLBLAST || d->common.engine == EKILN_ENGINE_MATRIX_UNITS)
         return FAIL("the %s engine is not available for this command",
                     ekiln_engine_name((ekiln_engine)d->common.engine));
-    if (!job_open_device(&d->common) || !job_load(&d->common, d->paths[INPUT], admits, d, a))
+    if (!command_open_device(&d->common) ||
+        !command_load(&d->common, d->paths[INPUT], admits, d, a))
         return false;
-    d->dtype = job_wants_f64(&d->common, a) ? EKILN_F64 : EKILN_F32;
+    d->dtype = command_wants_f64(&d->common, a) ? EKILN_F64 : EKILN_F32;
     d->rows = a->shape[a->rank - 2];
     d->columns = a->shape[a->rank - 1];
     d->batch = 1;
@@ -100,7 +101,7 @@ static bool allocate(decomposition *d)
         /* The factors of a matrix that is refused stay so. */
         for (size_t k = 0; k < a->count && i != INPUT; k++)
             array_set(a, k, NAN);
-        d->views[i] = (ekiln_view)EKILN_VIEW_INIT(job_buffer(&d->common, a, d->dtype));
+        d->views[i] = (ekiln_view)EKILN_VIEW_INIT(command_buffer(&d->common, a, d->dtype));
         if (!d->views[i].buffer)
             return false;
     }
@@ -110,20 +111,20 @@ static bool allocate(decomposition *d)
 static bool save(decomposition *d)
 {
     for (size_t i = VALUES; i < ARRAYS; i++)
-        if (!job_download(&d->common, d->views[i].buffer, &d->arrays[i], d->dtype))
+        if (!command_download(&d->common, d->views[i].buffer, &d->arrays[i], d->dtype))
             return false;
     return save_arrays(d->paths + VALUES, d->arrays + VALUES, ARRAYS - VALUES);
 }
 
 static void print_summary(const decomposition *d, const char *method, uint64_t workspace_bytes)
 {
-    const job *j = &d->common;
-    if (j->as_json) {
+    const command *cmd = &d->common;
+    if (cmd->as_json) {
         json out = {0};
         json_open(&out, NULL, '{');
-        job_print_json(j, &out, workspace_bytes);
+        command_print_json(cmd, &out, workspace_bytes);
         json_text(&out, "method", method);
-        job_print_failed(&out, d->statuses, d->batch);
+        command_print_failed(&out, d->statuses, d->batch);
         json_close(&out, '}');
         return;
     }
@@ -144,7 +145,7 @@ static void print_summary(const decomposition *d, const char *method, uint64_t w
     }
     if (values->count)
         printf("values    %.6g to %.6g\n", low, high);
-    printf("method    %s\ntime      %.2f ms on %s\n", method, j->time_ms, j->device.name);
+    printf("method    %s\ntime      %.2f ms on %s\n", method, cmd->time_ms, cmd->device.name);
 }
 
 typedef struct lenient_run {
@@ -172,7 +173,7 @@ int run_decomposition(decomposition *d, ekiln_status (*run)(const ekiln_launch *
     launch.batch = d->batch;
     launch.statuses = d->statuses;
     const ekiln_status status =
-        job_time(&d->common, run_leniently, &launch, &(lenient_run){run, user});
+        command_time(&d->common, run_leniently, &launch, &(lenient_run){run, user});
     if ((!succeeded(status) && status != EKILN_MISSED) || !save(d))
         return EXIT_FAILURE;
     print_summary(d, method, workspace_bytes);
@@ -187,5 +188,5 @@ void close_decomposition(decomposition *d)
         free(d->arrays[i].data);
     }
     free(d->statuses);
-    job_close_device(&d->common);
+    command_close_device(&d->common);
 }

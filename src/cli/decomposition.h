@@ -2,7 +2,7 @@
 #ifndef CLI_DECOMPOSITION_H
 #define CLI_DECOMPOSITION_H
 
-#include "job.h"
+#include "command.h"
 
 enum {
     INPUT,
@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct decomposition {
-    job common;
+    command common;
     const char *paths[ARRAYS]; /* NULL for a factor that is not wanted */
     bool symmetric, full;
     double tolerance;
@@ -28,14 +28,14 @@ typedef struct decomposition {
 
 #define DECOMPOSITION_INIT(options)                                                                \
     {                                                                                              \
-        JOB_INIT, .tolerance = (options).tolerance, .max_sweeps = (options).max_sweeps             \
+        COMMAND_INIT, .tolerance = (options).tolerance, .max_sweeps = (options).max_sweeps         \
     }
 
 /* clang-format off */
 #define DECOMPOSITION_OPTION_ROWS(d) \
     {"tolerance", "T", "Where Jacobi stops. Default: a few times epsilon.", .number = &(d)->tolerance}, \
     {"max-sweeps", "N", "Where Jacobi gives up. Default: 60.", .count = &(d)->max_sweeps, .least = 1}, \
-    JOB_OPTION_ROWS(&(d)->common)
+    COMMAND_OPTION_ROWS(&(d)->common)
 /* clang-format on */
 
 /* Like parse_command_line, and checks the names of the outputs. */

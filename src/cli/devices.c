@@ -1,4 +1,4 @@
-#include "commands.h"
+#include "entry.h"
 #include "json.h"
 #include "message.h"
 #include "options.h"
@@ -32,7 +32,7 @@ static void print_json(json *out, size_t index, const ekiln_device_info *device)
     json_close(out, '}');
 }
 
-int devices_command(int argc, char **argv)
+static int run_command(int argc, char **argv)
 {
     bool as_json = false;
     const option_row rows[] = {{"json", NULL, "Print one JSON object.", .flag = &as_json}, {0}};
@@ -63,3 +63,5 @@ int devices_command(int argc, char **argv)
     }
     return EXIT_SUCCESS;
 }
+
+const command_entry DEVICES_COMMAND = {"devices", run_command, "list the OpenCL devices"};

@@ -1,27 +1,27 @@
-#include "commands.h"
 #include "decomposition.h"
+#include "entry.h"
 #include "message.h"
 #include "symmetry.h"
 
 #include <eigenkiln/eigh.h>
 #include <stdlib.h>
 
-typedef struct eigh_job {
+typedef struct eigh_command {
     decomposition d;
     int triangle;
     bool symmetrize;
     ekiln_eigh_options options;
     ekiln_eigh *plan;
-} eigh_job;
+} eigh_command;
 
 static ekiln_status run_once(const ekiln_launch *launch, void *user)
 {
-    const eigh_job *e = user;
+    const eigh_command *e = user;
     const ekiln_view *views = e->d.views;
     return ekiln_eigh_run(e->plan, launch, &views[INPUT], &views[VALUES], &views[LEFT], NULL);
 }
 
-static int execute(eigh_job *e)
+static int execute(eigh_command *e)
 {
     decomposition *d = &e->d;
     if (!load_decomposition(d))
@@ -51,10 +51,10 @@ static int execute(eigh_job *e)
                              info.workspace_bytes);
 }
 
-int eigh_command(int argc, char **argv)
+static int run_command(int argc, char **argv)
 {
     const ekiln_eigh_options defaults = EKILN_EIGH_OPTIONS_INIT;
-    eigh_job e = {DECOMPOSITION_INIT(defaults), UNSET, false, defaults};
+    eigh_command e = {DECOMPOSITION_INIT(defaults), UNSET, false, defaults};
     int method = EKILN_EIGH_AUTO;
     const option_row rows[] = {
         {"vectors", "FILE", "Where the eigenvectors go, as columns.", .text = &e.d.paths[LEFT]},
@@ -79,3 +79,6 @@ int eigh_command(int argc, char **argv)
     close_decomposition(&e.d);
     return status;
 }
+
+const command_entry EIGH_COMMAND = {"eigh", run_command,
+                                    "find the eigenvalues and eigenvectors of a symmetric matrix"};

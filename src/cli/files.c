@@ -74,7 +74,7 @@ static void write_array(FILE *file, const void *user)
 
 bool save_arrays(const char *const *paths, const array *arrays, size_t count)
 {
-    _Static_assert((int)MAX_OUTPUTS <= MAX_DRAFTS, "each output has a draft");
+    _Static_assert((int)MAX_OUTPUTS <= MAX_TEMPORARIES, "each output has a temporary file");
     contents all[MAX_OUTPUTS];
     output_file files[MAX_OUTPUTS];
     for (size_t i = 0; i < count; i++) {

@@ -1,6 +1,6 @@
-#include "commands.h"
+#include "command.h"
+#include "entry.h"
 #include "files.h"
-#include "job.h"
 #include "message.h"
 #include "range.h"
 
@@ -9,8 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef struct hadamard_job {
-    job common;
+typedef struct hadamard_command {
+    command common;
     const char *input;
     const char *table_path;
     double scale;
@@ -22,9 +22,9 @@ typedef struct hadamard_job {
     int8_t *table;
     ekiln_hadamard *plan;
     cl_mem buffers[2];
-} hadamard_job;
+} hadamard_command;
 
-static int parse(int argc, char **argv, hadamard_job *h)
+static int parse(int argc, char **argv, hadamard_command *h)
 {
     const option_row rows[] = {
         {"scale", "S", "Multiplies the result. Default: 1 over the root of the length.",
@@ -33,7 +33,7 @@ static int parse(int argc, char **argv, hadamard_job *h)
          .flag = &h->options.transpose},
         {"table", "FILE", "Your own Hadamard matrix, as the factor beside a power of two.",
          .text = &h->table_path},
-        JOB_OPTION_ROWS(&h->common),
+        COMMAND_OPTION_ROWS(&h->common),
         {0},
     };
     const command_line line = {"hadamard IN -o OUT [options]", rows, &h->input, 1};
@@ -55,7 +55,7 @@ static bool admits_table(const array *header, const void *user)
                 header->shape[0], header->shape[1], EKILN_HADAMARD_MAX_FACTOR);
 }
 
-static bool take_signs(hadamard_job *h, const array *entries)
+static bool take_signs(hadamard_command *h, const array *entries)
 {
     const size_t order = h->options.table_order = entries->shape[0];
     h->options.table = h->table = malloc(entries->count);
@@ -72,7 +72,7 @@ static bool take_signs(hadamard_job *h, const array *entries)
     return true;
 }
 
-static bool load_table(hadamard_job *h)
+static bool load_table(hadamard_command *h)
 {
     array entries;
     const bool loaded =
@@ -82,12 +82,12 @@ static bool load_table(hadamard_job *h)
     return loaded;
 }
 
-static ekiln_hadamard_options options_for(const hadamard_job *h, const array *file)
+static ekiln_hadamard_options options_for(const hadamard_command *h, const array *file)
 {
     ekiln_hadamard_options options = h->options;
     options.length = file->shape[file->rank - 1];
     options.batch = options.length ? file->count / options.length : 0;
-    options.dtype = job_dtype(&h->common, file);
+    options.dtype = command_dtype(&h->common, file);
     options.engine = (ekiln_engine)h->common.engine;
     return options;
 }
@@ -95,10 +95,10 @@ static ekiln_hadamard_options options_for(const hadamard_job *h, const array *fi
 /* A plan costs nothing until it runs, so one made here refuses a length before the data is read. */
 static bool admits(const array *header, const void *user)
 {
-    const hadamard_job *h = user;
+    const hadamard_command *h = user;
     if (header->rank == 0)
         return FAIL("%s: a single number has no axis to transform", h->input);
-    if (!job_has_type(&h->common, header, h->input, ""))
+    if (!command_has_type(&h->common, header, h->input, ""))
         return false;
     const ekiln_hadamard_options options = options_for(h, header);
     ekiln_hadamard *plan = NULL;
@@ -106,20 +106,21 @@ static bool admits(const array *header, const void *user)
         return FAIL("%s: %s", h->input, ekiln_last_error());
     ekiln_hadamard_destroy(plan);
     const double bytes = (double)header->count * (double)ekiln_dtype_bytes(options.dtype);
-    return job_fits(&h->common, h->input, bytes, 2 * bytes) &&
+    return command_fits(&h->common, h->input, bytes, 2 * bytes) &&
            can_save_array(h->common.output, header->rank);
 }
 
-static bool load(hadamard_job *h)
+static bool load(hadamard_command *h)
 {
-    if ((h->table_path && !load_table(h)) || !job_load(&h->common, h->input, admits, h, &h->rows))
+    if ((h->table_path && !load_table(h)) ||
+        !command_load(&h->common, h->input, admits, h, &h->rows))
         return false;
     h->options = options_for(h, &h->rows);
     return array_check_ranges(&h->rows, 1, h->options.dtype, h->input) &&
            array_convert(&h->rows, h->options.dtype, h->input);
 }
 
-static bool allocate(hadamard_job *h)
+static bool allocate(hadamard_command *h)
 {
     const size_t length = h->options.length;
     h->inputs = calloc(h->options.batch + 1, sizeof *h->inputs);
@@ -128,20 +129,20 @@ static bool allocate(hadamard_job *h)
         return FAIL("the host is out of memory");
     for (size_t i = 0; i < h->options.batch; i++)
         h->inputs[i] = extent_of(&h->rows, i * length, length);
-    return (h->buffers[0] = job_buffer(&h->common, &h->rows, h->options.dtype)) &&
-           (h->buffers[1] = job_buffer(&h->common, &h->rows, h->options.dtype));
+    return (h->buffers[0] = command_buffer(&h->common, &h->rows, h->options.dtype)) &&
+           (h->buffers[1] = command_buffer(&h->common, &h->rows, h->options.dtype));
 }
 
 static ekiln_status run_once(const ekiln_launch *launch, void *user)
 {
-    hadamard_job *h = user;
+    hadamard_command *h = user;
     const ekiln_view x = EKILN_VIEW_INIT(h->buffers[0]);
     const ekiln_view y = EKILN_VIEW_INIT(h->buffers[1]);
     return ekiln_hadamard_run(h->plan, launch, &x, &y, h->scale);
 }
 
 /* Some entry of a result is at least the scale times the row's largest. */
-static void judge_range(hadamard_job *h)
+static void judge_range(hadamard_command *h)
 {
     const size_t length = h->options.length;
     const ekiln_dtype dtype = h->options.dtype;
@@ -159,7 +160,7 @@ static void judge_range(hadamard_job *h)
     }
 }
 
-static void print_summary(const hadamard_job *h)
+static void print_summary(const hadamard_command *h)
 {
     ekiln_hadamard_info info = EKILN_HADAMARD_INFO_INIT;
     uint64_t workspace = 0;
@@ -176,24 +177,24 @@ static void print_summary(const hadamard_job *h)
     }
     json out = {0};
     json_open(&out, NULL, '{');
-    job_print_json(&h->common, &out, workspace);
+    command_print_json(&h->common, &out, workspace);
     json_number(&out, "factor_order", (double)info.factor_order);
     json_number(&out, "passes", info.passes);
     json_text(&out, "engine",
               info.engine == EKILN_ENGINE_AUTO ? "none" : ekiln_engine_name(info.engine));
     json_bool(&out, "narrowed", false);
-    job_print_failed(&out, h->statuses, h->options.batch);
+    command_print_failed(&out, h->statuses, h->options.batch);
     json_close(&out, '}');
 }
 
-static int execute(hadamard_job *h)
+static int execute(hadamard_command *h)
 {
     const ekiln_launch launch = EKILN_LAUNCH_INIT;
-    if (!job_open_device(&h->common) || !load(h) ||
+    if (!command_open_device(&h->common) || !load(h) ||
         !succeeded(ekiln_hadamard_create(h->common.context, &h->options, &h->plan)) ||
         !succeeded(ekiln_hadamard_prepare(h->plan)) || !allocate(h) ||
-        !succeeded(job_time(&h->common, run_once, &launch, h)) ||
-        !job_download(&h->common, h->buffers[1], &h->rows, h->options.dtype) ||
+        !succeeded(command_time(&h->common, run_once, &launch, h)) ||
+        !command_download(&h->common, h->buffers[1], &h->rows, h->options.dtype) ||
         !save_array(h->common.output, &h->rows))
         return EXIT_FAILURE;
     judge_range(h);
@@ -203,10 +204,11 @@ static int execute(hadamard_job *h)
     return status;
 }
 
-int hadamard_command(int argc, char **argv)
+static int run_command(int argc, char **argv)
 {
-    hadamard_job h = {
-        .common = JOB_INIT, .scale = EKILN_DEFAULT_SCALE, .options = EKILN_HADAMARD_OPTIONS_INIT};
+    hadamard_command h = {.common = COMMAND_INIT,
+                          .scale = EKILN_DEFAULT_SCALE,
+                          .options = EKILN_HADAMARD_OPTIONS_INIT};
     int status = parse(argc, argv, &h);
     if (status == PROCEED)
         status = execute(&h);
@@ -214,10 +216,13 @@ int hadamard_command(int argc, char **argv)
         if (h.buffers[i])
             clReleaseMemObject(h.buffers[i]);
     ekiln_hadamard_destroy(h.plan);
-    job_close_device(&h.common);
+    command_close_device(&h.common);
     free(h.table);
     free(h.rows.data);
     free(h.inputs);
     free(h.statuses);
     return status;
 }
+
+const command_entry HADAMARD_COMMAND = {"hadamard", run_command,
+                                        "multiply each row by a Hadamard matrix"};

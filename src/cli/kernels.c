@@ -1,4 +1,4 @@
-#include "commands.h"
+#include "entry.h"
 #include "message.h"
 #include "options.h"
 
@@ -49,7 +49,7 @@ static bool print_kernels(request *r, const ekiln_pack *job)
     return printed;
 }
 
-int kernels_command(int argc, char **argv)
+static int run_command(int argc, char **argv)
 {
     char profiles[512] = "In place of a device, one of:";
     for (size_t i = 0; ekiln_profile_name(i); i++) {
@@ -78,3 +78,6 @@ int kernels_command(int argc, char **argv)
     free(line.operands);
     return status;
 }
+
+const command_entry KERNELS_COMMAND = {"kernels", run_command,
+                                       "print the source that is generated for a job"};

@@ -1,4 +1,4 @@
-#include "commands.h"
+#include "entry.h"
 #include "message.h"
 
 #include <errno.h>
@@ -7,43 +7,34 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct {
-    const char *name;
-    command_function *run;
-    const char *summary;
-} COMMANDS[] = {
-    {"psd", psd_command, "project a symmetric matrix onto the positive semidefinite cone"},
-    {"svd", svd_command, "find singular values and vectors"},
-    {"eigh", eigh_command, "find the eigenvalues and eigenvectors of a symmetric matrix"},
-    {"hadamard", hadamard_command, "multiply each row by a Hadamard matrix"},
-    {"symm", symm_command, "multiply a matrix by a symmetric one"},
-    {"prebuild", prebuild_command, "compile the kernels of a manifest's jobs into a pack"},
-    {"kernels", kernels_command, "print the source that is generated for a job"},
-    {"devices", devices_command, "list the OpenCL devices"},
-    {"selftest", selftest_command, "check every operation and engine on the device"},
-    {"tune", tune_command, "measure which engines and tiles are fastest on the device"},
-    {"cache", cache_command, "describe or clear the cache of compiled kernels"},
-};
+extern const command_entry PSD_COMMAND, SVD_COMMAND, EIGH_COMMAND, HADAMARD_COMMAND, SYMM_COMMAND,
+    PREBUILD_COMMAND, KERNELS_COMMAND, DEVICES_COMMAND, SELFTEST_COMMAND, TUNE_COMMAND,
+    CACHE_COMMAND;
+
+static const command_entry *const COMMANDS[] = {
+    &PSD_COMMAND,      &SVD_COMMAND,      &EIGH_COMMAND,    &HADAMARD_COMMAND,
+    &SYMM_COMMAND,     &PREBUILD_COMMAND, &KERNELS_COMMAND, &DEVICES_COMMAND,
+    &SELFTEST_COMMAND, &TUNE_COMMAND,     &CACHE_COMMAND};
 
 enum {
-    COMMAND_COUNT = sizeof COMMANDS / sizeof *COMMANDS
+    COMMAND_COUNT = sizeof COMMANDS / sizeof(command_entry *)
 };
 
 static void print_usage(FILE *to)
 {
     fputs("Usage: eigenkiln COMMAND [--help]\n\n", to);
     for (size_t i = 0; i < COMMAND_COUNT; i++)
-        fprintf(to, "  %-10s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
+        fprintf(to, "  %-10s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
 }
 
 static int dispatch(int argc, char **argv)
 {
     const char *name = argc > 1 ? argv[1] : "";
     for (size_t i = 0; i < COMMAND_COUNT; i++)
-        if (strcmp(name, COMMANDS[i].name) == 0) {
+        if (strcmp(name, COMMANDS[i]->name) == 0) {
             /* getopt begins its complaints with this. */
             argv[1] = (char *)"eigenkiln";
-            return COMMANDS[i].run(argc - 1, argv + 1);
+            return COMMANDS[i]->run(argc - 1, argv + 1);
         }
     if (strcmp(name, "--version") == 0) {
         printf("eigenkiln %s\n", ekiln_version());

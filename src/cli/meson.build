@@ -9,7 +9,9 @@ array_files = declare_dependency(
 )
 
 command_sources = files(
-  'cache.c', 'cones.c', 'decomposition.c', 'devices.c', 'eigh.c', 'hadamard.c', 'job.c',
-  'kernels.c', 'main.c', 'options.c', 'pack_files.c', 'prebuild.c', 'psd.c', 'psd_summary.c',
-  'range.c', 'selftest.c', 'svd.c', 'symm.c', 'symm_operands.c', 'symmetry.c', 'table.c', 'tune.c',
+  'cache.c', 'command.c', 'cones.c', 'decomposition.c', 'devices.c', 'eigh.c', 'hadamard.c',
+  'kernels.c', 'main.c', 'options.c', 'pack_files.c', 'prebuild.c', 'product.c',
+  'product_operands.c', 'psd.c', 'psd_summary.c',
+
+  'range.c', 'selftest.c', 'svd.c', 'symm.c', 'symmetry.c', 'table.c', 'tune.c',
 )

@@ -1,4 +1,4 @@
-#include "commands.h"
+#include "entry.h"
 #include "json.h"
 #include "message.h"
 #include "options.h"
@@ -231,7 +231,7 @@ static bool prebuild(request *r)
     return true;
 }
 
-int prebuild_command(int argc, char **argv)
+static int run_command(int argc, char **argv)
 {
     request r = {calloc((size_t)argc, sizeof(const char *)),
                  {.symbol = "eigenkiln_pack"},
@@ -253,3 +253,6 @@ int prebuild_command(int argc, char **argv)
     free(r.paths);
     return status;
 }
+
+const command_entry PREBUILD_COMMAND = {"prebuild", run_command,
+                                        "compile the kernels of a manifest's jobs into a pack"};

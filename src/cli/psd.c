@@ -1,5 +1,5 @@
-#include "commands.h"
 #include "cones.h"
+#include "entry.h"
 #include "files.h"
 #include "message.h"
 #include "options.h"
@@ -9,8 +9,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-typedef struct psd_job {
-    job common;
+typedef struct psd_command {
+    command common;
     const char *input;
     int triangle;
     bool symmetrize;
@@ -25,9 +25,9 @@ typedef struct psd_job {
     cl_mem buffers[2]; /* none if the library must narrow doubles on the host */
     ekiln_status *statuses;
     ekiln_psd_report report;
-} psd_job;
+} psd_command;
 
-static int parse(int argc, char **argv, psd_job *p)
+static int parse(int argc, char **argv, psd_command *p)
 {
     int precision = EKILN_PRECISION_AUTO;
     bool no_deflation = false;
@@ -43,7 +43,7 @@ static int parse(int argc, char **argv, psd_job *p)
          .flag = &p->tolerance.both_sides},
         {"min-eigenvalue", "D", "Raise every eigenvalue to at least D.",
          .number = &p->tolerance.min_eigenvalue, .least = -INFINITY},
-        {"precision", "auto|half|split|single|double|exact", "Use this rung alone.",
+        {"precision", "auto|half|split|single|double|exact", "Use this precision alone.",
          .choice = &precision},
         {"no-deflation", NULL, "Never treat outlying eigenvalues apart.", .flag = &no_deflation},
         {"seed", "N", "For the random probes. Default: 0.", .count = &p->options.seed},
@@ -54,7 +54,7 @@ static int parse(int argc, char **argv, psd_job *p)
          .text = &p->cones_path},
         {"packing", "lower|upper", "The triangle that a cone holds, by columns. Default: lower.",
          .choice = &p->packing},
-        JOB_OPTION_ROWS(&p->common),
+        COMMAND_OPTION_ROWS(&p->common),
         {0},
     };
     const command_line line = {"psd IN -o OUT [options]", rows, &p->input, 1};
@@ -81,7 +81,7 @@ static int parse(int argc, char **argv, psd_job *p)
 
 static bool admits(const array *header, const void *user)
 {
-    const psd_job *p = user;
+    const psd_command *p = user;
     const ekiln_device_info *device = &p->common.device;
     const bool is_vector = header->rank == 1 ||
                            (header->rank == 2 && (header->shape[0] == 1 || header->shape[1] == 1));
@@ -94,19 +94,19 @@ static bool admits(const array *header, const void *user)
         p->tolerance.rtol >= EKILN_LEAST_NARROWED_RTOL ||
         (precision >= EKILN_PRECISION_HALF && precision <= EKILN_PRECISION_SINGLE);
     if (!may_narrow &&
-        !job_has_type(&p->common, header, p->input, ", or an --rtol of 1e-6 or more"))
+        !command_has_type(&p->common, header, p->input, ", or an --rtol of 1e-6 or more"))
         return false;
     const size_t order = p->cones_path ? 0 : header->shape[header->rank - 1];
 
     /* Input, result, and the least workspace: four matrices of halves. */
     const double bytes =
-        (double)header->count * (job_wants_f64(&p->common, header) && device->has_f64 ? 8 : 4);
+        (double)header->count * (command_wants_f64(&p->common, header) && device->has_f64 ? 8 : 4);
     const double total = 2 * bytes + (header->count ? 8 * (double)order * (double)order : 0);
-    return job_fits(&p->common, p->input, bytes, total) &&
+    return command_fits(&p->common, p->input, bytes, total) &&
            can_save_array(p->common.output, header->rank);
 }
 
-static bool plan_matrices(psd_job *p)
+static bool plan_matrices(psd_command *p)
 {
     array *a = &p->matrices;
     if (p->symmetrize)
@@ -121,7 +121,7 @@ static bool plan_matrices(psd_job *p)
            array_check_ranges(a, 2, p->options.dtype, p->input);
 }
 
-static bool plan_cones(psd_job *p)
+static bool plan_cones(psd_command *p)
 {
     if (!load_cone_orders(p->cones_path, &p->orders, &p->options.batch))
         return false;
@@ -141,16 +141,16 @@ static bool plan_cones(psd_job *p)
     return true;
 }
 
-static bool load(psd_job *p)
+static bool load(psd_command *p)
 {
-    if (!job_load(&p->common, p->input, admits, p, &p->matrices))
+    if (!command_load(&p->common, p->input, admits, p, &p->matrices))
         return false;
-    p->options.dtype = job_wants_f64(&p->common, &p->matrices) ? EKILN_F64 : EKILN_F32;
+    p->options.dtype = command_wants_f64(&p->common, &p->matrices) ? EKILN_F64 : EKILN_F32;
     return (p->cones_path ? plan_cones(p) : plan_matrices(p)) &&
            array_convert(&p->matrices, p->options.dtype, p->input);
 }
 
-static bool allocate(psd_job *p)
+static bool allocate(psd_command *p)
 {
     p->statuses = calloc(p->options.batch + 1, sizeof *p->statuses);
     if (!p->statuses)
@@ -163,13 +163,13 @@ static bool allocate(psd_job *p)
     }
     /* Once uploaded, the input's memory is free to take the result. */
     p->matrices.data = NULL;
-    return (p->buffers[0] = job_buffer(&p->common, &p->results, p->options.dtype)) &&
-           (p->buffers[1] = job_buffer(&p->common, &p->results, p->options.dtype));
+    return (p->buffers[0] = command_buffer(&p->common, &p->results, p->options.dtype)) &&
+           (p->buffers[1] = command_buffer(&p->common, &p->results, p->options.dtype));
 }
 
 static ekiln_status run_once(const ekiln_launch *launch, void *user)
 {
-    psd_job *p = user;
+    psd_command *p = user;
     if (!p->buffers[0])
         return ekiln_psd_run_host(p->plan, launch, p->matrices.data, EKILN_DENSE, p->results.data,
                                   EKILN_DENSE, &p->tolerance, &p->report);
@@ -178,31 +178,31 @@ static ekiln_status run_once(const ekiln_launch *launch, void *user)
     return ekiln_psd_run(p->plan, launch, &a, &result, &p->tolerance, &p->report);
 }
 
-static int execute(psd_job *p)
+static int execute(psd_command *p)
 {
-    if (!job_open_device(&p->common) || !load(p) || !allocate(p))
+    if (!command_open_device(&p->common) || !load(p) || !allocate(p))
         return EXIT_FAILURE;
     ekiln_launch launch = EKILN_LAUNCH_INIT;
     launch.statuses = p->statuses;
-    const ekiln_status status = job_time(&p->common, run_once, &launch, p);
+    const ekiln_status status = command_time(&p->common, run_once, &launch, p);
     if (!succeeded(status) && status != EKILN_MISSED)
         return EXIT_FAILURE;
     if ((p->buffers[1] &&
-         !job_download(&p->common, p->buffers[1], &p->results, p->options.dtype)) ||
+         !command_download(&p->common, p->buffers[1], &p->results, p->options.dtype)) ||
         !save_array(p->common.output, &p->results))
         return EXIT_FAILURE;
     psd_print_summary(&p->common, &p->options, p->cones_path, &p->report, p->statuses);
     return status == EKILN_OK ? EXIT_SUCCESS : EXIT_MISSED;
 }
 
-int psd_command(int argc, char **argv)
+static int run_command(int argc, char **argv)
 {
-    psd_job p = {.common = JOB_INIT,
-                 .triangle = UNSET,
-                 .packing = UNSET,
-                 .options = EKILN_PSD_OPTIONS_INIT,
-                 .tolerance = EKILN_PSD_TOLERANCE_INIT,
-                 .report = EKILN_PSD_REPORT_INIT};
+    psd_command p = {.common = COMMAND_INIT,
+                     .triangle = UNSET,
+                     .packing = UNSET,
+                     .options = EKILN_PSD_OPTIONS_INIT,
+                     .tolerance = EKILN_PSD_TOLERANCE_INIT,
+                     .report = EKILN_PSD_REPORT_INIT};
     int status = parse(argc, argv, &p);
     if (status == PROCEED)
         status = execute(&p);
@@ -210,10 +210,13 @@ int psd_command(int argc, char **argv)
         if (p.buffers[i])
             clReleaseMemObject(p.buffers[i]);
     ekiln_psd_destroy(p.plan);
-    job_close_device(&p.common);
+    command_close_device(&p.common);
     free(p.orders);
     free(p.statuses);
     free(p.matrices.data);
     free(p.results.data);
     return status;
 }
+
+const command_entry PSD_COMMAND = {
+    "psd", run_command, "project a symmetric matrix onto the positive semidefinite cone"};

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-static void print_json(const job *j, size_t batch, const ekiln_psd_report *report,
+static void print_json(const command *cmd, size_t batch, const ekiln_psd_report *report,
                        const ekiln_status *statuses)
 {
     const struct {
@@ -28,7 +28,7 @@ static void print_json(const job *j, size_t batch, const ekiln_psd_report *repor
     };
     json out = {0};
     json_open(&out, NULL, '{');
-    job_print_json(j, &out, report->workspace_bytes);
+    command_print_json(cmd, &out, report->workspace_bytes);
     json_bool(&out, "met", report->met);
     json_bool(&out, "narrowed", report->narrowed);
     json_text(&out, "precision", ekiln_precision_name(report->precision));
@@ -36,7 +36,7 @@ static void print_json(const job *j, size_t batch, const ekiln_psd_report *repor
               report->engine == EKILN_ENGINE_AUTO ? "none" : ekiln_engine_name(report->engine));
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         json_number(&out, numbers[i].key, numbers[i].value);
-    job_print_failed(&out, statuses, batch);
+    command_print_failed(&out, statuses, batch);
     json_close(&out, '}');
 }
 
@@ -60,15 +60,15 @@ static void print_histogram(const ekiln_psd_report *report)
     printf(" %.3g\n", report->spectrum_high);
 }
 
-void psd_print_summary(const job *j, const ekiln_psd_options *options, bool of_cones,
+void psd_print_summary(const command *cmd, const ekiln_psd_options *options, bool of_cones,
                        const ekiln_psd_report *report, const ekiln_status *statuses)
 {
-    if (j->as_json) {
-        print_json(j, options->batch, report, statuses);
+    if (cmd->as_json) {
+        print_json(cmd, options->batch, report, statuses);
         return;
     }
     const size_t missed = count_failed(statuses, options->batch);
-    printf("wrote     %s, %sorder %zu, %s\n", j->output, of_cones ? "up to " : "", options->order,
+    printf("wrote     %s, %sorder %zu, %s\n", cmd->output, of_cones ? "up to " : "", options->order,
            ekiln_dtype_name(options->dtype));
     if (options->batch != 1)
         printf("batch     %zu %s, %zu missed; the worst follows\n", options->batch,
@@ -82,5 +82,5 @@ void psd_print_summary(const job *j, const ekiln_psd_options *options, bool of_c
         printf("method    %s precision on the %s engine: %u stages, %u products, %u deflated\n",
                ekiln_precision_name(report->precision), ekiln_engine_name(report->engine),
                report->stages, report->products, report->deflated);
-    printf("time      %.2f ms on %s\n", j->time_ms, j->device.name);
+    printf("time      %.2f ms on %s\n", cmd->time_ms, cmd->device.name);
 }

@@ -18,18 +18,19 @@ extent extent_of(const array *a, size_t first, size_t count)
     return (extent){log2(array_largest(a, first, count)), finite == count};
 }
 
-bool is_flushed(const job *j, ekiln_dtype dtype, double size)
+bool is_flushed(const command *cmd, ekiln_dtype dtype, double size)
 {
-    return j->device.flushes_subnormals && dtype != EKILN_F64 && isfinite(size) &&
+    return cmd->device.flushes_subnormals && dtype != EKILN_F64 && isfinite(size) &&
            size < log2(FLT_MIN / (double)FLT_EPSILON);
 }
 
-bool underflows(const job *j, ekiln_dtype dtype, double size)
+bool underflows(const command *cmd, ekiln_dtype dtype, double size)
 {
     const double least_normal = dtype == EKILN_F64   ? DBL_MIN
                                 : dtype == EKILN_F16 ? 0x1p-14
                                                      : FLT_MIN;
-    return is_flushed(j, dtype, size) || (isfinite(size) && size < log2(least_normal) - SPARE_BITS);
+    return is_flushed(cmd, dtype, size) ||
+           (isfinite(size) && size < log2(least_normal) - SPARE_BITS);
 }
 
 int report_range(const ekiln_status *statuses, size_t batch, ekiln_dtype dtype, const char *noun,

@@ -4,7 +4,7 @@
 #ifndef CLI_RANGE_H
 #define CLI_RANGE_H
 
-#include "job.h"
+#include "command.h"
 
 typedef struct extent {
     double size; /* of the largest finite entry; -INFINITY for 0 */
@@ -13,14 +13,15 @@ typedef struct extent {
 
 extent extent_of(const array *a, size_t first, size_t count);
 
-/* Whether numbers of this size, which are not 0, lose their digits in the type on the job's device.
+/* Whether numbers of this size, which are not 0, lose their digits in the type on the command's
+ * device.
  */
-bool underflows(const job *j, ekiln_dtype dtype, double size);
+bool underflows(const command *cmd, ekiln_dtype dtype, double size);
 
 /* Whether the device takes so much of an input for 0 that it shows. */
-bool is_flushed(const job *j, ekiln_dtype dtype, double size);
+bool is_flushed(const command *cmd, ekiln_dtype dtype, double size);
 
-/* Says which members are EKILN_NOT_FINITE, by overflow, or EKILN_MISSED, by underflow. Returns the
+/* Says which items are EKILN_NOT_FINITE, by overflow, or EKILN_MISSED, by underflow. Returns the
  * exit status. */
 int report_range(const ekiln_status *statuses, size_t batch, ekiln_dtype dtype, const char *noun,
                  const char *factor_option);

@@ -1,4 +1,4 @@
-#include "commands.h"
+#include "entry.h"
 #include "message.h"
 #include "table.h"
 
@@ -31,8 +31,8 @@ static void run_part(table *t, const char *part)
     options.only = words;
     options.skip = t->skip;
     options.repeat = 1;
-    if (freopen("/dev/null", "w", stderr) && job_open_device(&t->job))
-        ekiln_selftest(t->job.context, &options);
+    if (freopen("/dev/null", "w", stderr) && command_open_device(&t->common))
+        ekiln_selftest(t->common.context, &options);
     _exit(EXIT_SUCCESS);
 }
 
@@ -43,8 +43,8 @@ static void warm_the_cache(request *r)
 {
     table *t = &r->table;
     ekiln_cache_info cache = EKILN_CACHE_INFO_INIT;
-    if (r->jobs < 2 || t->job.no_cache || t->job.require_cached ||
-        ekiln_cache_describe(t->job.cache_directory, &cache) != EKILN_OK || !*cache.directory)
+    if (r->jobs < 2 || t->common.no_cache || t->common.require_cached ||
+        ekiln_cache_describe(t->common.cache_directory, &cache) != EKILN_OK || !*cache.directory)
         return;
     for (size_t started = 0, ended = 0; ended < PART_COUNT; ended++) {
         for (; started < PART_COUNT && started - ended < r->jobs; started++)
@@ -64,7 +64,7 @@ static void print_row(void *user, const ekiln_selftest_row *row)
     table_begin_row(t,
                     "Operation Type  Method                    Shape              Error    Limit   "
                     "     ms  Result");
-    if (t->job.as_json) {
+    if (t->common.as_json) {
         json_open(&t->out, NULL, '{');
         json_text(&t->out, "operation", row->operation);
         json_text(&t->out, "dtype", ekiln_dtype_name(row->dtype));
@@ -86,20 +86,20 @@ static bool selftest(request *r)
 {
     table *t = &r->table;
     warm_the_cache(r);
-    if (!job_open_device(&t->job))
+    if (!command_open_device(&t->common))
         return false;
     ekiln_selftest_options options = EKILN_SELFTEST_OPTIONS_INIT;
     options.only = t->words;
     options.skip = t->skip;
-    options.repeat = t->job.repeat ? (size_t)t->job.repeat : options.repeat;
+    options.repeat = t->common.repeat ? (size_t)t->common.repeat : options.repeat;
     options.progress = show_bar;
     options.report = print_row;
     options.report_user = r;
-    const ekiln_status status = ekiln_selftest(t->job.context, &options);
+    const ekiln_status status = ekiln_selftest(t->common.context, &options);
     if (t->rows == 0)
         return succeeded(status);
     table_end(t);
-    if (t->job.as_json) {
+    if (t->common.as_json) {
         json_bool(&t->out, "passed", status == EKILN_OK);
         json_close(&t->out, '}');
     } else {
@@ -109,24 +109,28 @@ static bool selftest(request *r)
     return status == EKILN_OK || FAIL("%s", ekiln_last_error());
 }
 
-int selftest_command(int argc, char **argv)
+static int run_command(int argc, char **argv)
 {
     const long cores = sysconf(_SC_NPROCESSORS_ONLN);
-    request r = {{JOB_INIT}, cores > 0 ? (uint64_t)cores : 1};
-    job *j = &r.table.job;
-    const option_row rows[] = {
-        TABLE_OPTION_ROWS(&r.table),
-        {"engine", "auto|clblast|tiled|matrix-units", "Keep to this engine.", .choice = &j->engine},
-        {"repeat", "N", "Time N runs after a warm-up. Default: 3.", .count = &j->repeat,
-         .least = 1},
-        {"jobs", "N", "Compile in up to N processes first. Default: one for each core.",
-         .count = &r.jobs, .least = 1},
-        JOB_KERNEL_ROWS(j),
-        {0}};
+    request r = {{COMMAND_INIT}, cores > 0 ? (uint64_t)cores : 1};
+    command *cmd = &r.table.common;
+    const option_row rows[] = {TABLE_OPTION_ROWS(&r.table),
+                               {"engine", "auto|clblast|tiled|matrix-units", "Keep to this engine.",
+                                .choice = &cmd->engine},
+                               {"repeat", "N", "Time N runs after a warm-up. Default: 3.",
+                                .count = &cmd->repeat, .least = 1},
+                               {"jobs", "N",
+                                "Compile in up to N processes first. Default: one for each core.",
+                                .count = &r.jobs, .least = 1},
+                               COMMAND_KERNEL_ROWS(cmd),
+                               {0}};
     const int parsed = parse_command_line(argc, argv, &(command_line){"selftest [options]", rows});
     if (parsed != PROCEED)
         return parsed;
     const bool passed = table_start(&r.table) && selftest(&r);
-    job_close_device(j);
+    command_close_device(cmd);
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+const command_entry SELFTEST_COMMAND = {"selftest", run_command,
+                                        "check every operation and engine on the device"};

@@ -1,25 +1,25 @@
-#include "commands.h"
 #include "decomposition.h"
+#include "entry.h"
 #include "message.h"
 
 #include <eigenkiln/svd.h>
 #include <stdlib.h>
 
-typedef struct svd_job {
+typedef struct svd_command {
     decomposition d;
     ekiln_svd_options options;
     ekiln_svd *plan;
-} svd_job;
+} svd_command;
 
 static ekiln_status run_once(const ekiln_launch *launch, void *user)
 {
-    const svd_job *s = user;
+    const svd_command *s = user;
     const ekiln_view *views = s->d.views;
     return ekiln_svd_run(s->plan, launch, &views[INPUT], &views[VALUES], &views[LEFT],
                          &views[RIGHT], NULL);
 }
 
-static int execute(svd_job *s)
+static int execute(svd_command *s)
 {
     decomposition *d = &s->d;
     if (!load_decomposition(d))
@@ -42,10 +42,10 @@ static int execute(svd_job *s)
                              info.workspace_bytes);
 }
 
-int svd_command(int argc, char **argv)
+static int run_command(int argc, char **argv)
 {
     const ekiln_svd_options defaults = EKILN_SVD_OPTIONS_INIT;
-    svd_job s = {DECOMPOSITION_INIT(defaults), defaults};
+    svd_command s = {DECOMPOSITION_INIT(defaults), defaults};
     int method = EKILN_SVD_AUTO;
     const option_row rows[] = {
         {"u", "FILE", "Where the left vectors go, as columns.", .text = &s.d.paths[LEFT]},
@@ -65,3 +65,5 @@ int svd_command(int argc, char **argv)
     close_decomposition(&s.d);
     return status;
 }
+
+const command_entry SVD_COMMAND = {"svd", run_command, "find singular values and vectors"};

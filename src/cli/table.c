@@ -6,9 +6,9 @@
 
 bool table_start(table *t)
 {
-    const job *j = &t->job;
-    const char *dtype = j->dtype == UNSET ? "" : ekiln_dtype_name(job_dtype(j, NULL));
-    const char *engine = j->engine ? ekiln_engine_name((ekiln_engine)j->engine) : "";
+    const command *cmd = &t->common;
+    const char *dtype = cmd->dtype == UNSET ? "" : ekiln_dtype_name(command_dtype(cmd, NULL));
+    const char *engine = cmd->engine ? ekiln_engine_name((ekiln_engine)cmd->engine) : "";
     if ((size_t)snprintf(t->words, sizeof t->words, "%s%s%s%s%s", t->only ? t->only : "",
                          *dtype ? " " : "", dtype, *engine ? " " : "", engine) >= sizeof t->words)
         return FAIL("--only has more words than any row");
@@ -21,9 +21,9 @@ void table_begin_row(table *t, const char *heading)
     clear_progress();
     if (t->rows++ > 0)
         return;
-    const ekiln_device_info *device = &t->job.device;
-    const bool tuned = job_stats(&t->job).tuned;
-    if (!t->job.as_json) {
+    const ekiln_device_info *device = &t->common.device;
+    const bool tuned = command_stats(&t->common).tuned;
+    if (!t->common.as_json) {
         printf("Eigenkiln %s\nDevice:   %s\nDriver:   %s\nPlatform: %s\nProfile:  %s, %s\n\n%s\n",
                ekiln_version(), device->name, device->driver, device->platform, device->profile,
                tuned ? "tuned" : "not tuned", heading);
@@ -42,10 +42,10 @@ void table_begin_row(table *t, const char *heading)
 void table_end(table *t)
 {
     clear_progress();
-    ekiln_context_stats stats = job_stats(&t->job);
+    ekiln_context_stats stats = command_stats(&t->common);
     stats.compile_ms += t->warming_ms;
     const double seconds = (wall_ms() - t->start_ms) / 1e3;
-    if (!t->job.as_json) {
+    if (!t->common.as_json) {
         printf("\nIt took %.1f s, of which %.1f s went into compiling and loading.\n", seconds,
                stats.compile_ms / 1e3);
         return;
@@ -59,7 +59,7 @@ void table_end(table *t)
 
 void table_end_row(table *t, ekiln_status status, const char *cause)
 {
-    if (t->job.as_json) {
+    if (t->common.as_json) {
         json_text(&t->out, "status", ekiln_status_name(status));
         json_text(&t->out, "cause", cause);
         json_close(&t->out, '}');

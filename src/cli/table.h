@@ -2,10 +2,10 @@
 #ifndef CLI_TABLE_H
 #define CLI_TABLE_H
 
-#include "job.h"
+#include "command.h"
 
 typedef struct table {
-    job job;
+    command common;
     const char *only, *skip;
     char words[1024]; /* `only`, with what --dtype and --engine add */
     json out;
@@ -18,10 +18,10 @@ typedef struct table {
 #define TABLE_OPTION_ROWS(t) \
     {"only", "WORDS", "Keep to the rows that have all of these words.", .text = &(t)->only}, \
     {"skip", "WORDS", "Leave out those that have any of these.", .text = &(t)->skip}, \
-    {"dtype", "f16|bf16|f32|f64", "Keep to this type.", .choice = &(t)->job.dtype}, \
-    DEVICE_ROW(&(t)->job.device_name), \
-    CACHE_DIR_ROW(&(t)->job.cache_directory), \
-    {"json", NULL, "Print one JSON object in place of the table.", .flag = &(t)->job.as_json}
+    {"dtype", "f16|bf16|f32|f64", "Keep to this type.", .choice = &(t)->common.dtype}, \
+    DEVICE_ROW(&(t)->common.device_name), \
+    CACHE_DIR_ROW(&(t)->common.cache_directory), \
+    {"json", NULL, "Print one JSON object in place of the table.", .flag = &(t)->common.as_json}
 /* clang-format on */
 
 /* Fills `words`, and starts the clock. */

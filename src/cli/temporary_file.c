@@ -13,15 +13,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef struct draft {
+typedef struct temporary_file {
     char target[PATH_MAX];   /* past any symbolic link */
     char name[PATH_MAX + 8]; /* empty if there is no temporary file */
-} draft;
+} temporary_file;
 
 /* Static, for the signal handler. */
-static draft drafts[MAX_DRAFTS];
+static temporary_file temporaries[MAX_TEMPORARIES];
 
-static void discard(draft *d)
+static void discard(temporary_file *d)
 {
     if (*d->name)
         unlink(d->name);
@@ -30,8 +30,8 @@ static void discard(draft *d)
 
 static void discard_and_stop(int number)
 {
-    for (size_t i = 0; i < MAX_DRAFTS; i++)
-        discard(&drafts[i]);
+    for (size_t i = 0; i < MAX_TEMPORARIES; i++)
+        discard(&temporaries[i]);
     raise(number);
 }
 
@@ -66,7 +66,7 @@ bool are_one_file(const char *a, const char *b)
 
 /* Leaves the name empty, and the descriptor at -1, for a file that must be written in place: one
  * with other names, with an owner that we cannot give, or in a folder that we cannot write. */
-static bool open_draft(const char *path, draft *d, int *descriptor)
+static bool open_temporary(const char *path, temporary_file *d, int *descriptor)
 {
     struct stat existing;
     const bool exists = realpath(path, d->target) && stat(d->target, &existing) == 0;
@@ -102,10 +102,10 @@ static bool open_draft(const char *path, draft *d, int *descriptor)
 bool can_write_file(const char *path)
 {
     int descriptor = -1;
-    const bool can = !path || open_draft(path, drafts, &descriptor);
+    const bool can = !path || open_temporary(path, temporaries, &descriptor);
     if (descriptor >= 0)
         close(descriptor);
-    discard(drafts);
+    discard(temporaries);
     return can;
 }
 
@@ -131,18 +131,19 @@ bool write_files(const output_file *files, size_t count)
     bool saved = true;
     for (size_t i = 0; i < count && saved; i++) {
         int descriptor = -1;
-        saved = !files[i].path || (open_draft(files[i].path, &drafts[i], &descriptor) &&
+        saved = !files[i].path || (open_temporary(files[i].path, &temporaries[i], &descriptor) &&
                                    (descriptor < 0 || fill(&files[i], descriptor)));
     }
     for (size_t i = 0; i < count && saved; i++)
-        if (files[i].path && !*drafts[i].name)
-            saved = fill(&files[i], open(drafts[i].target, O_WRONLY | O_TRUNC));
+        if (files[i].path && !*temporaries[i].name)
+            saved = fill(&files[i], open(temporaries[i].target, O_WRONLY | O_TRUNC));
     for (size_t i = 0; i < count; i++) {
-        if (saved && *drafts[i].name && rename(drafts[i].name, drafts[i].target) != 0)
+        if (saved && *temporaries[i].name &&
+            rename(temporaries[i].name, temporaries[i].target) != 0)
             saved = FAIL("cannot write %s: %s", files[i].path, strerror(errno));
         if (saved)
-            *drafts[i].name = 0;
-        discard(&drafts[i]);
+            *temporaries[i].name = 0;
+        discard(&temporaries[i]);
     }
     return saved;
 }

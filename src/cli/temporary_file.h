@@ -14,7 +14,7 @@ typedef struct output_file {
 } output_file;
 
 enum {
-    MAX_DRAFTS = 3
+    MAX_TEMPORARIES = 3
 };
 
 /* Whether writing to one would change the other. Either may be NULL, or not exist yet. */

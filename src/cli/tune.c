@@ -1,4 +1,4 @@
-#include "commands.h"
+#include "entry.h"
 #include "message.h"
 #include "table.h"
 
@@ -19,11 +19,12 @@ static void print_row(void *user, const ekiln_tune_row *row)
     table *t = &r->table;
     r->contests += row->is_default;
     r->changed += row->chosen && !row->is_default;
-    if (!t->job.as_json && !r->all && !row->is_default && !row->chosen && row->status == EKILN_OK)
+    if (!t->common.as_json && !r->all && !row->is_default && !row->chosen &&
+        row->status == EKILN_OK)
         return;
     table_begin_row(
         t, "Contest                                  Candidate                       ms  Speedup");
-    if (t->job.as_json) {
+    if (t->common.as_json) {
         json_open(&t->out, NULL, '{');
         json_text(&t->out, "contest", row->contest);
         json_text(&t->out, "candidate", row->candidate);
@@ -50,11 +51,11 @@ static bool tune(request *r, const char *folder)
     options.progress = show_bar;
     options.report = print_row;
     options.report_user = r;
-    const bool tuned = succeeded(ekiln_tune(t->job.context, &options));
+    const bool tuned = succeeded(ekiln_tune(t->common.context, &options));
     if (t->rows == 0)
         return tuned;
     table_end(t);
-    if (t->job.as_json) {
+    if (t->common.as_json) {
         json_bool(&t->out, "stored", tuned && *folder);
         json_close(&t->out, '}');
     } else if (tuned) {
@@ -64,38 +65,38 @@ static bool tune(request *r, const char *folder)
     return tuned;
 }
 
-static bool reset(const job *j)
+static bool reset(const command *cmd)
 {
-    if (!succeeded(ekiln_tune_reset(j->context)))
+    if (!succeeded(ekiln_tune_reset(cmd->context)))
         return false;
-    if (j->as_json) {
+    if (cmd->as_json) {
         json out = {0};
         json_open(&out, NULL, '{');
-        json_text(&out, "device", j->device.name);
+        json_text(&out, "device", cmd->device.name);
         json_bool(&out, "stored", false);
         json_close(&out, '}');
     } else {
-        printf("%s now has the defaults.\n", j->device.name);
+        printf("%s now has the defaults.\n", cmd->device.name);
     }
     return true;
 }
 
-int tune_command(int argc, char **argv)
+static int run_command(int argc, char **argv)
 {
-    request r = {{JOB_INIT}};
-    job *j = &r.table.job;
+    request r = {{COMMAND_INIT}};
+    command *cmd = &r.table.common;
     const option_row rows[] = {
         TABLE_OPTION_ROWS(&r.table),
         {"all", NULL, "List the candidates that lost too.", .flag = &r.all},
         {"reset", NULL, "Measure nothing, and remove this device's tuning.", .flag = &r.reset},
-        {"no-cache", NULL, "Measure, and keep nothing.", .flag = &j->no_cache},
-        {"verbose", NULL, "Log each kernel that is compiled.", .flag = &j->verbose},
+        {"no-cache", NULL, "Measure, and keep nothing.", .flag = &cmd->no_cache},
+        {"verbose", NULL, "Log each kernel that is compiled.", .flag = &cmd->verbose},
         {0}};
     const command_line line = {"tune [options]", rows};
     const int parsed = parse_command_line(argc, argv, &line);
     if (parsed != PROCEED)
         return parsed;
-    if (r.reset && (j->no_cache || r.table.only || r.table.skip || j->dtype != UNSET)) {
+    if (r.reset && (cmd->no_cache || r.table.only || r.table.skip || cmd->dtype != UNSET)) {
         note(
             "--reset removes the whole tuning from the cache, and takes no --only, --skip, --dtype "
             "or --no-cache");
@@ -103,9 +104,12 @@ int tune_command(int argc, char **argv)
     }
     ekiln_cache_info cache = EKILN_CACHE_INFO_INIT;
     const bool done =
-        (j->no_cache || succeeded(ekiln_cache_describe(j->cache_directory, &cache))) &&
-        table_start(&r.table) && job_open_device(j) &&
-        (r.reset ? reset(j) : tune(&r, cache.directory));
-    job_close_device(j);
+        (cmd->no_cache || succeeded(ekiln_cache_describe(cmd->cache_directory, &cache))) &&
+        table_start(&r.table) && command_open_device(cmd) &&
+        (r.reset ? reset(cmd) : tune(&r, cache.directory));
+    command_close_device(cmd);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+const command_entry TUNE_COMMAND = {"tune", run_command,
+                                    "measure which engines and tiles are fastest on the device"};

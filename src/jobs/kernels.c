@@ -2,28 +2,29 @@
 #include "kernelgen/core/quirks.h"
 #include "kernelgen/vendor/lanes.h"
 #include "kernelgen/vendor/profiles.h"
+#include "src/base/arguments.h"
 #include "src/cache/pack.h"
 #include "src/jobs/sweep.h"
-#include "src/runtime/arguments.h"
 #include "src/runtime/lane_test.h"
+#include "src/runtime/stored_tuning.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Different specs may give the same program, which is shown once. */
-static ekiln_status show_all(const ek_survey *survey, ek_key *keys, ekiln_kernel_callback *callback,
+static ekiln_status show_all(const ek_trace *trace, ek_key *keys, ekiln_kernel_callback *callback,
                              void *user)
 {
-    for (size_t i = 0; i < survey->count; i++) {
+    for (size_t i = 0; i < trace->count; i++) {
         kg_source source = {0};
-        kg_generate(&source, survey->calls[i].generator, &survey->context.device.profile,
-                    survey->calls[i].spec);
+        kg_generate(&source, trace->calls[i].generator, &trace->context.device.profile,
+                    trace->calls[i].spec);
         if (source.failed) {
             kg_source_free(&source);
             return EK_FAIL_HOST_MEMORY();
         }
-        keys[i] = ek_context_key(&survey->context, source.text, source.options);
+        keys[i] = ek_context_key(&trace->context, source.text, source.options);
         size_t first = 0;
         while (memcmp(&keys[first], &keys[i], sizeof *keys) != 0)
             first++;
@@ -42,17 +43,17 @@ static ekiln_status show_kernels(const ek_device *device, const ek_tuning *tunin
     EK_TRY(ek_check_present(jobs, "jobs"));
     if (!callback)
         return EK_FAIL(EKILN_INVALID_ARGUMENT, "`callback` is NULL");
-    ek_survey *survey = ek_survey_create(device);
+    ek_trace *trace = ek_trace_create(device);
     ek_key *keys = calloc(EK_MOST_KERNELS, sizeof *keys);
-    ekiln_status status = survey && keys ? EKILN_OK : EK_FAIL_HOST_MEMORY();
+    ekiln_status status = trace && keys ? EKILN_OK : EK_FAIL_HOST_MEMORY();
     for (size_t i = 0; i < jobs->manifest.count && status == EKILN_OK; i++)
-        status = ek_sweep_tuned(survey, &jobs->manifest.jobs[i], tunings, tuning_count);
+        status = ek_sweep_tuned(trace, &jobs->manifest.jobs[i], tunings, tuning_count);
     if (status == EKILN_OK && ek_tests_lanes(&device->profile))
-        status = ek_survey_note(survey, &(ek_call){kg_lane_quiz, "", 1, .args = &(ek_arg){0}});
+        status = ek_trace_note(trace, &(ek_call){kg_lane_test, "", 1, .args = &(ek_arg){0}});
     if (status == EKILN_OK)
-        status = show_all(survey, keys, callback, user);
+        status = show_all(trace, keys, callback, user);
     free(keys);
-    ek_survey_destroy(survey);
+    ek_trace_destroy(trace);
     return status;
 }
 

@@ -1,24 +1,29 @@
 /* Compiling a manifest's kernels, and making a pack of them. */
 #include "kernelgen/core/quirks.h"
+#include "src/base/arguments.h"
 #include "src/base/sized.h"
 #include "src/cache/pack.h"
 #include "src/jobs/selection.h"
 #include "src/jobs/sweep.h"
-#include "src/runtime/arguments.h"
+#include "src/runtime/kernel.h"
 #include "src/runtime/lane_test.h"
+#include "src/runtime/lifetime.h"
+#include "src/runtime/limits.h"
 #include "src/runtime/program.h"
+#include "src/runtime/stored_tuning.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* The part of the progress that finding the kernels and self-testing stand for. */
-static const double SURVEY_SHARE = 0.1;
+static const double TRACE_SHARE = 0.1;
 
 typedef struct prebuild {
     ekiln_prebuild_options options;
     const ekiln_pack *jobs;
     bool packs;
     ek_stream stream;
-    ek_survey *survey;
+    ek_trace *trace;
     ek_records records; /* of the context's target */
 } prebuild;
 
@@ -33,13 +38,14 @@ static ekiln_status find_kernels(prebuild *p)
     const size_t tuning_count = ek_tunings_to_prebuild(p->stream.context, tunings);
     const ek_key tuning_key = ek_tuning_key(p->stream.context);
     if (ek_is_tuned(tunings))
-        ek_records_add(&p->records, EK_RECORD_TUNING, &tuning_key, tunings, sizeof *tunings);
+        ek_records_add(&p->records, EK_RECORD_TUNING, &tuning_key, tunings->text,
+                       strlen(tunings->text));
     const ek_manifest *manifest = &p->jobs->manifest;
     for (size_t i = 0; i < manifest->count; i++) {
         const ek_listed_job *job = &manifest->jobs[i];
         const ek_key key = ek_key_of((const char *[]){job->text, NULL});
-        EK_TRY(report(p, job->text, SURVEY_SHARE * (double)i / (double)manifest->count));
-        EK_TRY(ek_sweep_tuned(p->survey, job, tunings, tuning_count));
+        EK_TRY(report(p, job->text, TRACE_SHARE * (double)i / (double)manifest->count));
+        EK_TRY(ek_sweep_tuned(p->trace, job, tunings, tuning_count));
         ek_records_add(&p->records, EK_RECORD_JOB, &key, "", 0);
     }
     return EKILN_OK;
@@ -74,25 +80,24 @@ static ekiln_status build_target(prebuild *p)
     ekiln_context *context = p->stream.context;
     ek_device device = context->device;
     device.profile = *p->stream.profile;
-    ek_survey_destroy(p->survey);
+    ek_trace_destroy(p->trace);
     p->records.size = 0;
-    if (!(p->survey = ek_survey_create(&device)))
+    if (!(p->trace = ek_trace_create(&device)))
         return EK_FAIL_HOST_MEMORY();
     const char *target[EK_TARGET_TEXTS];
     ek_context_target(context, target);
     ek_records_add_target(&p->records, target);
     ek_record_lane_verdict(context, &p->records);
     ek_limits_record(context, &p->records);
-    p->survey->tester = context;
-    p->survey->tested = p->stream.profile;
-    p->survey->verdicts = &p->records;
-    p->survey->context.log = context->log;
-    p->survey->context.log_user = context->log_user;
+    p->trace->tester = context;
+    p->trace->tested = p->stream.profile;
+    p->trace->verdicts = &p->records;
+    p->trace->context.log = context->log;
+    p->trace->context.log_user = context->log_user;
     EK_TRY(find_kernels(p));
-    for (size_t i = 0; i < p->survey->count; i++) {
-        const ek_call *call = &p->survey->calls[i];
-        const double done =
-            SURVEY_SHARE + (1 - SURVEY_SHARE) * (double)i / (double)p->survey->count;
+    for (size_t i = 0; i < p->trace->count; i++) {
+        const ek_call *call = &p->trace->calls[i];
+        const double done = TRACE_SHARE + (1 - TRACE_SHARE) * (double)i / (double)p->trace->count;
         kg_source source = {0};
         kg_generate(&source, call->generator, p->stream.profile, call->spec);
         const ekiln_status status = build_kernel(p, call, &source, done);
@@ -139,7 +144,7 @@ ekiln_status ekiln_prebuild(ekiln_context *context, const ekiln_pack *jobs,
     EK_TRY(ek_sized_read(&p.options, options, "options"));
     EK_TRY(ek_stream_create(&p.stream, context, 0));
     const ekiln_status status = run(&p, built);
-    ek_survey_destroy(p.survey);
+    ek_trace_destroy(p.trace);
     ek_stream_destroy(&p.stream);
     free(p.records.bytes);
     return status;

@@ -3,15 +3,15 @@
  * neighbours agree. */
 #include "src/jobs/sweep.h"
 
-#include "kernelgen/lapack/jacobi/jacobi.h"
-#include "src/jobs/rehearse.h"
+#include "src/ops/table.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct sweep {
-    ek_survey *survey;
-    ek_job job;
+    ek_trace *trace;
+    const ek_operation *operation;
+    ek_spec spec;
     size_t batch;
 } sweep;
 
@@ -31,21 +31,30 @@ static bool unite(ek_kernel_set *all, const ek_kernel_set *more)
     return added;
 }
 
+static ekiln_status prepare(const sweep *s)
+{
+    void *plan = NULL;
+    EK_TRY(s->operation->create(&s->trace->context, &s->spec, &plan));
+    const ekiln_status status = s->operation->prepare(plan);
+    s->operation->destroy(plan);
+    return status;
+}
+
 /* A plan's method depends on its batch, and a job stands for every batch up to its own. */
 static ekiln_status sweep_batches(sweep *s, ek_kernel_set *found)
 {
-    s->survey->launched = (ek_kernel_set){0};
+    s->trace->launched = (ek_kernel_set){0};
     size_t batch = s->batch;
     do {
-        ek_job_set_batch(&s->job, batch);
-        EK_TRY(ek_rehearse(s->survey, &s->job));
+        ek_spec_set(&s->spec, EK_FIELD_BATCH, batch);
+        EK_TRY(prepare(s));
         batch /= 2;
     } while (batch > 0);
-    unite(found, &s->survey->launched);
+    unite(found, &s->trace->launched);
     return EKILN_OK;
 }
 
-typedef ekiln_status inner_sweep(sweep *s, ek_kernel_set *found);
+typedef ekiln_status inner_sweep(sweep *s, size_t index, ek_kernel_set *found);
 
 typedef struct axis {
     size_t index;
@@ -55,8 +64,8 @@ typedef struct axis {
 static ekiln_status take_sample(sweep *s, const axis *along, size_t size, sample *taken)
 {
     *taken = (sample){size};
-    ek_job_set_size(&s->job, along->index, size);
-    return along->inner(s, &taken->kernels);
+    ek_spec_set(&s->spec, EK_FIELD_AXES + along->index, size);
+    return along->inner(s, along->index + 1, &taken->kernels);
 }
 
 static bool agree(const sample *a, const sample *b)
@@ -82,13 +91,10 @@ static ekiln_status refine(sweep *s, const axis *along, const sample *low, sampl
     return EKILN_OK;
 }
 
-/* A device may have room for Jacobi's team at one number of columns and not at the one before. */
 static size_t step_below(const sweep *s, size_t size)
 {
-    const size_t step = size / 8 | 1;
-    if (s->job.operation == EK_JOB_SYMM || size - step >= KG_MOST_TEAM_COLUMNS)
-        return step;
-    return size > KG_MOST_TEAM_COLUMNS ? size - KG_MOST_TEAM_COLUMNS : 1;
+    const size_t step = size / 8 | 1, small = s->operation->small_sizes;
+    return size - step >= small ? step : size > small ? size - small : 1;
 }
 
 /* From the top, so that a size past a limit is refused at once. */
@@ -108,66 +114,52 @@ static ekiln_status sweep_range(sweep *s, const axis *along, size_t low, size_t 
     return EKILN_OK;
 }
 
-/* 0 if there is none. */
-static size_t next_length(const ekiln_hadamard_options *options, size_t least)
+/* A range stands for the sizes in it that exist. Without any, the plan says why. */
+static ekiln_status sweep_each_size(sweep *s, size_t low, size_t high)
 {
-    size_t length = options->table_order;
-    while (length && length < least)
-        length *= 2;
-    return length ? length : ekiln_hadamard_next_length(least);
-}
-
-/* Each length has its own kernels, for any batch. A range stands for the supported ones in it. */
-static ekiln_status sweep_lengths(sweep *s, size_t low, size_t high)
-{
-    ekiln_hadamard_options *options = &s->job.options.hadamard;
-    size_t length = next_length(options, low ? low : 1);
-    if (length == 0 || length > high) {
-        /* The plan says why. */
-        options->length = high;
-        return ek_rehearse(s->survey, &s->job);
-    }
-    for (; length && length <= high; length = next_length(options, length + 1)) {
-        options->length = length;
-        EK_TRY(ek_rehearse(s->survey, &s->job));
+    size_t size = s->operation->next_size(&s->spec, low ? low : 1);
+    for (size = size && size <= high ? size : high; size <= high;) {
+        ek_spec_set(&s->spec, EK_FIELD_AXES, size);
+        EK_TRY(prepare(s));
+        if (!(size = s->operation->next_size(&s->spec, size + 1)))
+            break;
     }
     return EKILN_OK;
 }
 
-static ekiln_status sweep_axis(sweep *s, const axis *along, ek_kernel_set *found)
+/* Over the axes from this one on. */
+static ekiln_status sweep_axes(sweep *s, size_t index, ek_kernel_set *found)
 {
+    if (index == s->spec.form->axes)
+        return sweep_batches(s, found);
     size_t low, high;
-    for (const char *list = s->job.sizes[along->index]; ek_next_range(&list, &low, &high);)
-        EK_TRY(s->job.operation == EK_JOB_HADAMARD ? sweep_lengths(s, low, high)
-                                                   : sweep_range(s, along, low, high, found));
+    for (const char *list = s->spec.sizes[index]; ek_next_range(&list, &low, &high);)
+        EK_TRY(s->operation->next_size
+                   ? sweep_each_size(s, low, high)
+                   : sweep_range(s, &(axis){index, sweep_axes}, low, high, found));
     return EKILN_OK;
 }
 
-static ekiln_status sweep_columns(sweep *s, ek_kernel_set *found)
+ekiln_status ek_sweep(ek_trace *trace, const ek_listed_job *job)
 {
-    return sweep_axis(s, &(axis){1, sweep_batches}, found);
-}
-
-ekiln_status ek_sweep(ek_survey *survey, const ek_listed_job *job)
-{
-    sweep s = {survey};
+    sweep s = {trace};
     char *words = strdup(job->text);
-    ekiln_status status = words ? ek_job_parse(words, &s.job) : EK_FAIL_HOST_MEMORY();
+    ekiln_status status =
+        words ? ek_parse_job(words, &s.operation, &s.spec) : EK_FAIL_HOST_MEMORY();
     if (status == EKILN_OK) {
-        s.batch = ek_job_batch(&s.job);
-        status = sweep_axis(&s, &(axis){0, s.job.sizes[1] ? sweep_columns : sweep_batches},
-                            &(ek_kernel_set){0});
+        s.batch = ek_spec_get(&s.spec, EK_FIELD_BATCH);
+        status = sweep_axes(&s, 0, &(ek_kernel_set){0});
     }
     free(words);
     return status == EKILN_OK ? status : EK_FAIL(status, "%s: %s", job->origin, ekiln_last_error());
 }
 
-ekiln_status ek_sweep_tuned(ek_survey *survey, const ek_listed_job *job, const ek_tuning *tunings,
+ekiln_status ek_sweep_tuned(ek_trace *trace, const ek_listed_job *job, const ek_tuning *tunings,
                             size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        survey->context.tuning = tunings[i];
-        EK_TRY(ek_sweep(survey, job));
+        trace->context.tuning = tunings[i];
+        EK_TRY(ek_sweep(trace, job));
     }
     return EKILN_OK;
 }

@@ -5,11 +5,11 @@
 #include "src/cache/manifest.h"
 #include "src/runtime/trace.h"
 
-/* Adds the job's kernels to the survey. A failure names the job's file and line. */
-ekiln_status ek_sweep(ek_survey *survey, const ek_listed_job *job);
+/* Adds the job's kernels to the trace. A failure names the job's file and line. */
+ekiln_status ek_sweep(ek_trace *trace, const ek_listed_job *job);
 
 /* The same under each of these tunings in turn. */
-ekiln_status ek_sweep_tuned(ek_survey *survey, const ek_listed_job *job, const ek_tuning *tunings,
+ekiln_status ek_sweep_tuned(ek_trace *trace, const ek_listed_job *job, const ek_tuning *tunings,
                             size_t count);
 
 #endif

@@ -1,56 +1,80 @@
-#include "src/lapack/tree.h"
-#include "src/runtime/view.h"
+#include "src/lapack/dense.h"
 
-#include <float.h>
+#include "src/lapack/copy.h"
+#include "src/lapack/divide_and_conquer.h"
+#include "src/lapack/probe.h"
+#include "src/lapack/qr.h"
+#include "src/lapack/reductions.h"
+#include "src/runtime/lifetime.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 /* Kernels count rows in 32 bits, and tables hold places within the order as floats. */
 static const size_t MOST_ROWS = INT32_MAX, LARGEST_ORDER = (size_t)1 << 20;
 
-static ek_layout lay_out(const kg_profile *profile, const ek_dense_shape *shape)
-{
-    const bool wide = shape->rows < shape->columns;
-    const size_t rows = kg_most(shape->rows, shape->columns);
-    const size_t n = kg_least(shape->rows, shape->columns);
-    /* QR takes a launch for each column too, which only pays once a pass must read them twice. */
-    const bool qr_first = rows >= 2 * n && kg_pass_for(profile, shape->f64, rows).rereads;
-    ek_layout layout = {profile, {shape->f64},       shape->symmetric, wide, qr_first, rows,
-                        n,       qr_first ? n : rows};
-    layout.vectors[wide || shape->symmetric ? EK_RIGHT : EK_LEFT] = shape->u_columns;
-    if (!shape->symmetric)
-        layout.vectors[wide ? EK_LEFT : EK_RIGHT] = shape->v_columns;
+/* Where the reductions lie in a run's progress. */
+static const double REDUCTION_START = 0.02, REDUCTION_END = 0.75;
 
-    ek_load_needs(&layout);
-    ek_reduction_needs(&layout);
-    ek_tree_needs(&layout);
-    ek_probe_needs(&layout);
-    ek_need(&layout, EK_LARGE, n, 1);
-    ek_reflection_needs(&layout, n - 1, n - 1, layout.vectors[EK_RIGHT]);
-    ek_reflection_needs(&layout, rows, n, layout.vectors[EK_LEFT]);
-    if (qr_first && layout.vectors[EK_LEFT])
-        ek_reflection_needs(&layout, n, n, n);
-    return layout;
+struct ek_dense {
+    ek_factor_shape shape;
+    ek_lapack work;
+    /* The problem as it is solved: transposed if it was wide. */
+    bool transposed, qr_first;
+    ek_probe upright;
+    ek_reduction reduction;
+    ek_tree tree;
+    bool is_compiled;
+    double *scratch;
+};
+
+static void lay_out(ek_dense *solver, const kg_profile *profile)
+{
+    const ek_factor_shape *shape = &solver->shape;
+    const bool symmetric = shape->symmetric,
+               wide = solver->transposed = shape->rows < shape->columns;
+    const size_t rows = kg_most(shape->rows, shape->columns), n = ek_value_count(shape);
+    const size_t right = wide || symmetric ? shape->u_columns : shape->v_columns;
+    const size_t left = symmetric ? 0 : wide ? shape->v_columns : shape->u_columns;
+    /* QR takes a launch for each column too, which only pays once a pass must read them twice. */
+    const bool qr_first = solver->qr_first =
+        rows >= 2 * n && kg_pass_for(profile, shape->type, rows).rereads;
+    solver->upright = (ek_probe){symmetric, rows, n, {right, left}};
+    solver->reduction = (ek_reduction){symmetric, qr_first ? n : rows, n, qr_first ? n : 0};
+    solver->tree = (ek_tree){n, symmetric, {right > 0, left > 0}};
+
+    ek_needs *needs = &solver->work.needs;
+    *needs = (ek_needs){profile, shape->type, rows * n};
+    ek_largest_needs(needs, rows * n);
+    ek_reduction_needs(needs, &solver->reduction);
+    ek_tree_needs(needs, &solver->tree);
+    ek_probe_needs(needs, &solver->upright);
+    ek_need(needs, EK_LARGE, n, 1);
+    ek_reflection_needs(needs, n - 1, n - 1, right);
+    ek_reflection_needs(needs, rows, n, left);
+    if (qr_first) {
+        ek_need(needs, EK_TALL, ek_leading(rows), n);
+        ek_qr_needs(needs, rows, n);
+        ek_reflection_needs(needs, n, n, left ? n : 0);
+    }
 }
 
-static bool is_too_large(const ek_dense_shape *shape)
+static bool is_too_large(const ek_factor_shape *shape)
 {
     return kg_most(shape->rows, shape->columns) > MOST_ROWS ||
-           kg_least(shape->rows, shape->columns) > LARGEST_ORDER;
+           ek_value_count(shape) > LARGEST_ORDER;
 }
 
-uint64_t ek_dense_bytes(const kg_profile *profile, const ek_dense_shape *shape)
+uint64_t ek_dense_bytes(const kg_profile *profile, const ek_factor_shape *shape)
 {
     if (is_too_large(shape))
         return UINT64_MAX;
-    const ek_layout layout = lay_out(profile, shape);
-    size_t bytes = 0;
-    for (ek_space space = 0; space < EK_SPACES; space++)
-        bytes = ek_saturated(layout.reals[space], ek_real_bytes(shape->f64), bytes);
-    return bytes;
+    ek_dense solver = {*shape};
+    lay_out(&solver, profile);
+    return ek_needed_bytes(&solver.work.needs);
 }
 
-ekiln_status ek_dense_create(ek_stream *stream, const ek_dense_shape *shape, ek_dense **solver)
+ekiln_status ek_dense_create(ek_stream *stream, const ek_factor_shape *shape, ek_dense **solver)
 {
     *solver = NULL;
     if (is_too_large(shape))
@@ -61,23 +85,17 @@ ekiln_status ek_dense_create(ek_stream *stream, const ek_dense_shape *shape, ek_
         return EK_FAIL(EKILN_UNSUPPORTED,
                        "Householder reductions need groups of %d items, and the device allows %u",
                        KG_DENSE_LEAST_GROUP, stream->profile->max_group_size);
-    ek_dense *made = calloc(1, sizeof *made);
-    if (!made)
+    if (!(*solver = malloc(sizeof **solver)))
         return EK_FAIL_HOST_MEMORY();
-    made->stream = stream;
-    made->shape = *shape;
-    made->layout = lay_out(stream->profile, shape);
-    *solver = made;
+    **solver = (ek_dense){*shape, {{stream}}};
     return EKILN_OK;
 }
 
 static void free_host_memory(ek_dense *solver)
 {
-    ek_tree_destroy(solver->tree);
-    free(solver->numbers);
-    free(solver->probes);
-    solver->tree = NULL;
-    solver->numbers = solver->probes = NULL;
+    ek_tree_free(&solver->tree);
+    free(solver->scratch);
+    solver->scratch = NULL;
 }
 
 void ek_dense_destroy(ek_dense *solver)
@@ -89,139 +107,168 @@ void ek_dense_destroy(ek_dense *solver)
 
 static ekiln_status reserve(ek_dense *solver)
 {
-    const ek_layout *layout = &solver->layout;
-    if (layout->profile != solver->stream->profile) {
+    ek_lapack *work = &solver->work;
+    if (work->needs.profile != work->blas.stream->profile) {
         free_host_memory(solver);
-        solver->layout = lay_out(solver->stream->profile, &solver->shape);
+        lay_out(solver, work->blas.stream->profile);
     }
-    for (ek_space space = 0; space < EK_SPACES; space++)
-        ek_reserve(solver->stream, &solver->spaces[space],
-                   ek_saturated(layout->reals[space], ek_real_bytes(layout->spec.f64), 0));
-    EK_TRY(solver->stream->status);
-    if (!solver->tree)
-        solver->tree = ek_tree_create(layout);
-    if (!solver->numbers)
-        solver->numbers = calloc(2 * layout->order, KG_REFLECTOR_TERMS * sizeof *solver->numbers);
-    if (!solver->probes)
-        solver->probes = calloc(layout->reals[EK_PROBES] + 1, sizeof *solver->probes);
-    return solver->tree && solver->numbers && solver->probes ? EKILN_OK : EK_FAIL_HOST_MEMORY();
+    EK_TRY(ek_reserve_needs(work));
+    EK_TRY(ek_tree_allocate(&solver->tree));
+    if (!solver->scratch)
+        solver->scratch = calloc(
+            kg_most(2 * solver->tree.order * KG_REFLECTOR_TERMS, work->needs.reals[EK_PROBES]),
+            sizeof(double));
+    return solver->scratch ? EKILN_OK : EK_FAIL_HOST_MEMORY();
 }
 
-/* Leaves the two diagonals in the tree. */
-static ekiln_status reduce(ek_dense *solver)
+/* Gives the next steps this span of the matrix's work. */
+static void pace(ek_dense *solver, const ek_factors *factors, double from, double to)
 {
-    const ek_layout *layout = &solver->layout;
-    const size_t n = layout->order;
-    if (layout->qr_first)
-        EK_TRY(ek_factor_qr(solver));
-    EK_TRY(layout->symmetric ? ek_tridiagonalise(solver) : ek_bidiagonalise(solver));
-    const size_t before_off = layout->symmetric ? 0 : n;
-    EK_TRY(ek_read_reals(solver->stream, solver->spaces[EK_WORK].memory, layout->spec.f64,
-                         (before_off + n) * KG_REFLECTOR_TERMS, solver->numbers));
+    const double index = (double)factors->index, batch = (double)factors->launch->batch;
+    solver->work.pace =
+        (ek_pace){factors->launch, NULL, (index + from) / batch, (index + to) / batch};
+}
+
+static ek_reflectors qr_reflectors(const ek_dense *solver)
+{
+    const size_t n = solver->tree.order;
+    return (ek_reflectors){ek_matrix_in(&solver->work, EK_TALL, solver->upright.rows, n), 2 * n};
+}
+
+static ek_matrix down_to_leading(ek_matrix m)
+{
+    return ek_block(m, 0, 0, m.across, m.columns);
+}
+
+/* Of the input divided by 2^exponent, so that its largest entry is near 1. */
+static ekiln_status reduce(ek_dense *solver, const ek_factors *factors, int *exponent)
+{
+    ek_lapack *work = &solver->work;
+    double largest = 0;
+    EK_TRY(ek_find_largest(work, factors->a, factors->index, &largest));
+    *exponent = largest > 0 ? ilogb(largest) : 0;
+    const ek_reflectors q = qr_reflectors(solver);
+    const ek_matrix reduced = ek_reduced_matrix(work, &solver->reduction);
+    const ek_matrix loaded = solver->qr_first ? q.tails : reduced;
+    ek_copy_band(work, &(ek_copy){solver->transposed ? ek_transposed(factors->a) : factors->a,
+                                  down_to_leading(loaded),
+                                  solver->shape.symmetric ? EK_LOWER : EK_WHOLE, true, -*exponent});
+    ek_probe_input(work, &solver->upright, loaded);
+    const double middle =
+        solver->qr_first ? (REDUCTION_START + REDUCTION_END) / 2 : REDUCTION_START;
+    if (solver->qr_first) {
+        pace(solver, factors, REDUCTION_START, middle);
+        EK_TRY(ek_factor_qr(work, &q));
+        ek_copy_band(work, &(ek_copy){q.tails, down_to_leading(reduced), EK_UPPER, .fills = true});
+    }
+    pace(solver, factors, middle, REDUCTION_END);
+    return ek_reduce(work, &solver->reduction, solver->scratch, solver->tree.diagonal,
+                     solver->tree.off);
+}
+
+static ekiln_status write_values(ek_dense *solver, const ek_factors *factors, int exponent)
+{
+    ek_lapack *work = &solver->work;
+    const size_t n = solver->tree.order;
+    const ek_matrix row = ek_row_major(work->spaces[EK_LARGE].memory, work->needs.type, 1, n, n);
     for (size_t i = 0; i < n; i++) {
-        const double *reflector = solver->numbers + i * KG_REFLECTOR_TERMS;
-        solver->tree->diagonal[i] = reflector[layout->symmetric ? KG_DIAGONAL : KG_BETA];
-        solver->tree->off[i] = i + 1 < n ? reflector[before_off * KG_REFLECTOR_TERMS + KG_BETA] : 0;
-    }
-    return EKILN_OK;
-}
-
-static ekiln_status write_values(ek_dense *solver, int exponent)
-{
-    const ek_layout *layout = &solver->layout;
-    for (size_t i = 0; i < layout->order; i++) {
-        solver->numbers[i] = solver->tree->terms[i].value;
-        if (fabs(ldexp(solver->numbers[i], exponent)) > (layout->spec.f64 ? DBL_MAX : FLT_MAX))
+        solver->scratch[i] = solver->tree.terms[i].value;
+        if (fabs(ldexp(solver->scratch[i], exponent)) > kg_largest(row.type))
             return EK_FAIL(EKILN_NOT_FINITE, "%s of matrix %zu overflows its type",
-                           layout->symmetric ? "an eigenvalue" : "a singular value",
-                           solver->job->index);
+                           solver->shape.symmetric ? "an eigenvalue" : "a singular value",
+                           factors->index);
     }
-    ek_write_reals(solver->stream, solver->spaces[EK_LARGE].memory, layout->spec.f64, layout->order,
-                   solver->numbers);
-    ek_dense_copy(solver, &(ek_copy){ek_columns_in(solver, EK_LARGE, 1), solver->job->values, 1,
-                                     layout->order, .exponent = exponent});
+    ek_write_reals(work->blas.stream, row.memory, row.type, n, solver->scratch);
+    ek_copy_band(work, &(ek_copy){row, factors->values, .exponent = exponent});
     return EKILN_OK;
-}
-
-static void write_right_vectors(ek_dense *solver, ek_matrix v)
-{
-    const ek_layout *layout = &solver->layout;
-    const size_t n = layout->order;
-    const ek_matrix work = ek_work_matrix(solver);
-    const ek_reflectors q = {ek_corner(layout->symmetric ? work : ek_transposed(work), 1, 0), n - 1,
-                             n - 1, layout->symmetric ? 0 : n};
-    ek_tree_write_vectors(solver, EK_RIGHT, v);
-    ek_reflect_back(solver, &q, ek_corner(v, 1, 0), n, n - 1);
 }
 
 static void write_left_vectors(ek_dense *solver, ek_matrix u)
 {
-    const ek_layout *layout = &solver->layout;
-    const size_t n = layout->order;
-    const size_t rows = layout->rows;
-    const size_t columns = layout->vectors[EK_LEFT];
-    if (rows > n)
-        ek_dense_copy(solver, &(ek_copy){u, u, rows, columns, .added_rows = rows, .fills = true});
-    ek_tree_write_vectors(solver, EK_LEFT, u);
-    ek_reflectors q = {ek_work_matrix(solver), layout->work_rows, n, 0};
-    if (layout->qr_first) {
-        ek_reflect_back(solver, &q, u, n, n);
-        q = (ek_reflectors){ek_columns_in(solver, EK_TALL, ek_leading(rows)), rows, n, 2 * n};
+    ek_lapack *work = &solver->work;
+    const size_t n = solver->tree.order;
+    if (u.rows > n)
+        ek_copy_band(work, &(ek_copy){ek_block(u, 0, 0, 0, u.columns), u, .fills = true});
+    ek_tree_write_vectors(work, &solver->tree, EK_LEFT, u);
+    ek_reflectors q = ek_left_reflectors(work, &solver->reduction);
+    if (solver->qr_first) {
+        ek_reflect_back(work, &q, ek_block(u, 0, 0, n, n), n);
+        q = qr_reflectors(solver);
     }
-    ek_reflect_back(solver, &q, u, columns, columns);
+    ek_reflect_back(work, &q, u, u.columns);
 }
 
-static ekiln_status solve(ek_dense *solver)
+static ekiln_status write_vectors(ek_dense *solver, const ek_factors *factors)
 {
-    const ek_layout *layout = &solver->layout;
-    const ek_dense_job *job = solver->job;
+    ek_lapack *work = &solver->work;
+    const ek_matrix sides[EK_SIDES] = {solver->transposed || solver->shape.symmetric ? factors->u
+                                                                                     : factors->v,
+                                       solver->transposed ? factors->v : factors->u};
+    if (solver->tree.wants[EK_LEFT])
+        write_left_vectors(solver, sides[EK_LEFT]);
+    if (solver->tree.wants[EK_RIGHT]) {
+        const ek_reflectors q = ek_right_reflectors(work, &solver->reduction);
+        ek_tree_write_vectors(work, &solver->tree, EK_RIGHT, sides[EK_RIGHT]);
+        ek_reflect_back(work, &q, ek_corner(sides[EK_RIGHT], 1, 0), q.tails.rows);
+    }
+    double error = 0;
+    EK_TRY(ek_probe_factors(work, &solver->upright, sides, solver->tree.terms, solver->scratch,
+                            &error));
+    if (!solver->tree.converged)
+        return EK_FAIL(EKILN_MISSED, "the iteration for matrix %zu reached its limit",
+                       factors->index);
+    if (error != 0)
+        ek_log(work->blas.stream->context, EKILN_LOG_DEBUG,
+               "the probe found %.2g of the error that it allows", error);
+    if (error <= 1)
+        return EKILN_OK;
+    return EK_FAIL(EKILN_DRIVER_ERROR,
+                   "the factors of matrix %zu are off by %.1e times what rounding allows, so the "
+                   "device computes wrongly",
+                   factors->index, error);
+}
+
+static ekiln_status solve(ek_dense *solver, const ek_factors *factors)
+{
+    ek_lapack *work = &solver->work;
     int exponent = 0;
     EK_TRY(reserve(solver));
-    EK_TRY(ek_dense_progress(solver, "scan", 0));
-    EK_TRY(ek_load(solver, &exponent));
-    ek_probe_input(solver);
-    EK_TRY(reduce(solver));
-    EK_TRY(ek_dense_progress(solver, "values", 0.75));
-    EK_TRY(ek_tree_find_values(solver));
+    pace(solver, factors, 0, 1);
+    EK_TRY(ek_lapack_progress(work, "scan", 0));
+    EK_TRY(reduce(solver, factors, &exponent));
+    pace(solver, factors, 0, 1);
+    EK_TRY(ek_lapack_progress(work, "values", REDUCTION_END));
+    EK_TRY(ek_tree_find_values(work, &solver->tree));
     /* The last chance to cancel, since the outputs are the workspace from here on. */
-    EK_TRY(ek_dense_progress(solver, "write", 0.8));
-    EK_TRY(write_values(solver, exponent));
-    const ek_matrix left = layout->transposed ? job->v : job->u;
-    const ek_matrix right = layout->transposed || layout->symmetric ? job->u : job->v;
-    if (layout->vectors[EK_LEFT])
-        write_left_vectors(solver, left);
-    if (layout->vectors[EK_RIGHT])
-        write_right_vectors(solver, right);
-    EK_TRY(ek_probe_factors(solver, left, right));
-    if (!solver->tree->converged)
-        return EK_FAIL(EKILN_MISSED, "the iteration for matrix %zu reached its limit", job->index);
-    if (layout->profile->flushes_subnormals && !layout->spec.f64 && exponent < KG_LEAST_UNFLUSHED)
+    EK_TRY(ek_lapack_progress(work, "write", 0.8));
+    EK_TRY(write_values(solver, factors, exponent));
+    EK_TRY(write_vectors(solver, factors));
+    if (kg_flushes(work->needs.profile, work->needs.type) && exponent < KG_LEAST_UNFLUSHED)
         return EK_FAIL(EKILN_MISSED, "matrix %zu is near numbers that the device takes for 0",
-                       job->index);
+                       factors->index);
     return EKILN_OK;
 }
 
 /* A run that overwrites its input cannot start over, so its kernels must be known to fit. */
-static ekiln_status rehearse_if_in_place(ek_dense *solver)
+static ekiln_status compile_if_in_place(ek_dense *solver, const ek_factors *factors)
 {
-    ek_stream *stream = solver->stream;
-    if (solver->job->u.memory != solver->job->a.memory || !ek_stream_is_live(stream) ||
-        (solver->is_rehearsed && solver->layout.profile == stream->profile))
+    ek_stream *stream = solver->work.blas.stream;
+    if (factors->u.memory != factors->a.memory || !ek_stream_is_live(stream) ||
+        (solver->is_compiled && solver->work.needs.profile == stream->profile))
         return EKILN_OK;
-    stream->rehearsing = true;
-    const ekiln_status status = solve(solver);
-    stream->rehearsing = false;
-    solver->is_rehearsed = status == EKILN_OK;
+    stream->is_dry = true;
+    const ekiln_status status = solve(solver, factors);
+    stream->is_dry = false;
+    solver->is_compiled = status == EKILN_OK;
     return status;
 }
 
-ekiln_status ek_dense_run(ek_dense *solver, const ek_dense_job *job)
+ekiln_status ek_dense_run(ek_dense *solver, const ek_factors *factors)
 {
-    solver->job = job;
     ekiln_status status = EKILN_OK;
     do {
-        status = rehearse_if_in_place(solver);
-        status = status == EKILN_OK ? solve(solver) : status;
-    } while (ek_stream_refit(solver->stream, status));
+        status = compile_if_in_place(solver, factors);
+        status = status == EKILN_OK ? solve(solver, factors) : status;
+    } while (ek_stream_refit(solver->work.blas.stream, status));
     return status;
 }

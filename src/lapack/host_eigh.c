@@ -1,81 +1,33 @@
 #include "src/lapack/host_eigh.h"
 
+#include "src/base/numbers.h"
+#include "src/lapack/implicit_qr.h"
+
 #include <float.h>
-#include <math.h>
 #include <string.h>
 
-enum {
-    SWEEPS_PER_VALUE = 30
-};
+typedef struct rotated {
+    double *rows;
+    size_t width;
+} rotated;
 
-static void rotate(double *restrict upper, double *restrict lower, size_t width, double c, double s)
+static void rotate(void *user, bool left, ek_rotation r)
 {
-    for (size_t k = 0; k < width; k++) {
-        const double x = upper[k];
-        upper[k] = c * x + s * lower[k];
-        lower[k] = c * lower[k] - s * x;
-    }
-}
-
-/* One implicit QR step with Wilkinson's shift, on the unreduced part from `first` to `last`. */
-static void chase_bulge(double *d, double *e, size_t first, size_t last, double *rows, size_t width)
-{
-    const double half_gap = (d[last - 1] - d[last]) / 2;
-    const double coupling = e[last - 1] * e[last - 1];
-    const double shift =
-        d[last] - coupling / (half_gap + copysign(sqrt(half_gap * half_gap + coupling), half_gap));
-    double x = d[first] - shift;
-    double bulge = e[first];
-    for (size_t i = first; i < last; i++) {
-        const double length = sqrt(x * x + bulge * bulge);
-        const double c = length > 0 ? x / length : 1;
-        const double s = length > 0 ? bulge / length : 0;
-        if (i > first)
-            e[i - 1] = length;
-        const double twist = s * (d[i + 1] - d[i]) + 2 * c * e[i];
-        d[i] += s * twist;
-        d[i + 1] -= s * twist;
-        x = e[i] = c * twist - e[i];
-        if (i + 1 < last) {
-            bulge = s * e[i + 1];
-            e[i + 1] *= c;
-        }
-        rotate(rows + i * width, rows + (i + 1) * width, width, c, s);
+    (void)left;
+    const rotated *all = user;
+    double *restrict first = all->rows + r.i * all->width, *restrict second =
+                                                               all->rows + r.j * all->width;
+    for (size_t k = 0; k < all->width; k++) {
+        const double x = first[k];
+        first[k] = r.c * x + r.s * second[k];
+        second[k] = r.c * second[k] - r.s * x;
     }
 }
 
 bool ek_eigh_tridiagonal(size_t n, double *diagonal, double *off, double *rows, size_t width)
 {
-    double norm = 0;
-    for (size_t i = 0; i < n; i++)
-        norm = fmax(norm, fabs(diagonal[i]) + (i + 1 < n ? fabs(off[i]) : 0));
-    const double negligible = DBL_EPSILON / 2 * norm;
-
-    size_t sweeps_left = SWEEPS_PER_VALUE * n;
-    for (size_t last = n ? n - 1 : 0; last > 0;) {
-        size_t first = last;
-        while (first > 0 && fabs(off[first - 1]) > negligible)
-            first--;
-        if (first == last)
-            last--;
-        else if (sweeps_left-- == 0)
-            return false;
-        else
-            chase_bulge(diagonal, off, first, last, rows, width);
-    }
-    return true;
-}
-
-double ek_dot(const double *x, const double *y, size_t length)
-{
-    double sums[4] = {0};
-    size_t i = 0;
-    for (; i + 4 <= length; i += 4)
-        for (size_t lane = 0; lane < 4; lane++)
-            sums[lane] += x[i + lane] * y[i + lane];
-    for (; i < length; i++)
-        sums[0] += x[i] * y[i];
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    return ek_chase_tridiagonal(
+        &(ek_chase){n, diagonal, off, 4 * DBL_EPSILON, false, rotate, &(rotated){rows, width}});
 }
 
 /* Overwrites x with the v for which I - v v' maps x onto its first axis, and returns that image. */

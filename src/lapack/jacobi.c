@@ -1,9 +1,9 @@
 #include "src/lapack/jacobi.h"
 
 #include "kernelgen/core/counts.h"
+#include "src/runtime/kernel.h"
 #include "src/runtime/view.h"
 
-#include <float.h>
 #include <math.h>
 
 enum {
@@ -12,48 +12,47 @@ enum {
 
 /* A wide matrix is decomposed as its transpose, whose factors are the other way round. An
  * eigendecomposition's vectors are Jacobi's V. */
-static bool swaps_factors(const ek_dense_shape *shape)
+static bool swaps_factors(const ek_factor_shape *shape)
 {
     return shape->symmetric || shape->rows < shape->columns;
 }
 
-ek_dense_shape ek_jacobi_upright(const ek_dense_shape *shape)
+ek_factor_shape ek_jacobi_upright(const ek_factor_shape *shape)
 {
     return swaps_factors(shape)
-               ? (ek_dense_shape){shape->symmetric, shape->f64,       shape->columns,
-                                  shape->rows,      shape->v_columns, shape->u_columns}
+               ? (ek_factor_shape){shape->symmetric, shape->type,      shape->columns,
+                                   shape->rows,      shape->v_columns, shape->u_columns}
                : *shape;
 }
 
-static kg_jacobi_spec spec_of(const ek_dense_shape *tall)
+static kg_jacobi_spec spec_of(const ek_factor_shape *tall)
 {
     return (kg_jacobi_spec){tall->symmetric   ? KG_EIGH
                             : tall->v_columns ? KG_SVD
                                               : KG_SVD_WITHOUT_V,
-                            tall->f64, (unsigned)tall->rows, (unsigned)tall->columns};
+                            tall->type, (unsigned)tall->rows, (unsigned)tall->columns};
 }
 
-static kg_complete_spec complete_spec_of(const ek_dense_shape *tall)
+static kg_complete_spec complete_spec_of(const ek_factor_shape *tall)
 {
-    return (kg_complete_spec){tall->f64, tall->rows <= EK_MOST_ROWS_COMPLETED_ALONE};
+    return (kg_complete_spec){tall->type, tall->rows <= EK_MOST_ROWS_COMPLETED_BY_ITEM};
 }
 
-double ek_jacobi_default_tolerance(const ek_dense_shape *shape)
+double ek_jacobi_default_tolerance(const ek_factor_shape *shape)
 {
-    return fmax(4, sqrt((double)kg_most(shape->rows, shape->columns))) *
-           (shape->f64 ? DBL_EPSILON : FLT_EPSILON);
+    return fmax(4, sqrt((double)kg_most(shape->rows, shape->columns))) * kg_epsilon(shape->type);
 }
 
-bool ek_jacobi_fits_registers(const kg_profile *profile, const ek_dense_shape *shape)
+bool ek_jacobi_fits_registers(const kg_profile *profile, const ek_factor_shape *shape)
 {
-    const ek_dense_shape tall = ek_jacobi_upright(shape);
+    const ek_factor_shape tall = ek_jacobi_upright(shape);
     const kg_jacobi_spec spec = spec_of(&tall);
     return tall.columns == 0 || kg_team_geometry_for(profile, &spec).teams > 0;
 }
 
 size_t ek_jacobi_matrices_per_group(const ek_jacobi *jacobi)
 {
-    const ek_dense_shape tall = ek_jacobi_upright(&jacobi->shape);
+    const ek_factor_shape tall = ek_jacobi_upright(&jacobi->shape);
     const kg_jacobi_spec spec = spec_of(&tall);
     return jacobi->in_blocks ? 1 : kg_team_geometry_for(jacobi->stream->profile, &spec).teams;
 }
@@ -61,9 +60,9 @@ size_t ek_jacobi_matrices_per_group(const ek_jacobi *jacobi)
 void ek_jacobi_write_programs(const ek_jacobi *jacobi, kg_source *source)
 {
     const kg_profile *profile = jacobi->stream->profile;
-    const ek_dense_shape tall = ek_jacobi_upright(&jacobi->shape);
+    const ek_factor_shape tall = ek_jacobi_upright(&jacobi->shape);
     const kg_jacobi_spec spec = spec_of(&tall);
-    const kg_blocked_spec blocked = {spec.task, spec.f64};
+    const kg_blocked_spec blocked = {spec.task, spec.type};
     const kg_complete_spec complete = complete_spec_of(&tall);
     if (tall.u_columns)
         kg_jacobi_complete(source, profile, &complete);
@@ -77,37 +76,38 @@ void ek_jacobi_write_programs(const ek_jacobi *jacobi, kg_source *source)
 }
 
 /* Work that a compute unit does in a launch, in units of a rotation's share of one entry. */
-static size_t work_per_launch(const kg_profile *profile, bool f64, unsigned octaves)
+static size_t work_per_launch(const kg_profile *profile, kg_type type, unsigned octaves)
 {
-    return ((size_t)1 << octaves) / (f64 ? kg_most(profile->f64_slowdown / 2, 1) : 1);
+    return ((size_t)1 << octaves) / (type == KG_F64 ? kg_most(profile->f64_slowdown / 2, 1) : 1);
 }
 
 size_t ek_jacobi_launch_limit(const kg_profile *profile, const kg_jacobi_spec *spec)
 {
     const size_t work = (size_t)spec->rows * spec->columns * spec->columns + 64;
-    return profile->compute_units * kg_pieces(work_per_launch(profile, spec->f64, 23), work);
+    return profile->compute_units * kg_pieces(work_per_launch(profile, spec->type, 23), work);
 }
 
 #define STATUS_ARGS(view, first)                                                                   \
     ek_mem((view)->buffer), ek_ulong((view)->offset + (first) * (view)->stride),                   \
         ek_ulong((view)->stride)
 
-static void run_in_registers(const ek_jacobi *jacobi, const ek_dense_shape *tall,
-                             const ek_dense_job *job, const ekiln_view *statuses)
+static void run_in_registers(const ek_jacobi *jacobi, const ek_factor_shape *tall,
+                             const ek_factors *factors, const ekiln_view *statuses)
 {
     const kg_profile *profile = jacobi->stream->profile;
     const kg_jacobi_spec spec = spec_of(tall);
     const size_t limit = ek_jacobi_launch_limit(profile, &spec);
     const size_t teams = kg_team_geometry_for(profile, &spec).teams;
-    for (size_t first = 0; first < job->launch->batch; first += limit) {
-        const size_t count = kg_least(job->launch->batch - first, limit);
-        ek_stream_pace(jacobi->stream, (double)first / (double)job->launch->batch);
+    for (size_t first = 0; first < factors->launch->batch; first += limit) {
+        const size_t count = kg_least(factors->launch->batch - first, limit);
+        ek_stream_pace(jacobi->stream, (double)first / (double)factors->launch->batch);
         EK_LAUNCH(jacobi->stream, kg_jacobi_decompose, &spec, kg_pieces(count, teams),
-                  ek_uint(tall->columns), ek_uint(count), EK_MATRIX_ARGS(ek_member(job->a, first)),
-                  EK_MATRIX_ARGS(ek_member(job->values, first)),
-                  EK_MATRIX_ARGS(ek_member(job->u, first)),
-                  EK_MATRIX_ARGS(ek_member(job->v, first)), STATUS_ARGS(statuses, first),
-                  ek_real(tall->f64, jacobi->tolerance), ek_uint(jacobi->max_sweeps));
+                  ek_uint(tall->columns), ek_uint(count),
+                  EK_MATRIX_ARGS(ek_item(factors->a, first)),
+                  EK_MATRIX_ARGS(ek_item(factors->values, first)),
+                  EK_MATRIX_ARGS(ek_item(factors->u, first)),
+                  EK_MATRIX_ARGS(ek_item(factors->v, first)), STATUS_ARGS(statuses, first),
+                  ek_real(tall->type, jacobi->tolerance), ek_uint(jacobi->max_sweeps));
     }
 }
 
@@ -116,9 +116,9 @@ typedef struct blocked_bytes {
 } blocked_bytes;
 
 /* V lies in the caller's buffer if it is wanted. */
-static blocked_bytes bytes_of(const ek_dense_shape *tall, size_t batch)
+static blocked_bytes bytes_of(const ek_factor_shape *tall, size_t batch)
 {
-    const size_t row = batch * tall->columns * ek_real_bytes(tall->f64);
+    const size_t row = batch * tall->columns * kg_bytes(tall->type);
     const size_t g = ek_saturated(tall->rows, row, 0);
     return (blocked_bytes){g, tall->symmetric && !tall->v_columns ? g : 0,
                            batch * KG_BLOCKED_STATE_BYTES, KG_BLOCKED_COLUMN_REALS * row};
@@ -126,7 +126,7 @@ static blocked_bytes bytes_of(const ek_dense_shape *tall, size_t batch)
 
 uint64_t ek_jacobi_bytes(const ek_jacobi *jacobi)
 {
-    const ek_dense_shape tall = ek_jacobi_upright(&jacobi->shape);
+    const ek_factor_shape tall = ek_jacobi_upright(&jacobi->shape);
     const blocked_bytes bytes = bytes_of(&tall, jacobi->in_blocks ? jacobi->batch : 0);
     return ek_saturated(bytes.g, bytes.v ? 2 : 1, bytes.states + bytes.numbers);
 }
@@ -148,27 +148,31 @@ static bool have_converged(const ek_jacobi *jacobi, size_t batch, uint32_t sweep
     return true;
 }
 
-static void run_in_blocks(ek_jacobi *jacobi, const ek_dense_shape *tall, const ek_dense_job *job,
+static void run_in_blocks(ek_jacobi *jacobi, const ek_factor_shape *tall, const ek_factors *factors,
                           const ekiln_view *statuses, bool may_wait)
 {
     ek_stream *stream = jacobi->stream;
-    const ekiln_launch *launch = job->launch;
+    const ekiln_launch *launch = factors->launch;
     const size_t n = tall->columns;
     const blocked_bytes bytes = bytes_of(tall, jacobi->batch);
-    const ek_matrix g = {ek_reserve(stream, &jacobi->g, bytes.g), 0, 1, tall->rows, tall->rows * n};
+    const ek_matrix g = ek_batched(ek_column_major(ek_reserve(stream, &jacobi->g, bytes.g),
+                                                   tall->type, tall->rows, n, tall->rows),
+                                   launch->batch, tall->rows * n);
     const ek_matrix v = !tall->v_columns
-                            ? (ek_matrix){ek_reserve(stream, &jacobi->v, bytes.v), 0, 1, n, n * n}
-                        : job->v.down == 1 ? job->v
-                                           : ek_transposed(job->v);
+                            ? ek_batched(ek_column_major(ek_reserve(stream, &jacobi->v, bytes.v),
+                                                         tall->type, n, n, n),
+                                         launch->batch, n * n)
+                        : factors->v.down == 1 ? factors->v
+                                               : ek_transposed(factors->v);
     cl_mem states = ek_reserve(stream, &jacobi->states, bytes.states);
     cl_mem numbers = ek_reserve(stream, &jacobi->numbers, bytes.numbers);
-    const kg_blocked_spec spec = {spec_of(tall).task, tall->f64};
-    const ek_arg tolerance = ek_real(tall->f64, jacobi->tolerance);
+    const kg_blocked_spec spec = {spec_of(tall).task, tall->type};
+    const ek_arg tolerance = ek_real(tall->type, jacobi->tolerance);
 #define WORKSPACE_ARGS                                                                             \
     ek_uint(n), ek_uint(tall->rows), EK_MATRIX_ARGS(g), EK_MATRIX_ARGS(v), ek_mem(states)
 
     EK_LAUNCH(stream, kg_blocked_begin, &spec, launch->batch, WORKSPACE_ARGS,
-              EK_MATRIX_ARGS(job->a));
+              EK_MATRIX_ARGS(factors->a));
     const size_t pairs = kg_pieces(n, (size_t)2 * KG_JACOBI_BLOCK);
     uint32_t sweeps = 0;
     for (bool done = false; !done && sweeps < jacobi->max_sweeps; sweeps++) {
@@ -180,16 +184,16 @@ static void run_in_blocks(ek_jacobi *jacobi, const ek_dense_shape *tall, const e
         done = may_wait && have_converged(jacobi, launch->batch, sweeps);
     }
     EK_LAUNCH(stream, kg_blocked_finish, &spec, launch->batch, WORKSPACE_ARGS, ek_mem(numbers),
-              EK_MATRIX_ARGS(job->values), EK_MATRIX_ARGS(job->u), EK_MATRIX_ARGS(job->v),
-              STATUS_ARGS(statuses, 0), tolerance, ek_uint(sweeps));
+              EK_MATRIX_ARGS(factors->values), EK_MATRIX_ARGS(factors->u),
+              EK_MATRIX_ARGS(factors->v), STATUS_ARGS(statuses, 0), tolerance, ek_uint(sweeps));
 }
 
-static void complete_u(ek_stream *stream, const ek_dense_shape *tall, const ek_dense_job *job)
+static void complete_u(ek_stream *stream, const ek_factor_shape *tall, const ek_factors *factors)
 {
     const kg_complete_spec spec = complete_spec_of(tall);
-    const size_t batch = job->launch->batch;
+    const size_t batch = factors->launch->batch;
     const size_t waves = kg_pieces(batch, stream->profile->compute_units);
-    const size_t work = work_per_launch(stream->profile, tall->f64, stream->cut ? 18 : 26);
+    const size_t work = work_per_launch(stream->profile, tall->type, stream->cut ? 18 : 26);
     const size_t step = kg_pieces(work / waves + 1, tall->rows * tall->u_columns);
     for (size_t begin = 0; begin < tall->u_columns; begin += step) {
         if (begin > 0)
@@ -197,7 +201,7 @@ static void complete_u(ek_stream *stream, const ek_dense_shape *tall, const ek_d
         EK_LAUNCH(stream, kg_jacobi_complete, &spec,
                   kg_pieces(batch, kg_complete_matrices_per_group(stream->profile, &spec)),
                   ek_uint(tall->rows), ek_uint(batch), ek_uint(tall->columns),
-                  EK_MATRIX_ARGS(job->values), EK_MATRIX_ARGS(job->u), ek_uint(begin),
+                  EK_MATRIX_ARGS(factors->values), EK_MATRIX_ARGS(factors->u), ek_uint(begin),
                   ek_uint(kg_least(begin + step, tall->u_columns)));
     }
 }
@@ -214,51 +218,58 @@ static void report_success(ek_stream *stream, const ekiln_view *statuses, size_t
                         "write the statuses");
 }
 
-ekiln_status ek_jacobi_run_upright(ek_jacobi *jacobi, const ek_dense_shape *tall,
-                                   const ek_dense_job *job, const ekiln_view *statuses,
+ekiln_status ek_jacobi_run_upright(ek_jacobi *jacobi, const ek_factor_shape *tall,
+                                   const ek_factors *factors, const ekiln_view *statuses,
                                    bool may_wait)
 {
     ek_stream *stream = jacobi->stream;
     const double sweeping = tall->u_columns > tall->columns ? 0.5 : 0.95;
-    if (job->launch->batch == 0)
+    if (factors->launch->batch == 0)
         return stream->status;
-    stream->pace = (ek_pace){job->launch, "sweep", 0, sweeping};
+    stream->pace = (ek_pace){factors->launch, "sweep", 0, sweeping};
     if (tall->columns == 0)
-        report_success(stream, statuses, job->launch->batch);
+        report_success(stream, statuses, factors->launch->batch);
     else if (jacobi->in_blocks)
-        run_in_blocks(jacobi, tall, job, statuses, may_wait || job->launch->progress);
+        run_in_blocks(jacobi, tall, factors, statuses, may_wait || factors->launch->progress);
     else
-        run_in_registers(jacobi, tall, job, statuses);
-    stream->pace = (ek_pace){job->launch, "complete", sweeping, 1};
+        run_in_registers(jacobi, tall, factors, statuses);
+    stream->pace = (ek_pace){factors->launch, "complete", sweeping, 1};
     if (tall->u_columns)
-        complete_u(stream, tall, job);
+        complete_u(stream, tall, factors);
     return stream->status;
 }
 
-ekiln_status ek_jacobi_run(ek_jacobi *jacobi, const ek_dense_job *job, const ekiln_view *statuses,
+ekiln_status ek_jacobi_run(ek_jacobi *jacobi, const ek_factors *factors, const ekiln_view *statuses,
                            bool may_wait)
 {
-    const ek_dense_shape tall = ek_jacobi_upright(&jacobi->shape);
-    const ek_dense_job turned = {jacobi->shape.symmetric ? job->a : ek_transposed(job->a),
-                                 job->values, job->v, job->u, job->launch};
-    return ek_jacobi_run_upright(jacobi, &tall, swaps_factors(&jacobi->shape) ? &turned : job,
+    const ek_factor_shape tall = ek_jacobi_upright(&jacobi->shape);
+    const ek_factors turned = {ek_transposed(factors->a), factors->values, factors->v, factors->u,
+                               factors->launch};
+    return ek_jacobi_run_upright(jacobi, &tall, swaps_factors(&jacobi->shape) ? &turned : factors,
                                  statuses, may_wait);
 }
 
-/* The times are in ms, fitted on an H100. A CPU gains nothing from the blocks' parallel work. */
-bool ek_jacobi_is_faster(const kg_profile *profile, const ek_dense_shape *shape, size_t batch)
+/* A CPU gains nothing from the blocks' parallel work. */
+bool ek_jacobi_is_faster(const kg_profile *profile, const ek_factor_shape *shape, size_t batch)
 {
-    const ek_dense_shape tall = ek_jacobi_upright(shape);
+    const ek_factor_shape tall = ek_jacobi_upright(shape);
     const bool in_registers = ek_jacobi_fits_registers(profile, shape);
     const double m = (double)tall.rows;
     const double n = (double)tall.columns;
+    const kg_costs *costs = profile->costs;
     const double waves = (double)batch / profile->compute_units;
     const double pairs = ceil(n / (2 * KG_JACOBI_BLOCK));
     const double rounds = (tall.symmetric ? 11 : 14) * (2 * pairs - 1);
-    const double sweeping =
-        in_registers ? 0 : rounds * (0.016 + 4.5e-5 * (m + n)) * fmax(1, 0.66 * waves * pairs);
-    const double completing =
-        tall.u_columns > tall.columns ? 2e-7 * m * m * (m - n) * fmax(1, waves / 8) : 0;
-    const double dense = (double)batch * (0.4 + (tall.symmetric ? 0.0071 : 0.0165) * n);
+    const double sweeping = in_registers
+                                ? 0
+                                : rounds * (costs->jacobi_round + costs->jacobi_line * (m + n)) *
+                                      fmax(1, costs->jacobi_pair * waves * pairs);
+    const double completing = tall.u_columns > tall.columns
+                                  ? costs->completion * m * m * (m - n) * fmax(1, waves / 8)
+                                  : 0;
+    const double dense =
+        (double)batch *
+        (costs->dense_call +
+         (tall.symmetric ? costs->tridiagonal_column : costs->bidiagonal_column) * n);
     return (in_registers || !profile->is_cpu) && sweeping + completing < dense;
 }

@@ -1,10 +1,10 @@
 #include "src/lapack/jacobi_test.h"
 
 #include "kernelgen/core/counts.h"
+#include "src/base/numbers.h"
 #include "src/lapack/known.h"
 #include "src/runtime/self_test.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -20,7 +20,7 @@ enum {
 typedef struct test {
     ek_stream stream;
     ek_jacobi jacobi;
-    ek_dense_shape shape;
+    ek_factor_shape shape;
     size_t sizes[ARRAYS]; /* for one matrix */
     double *host[ARRAYS];
     ekiln_status *statuses;
@@ -28,22 +28,19 @@ typedef struct test {
 } test;
 
 /* The blocked programs serve every shape, so one with two pairs of blocks stands for all. */
-static ek_dense_shape shape_to_test(const ek_jacobi *jacobi)
+static ek_factor_shape shape_to_test(const ek_jacobi *jacobi)
 {
-    ek_dense_shape shape = ek_jacobi_upright(&jacobi->shape);
+    ek_factor_shape shape = ek_jacobi_upright(&jacobi->shape);
     if (jacobi->in_blocks) {
-        const bool is_short = shape.u_columns && shape.rows <= EK_MOST_ROWS_COMPLETED_ALONE;
+        const bool is_short = shape.u_columns && shape.rows <= EK_MOST_ROWS_COMPLETED_BY_ITEM;
         shape.columns = is_short ? 12 : 40;
-        shape.rows = shape.symmetric ? shape.columns : is_short ? EK_MOST_ROWS_COMPLETED_ALONE : 70;
+        shape.rows = shape.symmetric ? shape.columns
+                     : is_short      ? EK_MOST_ROWS_COMPLETED_BY_ITEM
+                                     : 70;
     }
     shape.u_columns = shape.u_columns ? kg_least(shape.columns + 2, shape.rows) : 0;
     shape.v_columns = shape.v_columns || shape.symmetric ? shape.columns : 0;
     return shape;
-}
-
-static double larger(double error, double other)
-{
-    return other > error || isnan(other) ? other : error;
 }
 
 static double orthogonality_error(const double *q, size_t rows, size_t columns)
@@ -54,13 +51,13 @@ static double orthogonality_error(const double *q, size_t rows, size_t columns)
             double dot = 0;
             for (size_t i = 0; i < rows; i++)
                 dot += q[i * columns + j] * q[i * columns + k];
-            error = larger(error, fabs(dot - (j == k)));
+            error = ek_worse(error, fabs(dot - (j == k)));
         }
     return error;
 }
 
 /* A v is the value times u. Where one factor is missing, only the length can be compared. */
-static double pair_error(const ek_dense_shape *shape, const double *const m[ARRAYS], size_t j)
+static double pair_error(const ek_factor_shape *shape, const double *const m[ARRAYS], size_t j)
 {
     const size_t n = shape->columns;
     const double value = m[VALUES][j];
@@ -79,15 +76,9 @@ static double pair_error(const ek_dense_shape *shape, const double *const m[ARRA
     return has_v && has_u ? sqrt(squares) : has_v || has_u ? fabs(sqrt(squares) - value) : 0;
 }
 
-static int ascending(const void *first, const void *second)
-{
-    return (*(const double *)first > *(const double *)second) -
-           (*(const double *)first < *(const double *)second);
-}
-
 static double error_of(const test *t, size_t number)
 {
-    const ek_dense_shape *shape = &t->shape;
+    const ek_factor_shape *shape = &t->shape;
     const size_t n = shape->columns;
     const double *m[ARRAYS];
     for (size_t i = 0; i < ARRAYS; i++)
@@ -95,20 +86,21 @@ static double error_of(const test *t, size_t number)
     double wanted[KG_MOST_TEAM_COLUMNS];
     for (size_t j = 0; j < n; j++)
         wanted[j] = ek_known_value(&(ek_known){shape->rows, n, shape->symmetric, number}, j);
-    qsort(wanted, n, sizeof *wanted, ascending);
-    double error = larger(orthogonality_error(m[U], shape->rows, shape->u_columns),
-                          orthogonality_error(m[V], n, shape->v_columns));
+    ek_sort(wanted, n);
+    double error = ek_worse(orthogonality_error(m[U], shape->rows, shape->u_columns),
+                            orthogonality_error(m[V], n, shape->v_columns));
     for (size_t j = 0; j < n; j++) {
-        error = larger(error, fabs(m[VALUES][j] - wanted[shape->symmetric ? j : n - 1 - j]));
-        error = larger(error, pair_error(shape, m, j));
+        error = ek_worse(error, fabs(m[VALUES][j] - wanted[shape->symmetric ? j : n - 1 - j]));
+        error = ek_worse(error, pair_error(shape, m, j));
     }
     return t->statuses[number] == EKILN_OK ? error : INFINITY;
 }
 
-static ekiln_status solve(test *t)
+static ekiln_status solve(void *user)
 {
+    test *t = user;
     ek_stream *stream = &t->stream;
-    const ek_dense_shape *shape = &t->shape;
+    const ek_factor_shape *shape = &t->shape;
     const size_t batch = t->jacobi.batch;
     const size_t widths[ARRAYS] = {shape->columns, shape->columns, shape->u_columns,
                                    shape->v_columns};
@@ -118,28 +110,30 @@ static ekiln_status solve(test *t)
     ek_matrix m[ARRAYS];
     for (size_t i = 0; i < ARRAYS; i++) {
         const size_t count = batch * t->sizes[i];
-        m[i] = (ek_matrix){ek_reserve(stream, &t->buffers[i], count * ek_real_bytes(shape->f64)), 0,
-                           widths[i], 1, t->sizes[i]};
+        m[i] = ek_batched(
+            ek_row_major(ek_reserve(stream, &t->buffers[i], count * kg_bytes(shape->type)),
+                         shape->type, t->sizes[i] / kg_most(widths[i], 1), widths[i], widths[i]),
+            batch, t->sizes[i]);
         if (count > 0)
-            ek_write_reals(stream, m[i].memory, shape->f64, count, t->host[i]);
+            ek_write_reals(stream, m[i].memory, shape->type, count, t->host[i]);
     }
     const ekiln_view statuses = {
         .buffer = ek_reserve(stream, &t->buffers[ARRAYS], batch * sizeof(cl_int)), .stride = 1};
     const ekiln_launch launch = {.batch = batch};
-    ek_jacobi_run_upright(&t->jacobi, shape, &(ek_dense_job){m[A], m[VALUES], m[U], m[V], &launch},
+    ek_jacobi_run_upright(&t->jacobi, shape, &(ek_factors){m[A], m[VALUES], m[U], m[V], &launch},
                           &statuses, true);
     for (size_t i = VALUES; i < ARRAYS; i++)
         if (t->sizes[i] > 0)
-            ek_read_reals(stream, m[i].memory, shape->f64, batch * t->sizes[i], t->host[i]);
+            ek_read_reals(stream, m[i].memory, shape->type, batch * t->sizes[i], t->host[i]);
     return ek_read(stream, statuses.buffer, batch * sizeof(cl_int), t->statuses);
 }
 
 static ekiln_status answer_known_problems(ek_stream *payer, const void *subject)
 {
     const ek_jacobi *jacobi = subject;
-    const ek_dense_shape shape = shape_to_test(jacobi);
+    const ek_factor_shape shape = shape_to_test(jacobi);
     const size_t n = shape.columns;
-    const double epsilon = shape.f64 ? DBL_EPSILON : FLT_EPSILON;
+    const double epsilon = kg_epsilon(shape.type);
     /* More than a group's worth, so that the last group is ragged. */
     const size_t batch = kg_most(EK_KNOWN_KINDS, ek_jacobi_matrices_per_group(jacobi) + 1);
     test t = {.shape = shape,
@@ -149,14 +143,11 @@ static ekiln_status answer_known_problems(ek_stream *payer, const void *subject)
     double *numbers =
         calloc(batch * (t.sizes[A] + t.sizes[VALUES] + t.sizes[U] + t.sizes[V]), sizeof *numbers);
     t.statuses = calloc(batch, sizeof *t.statuses);
-    const double start = ek_now_ms();
-    ekiln_status status =
-        numbers && t.statuses ? ek_stream_create_beside(&t.stream, payer) : EK_FAIL_HOST_MEMORY();
+    ekiln_status status = numbers && t.statuses ? EKILN_OK : EK_FAIL_HOST_MEMORY();
     if (status == EKILN_OK) {
         for (size_t i = 0; i < ARRAYS; i++)
             t.host[i] = i == 0 ? numbers : t.host[i - 1] + batch * t.sizes[i - 1];
-        status = solve(&t);
-        ek_stream_destroy(&t.stream);
+        status = ek_run_beside(payer, &t.stream, solve, &t);
     }
     for (size_t i = 0; i < batch && status == EKILN_OK; i++) {
         const double error = error_of(&t, i);
@@ -165,7 +156,6 @@ static ekiln_status answer_known_problems(ek_stream *payer, const void *subject)
                              "a known matrix of %zu x %zu came out with an error of %g", shape.rows,
                              n, error);
     }
-    ek_pay_for_test(payer, &t.stream, start);
     free(numbers);
     free(t.statuses);
     return status;

@@ -1,7 +1,8 @@
 /* The host chases the bulge in each leaf, and lists the rotations. Whenever a list is full the
  * device applies it in one pass, while the host goes on. */
-#include "src/lapack/chase.h"
-#include "src/lapack/tree.h"
+#include "src/lapack/leaves.h"
+
+#include "src/lapack/implicit_qr.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,7 +12,8 @@ enum {
 };
 
 typedef struct recorder {
-    ek_dense *solver;
+    ek_lapack *work;
+    ek_tree *tree;
     size_t leaf; /* that is being solved */
     ek_term *terms;
     struct list {
@@ -21,12 +23,11 @@ typedef struct recorder {
     } lists[EK_SIDES];
 } recorder;
 
-ek_matrix ek_leaf_vectors(const ek_dense *solver, ek_side side)
+ek_matrix ek_leaf_vectors(const ek_lapack *work, const ek_tree *tree, ek_side side)
 {
-    const ek_layout *layout = &solver->layout;
-    const bool second = side == EK_LEFT && layout->vectors[EK_RIGHT];
-    return ek_corner(ek_columns_in(solver, EK_LEAVES, ek_leading(layout->order)), 0,
-                     second ? solver->tree->leaf : 0);
+    const bool second = side == EK_LEFT && tree->wants[EK_RIGHT];
+    return ek_block(ek_matrix_in(work, EK_LEAVES, tree->order, 0), 0, second ? tree->leaf : 0,
+                    tree->order, tree->leaf);
 }
 
 static void empty(struct list *list, const ek_tree *tree)
@@ -37,16 +38,15 @@ static void empty(struct list *list, const ek_tree *tree)
 
 static void apply(recorder *r, ek_side side)
 {
-    ek_dense *solver = r->solver;
-    const ek_tree *tree = solver->tree;
+    ek_lapack *work = r->work;
+    const ek_tree *tree = r->tree;
     struct list *list = &r->lists[side];
-    const ek_matrix vectors = ek_leaf_vectors(solver, side);
-    ek_write_reals(solver->stream, solver->spaces[EK_TABLES].memory, solver->layout.spec.f64,
+    const ek_matrix vectors = ek_leaf_vectors(work, tree, side);
+    ek_write_reals(work->blas.stream, work->spaces[EK_TABLES].memory, work->needs.type,
                    list->count * ENTRY, list->entries);
-    EK_LAUNCH(solver->stream, kg_rotate, &solver->layout.spec, tree->leaves,
-              ek_uint(solver->layout.order), ek_uint(tree->leaf), ek_uint(!list->opened),
-              ek_space_arg(solver, EK_TABLES), ek_mem(vectors.memory), ek_ulong(vectors.offset),
-              ek_ulong(vectors.across));
+    EK_DENSE_LAUNCH(work, kg_rotate, tree->leaves, ek_uint(tree->order), ek_uint(tree->leaf),
+                    ek_uint(!list->opened), ek_space_arg(work, EK_TABLES), ek_mem(vectors.memory),
+                    ek_ulong(vectors.offset), ek_ulong(vectors.across));
     list->opened = true;
     empty(list, tree);
 }
@@ -67,10 +67,10 @@ static void record(void *user, bool left, ek_rotation rotation)
         j->last = c * y.last - s * x.last;
     }
     const ek_side side = left ? EK_LEFT : EK_RIGHT;
-    if (!r->solver->layout.vectors[side])
+    if (!r->tree->wants[side])
         return;
     struct list *list = &r->lists[side];
-    if (list->count == r->solver->tree->list_room)
+    if (list->count == r->tree->list_room)
         apply(r, side);
     double *range = list->entries + r->leaf * ENTRY;
     if (range[1] == 0)
@@ -82,19 +82,18 @@ static void record(void *user, bool left, ek_rotation rotation)
 
 static void solve_leaf(recorder *r)
 {
-    const ek_layout *layout = &r->solver->layout;
-    ek_tree *tree = r->solver->tree;
+    ek_tree *tree = r->tree;
     const size_t start = r->leaf * tree->leaf;
-    const size_t order = kg_least(tree->leaf, layout->order - start);
+    const size_t order = kg_least(tree->leaf, tree->order - start);
     const bool is_last = r->leaf + 1 == tree->leaves;
     double diagonal[KG_LARGEST_LEAF];
     memcpy(diagonal, tree->diagonal + start, order * sizeof *diagonal);
     /* Take out what the merges put back. */
-    if (layout->symmetric && start > 0)
+    if (tree->symmetric && start > 0)
         diagonal[0] -= fabs(tree->off[start - 1]);
     if (!is_last)
         diagonal[order - 1] -=
-            layout->symmetric ? fabs(tree->off[start + order - 1]) : diagonal[order - 1];
+            tree->symmetric ? fabs(tree->off[start + order - 1]) : diagonal[order - 1];
 
     r->terms = tree->terms + start;
     for (size_t i = 0; i < order; i++)
@@ -102,20 +101,18 @@ static void solve_leaf(recorder *r)
     const ek_chase chase = {.order = order,
                             .diagonal = diagonal,
                             .off = tree->off + start,
-                            .epsilon = ek_epsilon(layout),
-                            .descending = !layout->symmetric && tree->levels == 0,
+                            .epsilon = kg_epsilon(r->work->needs.type),
+                            .descending = !tree->symmetric && tree->levels == 0,
                             .rotate = record,
                             .user = r};
-    tree->converged &=
-        layout->symmetric ? ek_chase_tridiagonal(&chase) : ek_chase_bidiagonal(&chase);
+    tree->converged &= tree->symmetric ? ek_chase_tridiagonal(&chase) : ek_chase_bidiagonal(&chase);
     for (size_t i = 0; i < order; i++)
         r->terms[i].value = diagonal[i];
 }
 
-void ek_solve_leaves(ek_dense *solver)
+void ek_solve_leaves(ek_lapack *work, ek_tree *tree)
 {
-    const ek_tree *tree = solver->tree;
-    recorder r = {solver};
+    recorder r = {work, tree};
     for (ek_side side = 0; side < EK_SIDES; side++) {
         r.lists[side].entries = tree->lists + side * tree->list_room * ENTRY;
         empty(&r.lists[side], tree);
@@ -123,6 +120,6 @@ void ek_solve_leaves(ek_dense *solver)
     for (; r.leaf < tree->leaves; r.leaf++)
         solve_leaf(&r);
     for (ek_side side = 0; side < EK_SIDES; side++)
-        if (solver->layout.vectors[side])
+        if (tree->wants[side])
             apply(&r, side);
 }

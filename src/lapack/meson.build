@@ -1,4 +1,5 @@
 library_sources += files(
-  'chase.c', 'dense.c', 'host_eigh.c', 'jacobi.c', 'jacobi_test.c', 'known.c', 'leaves.c', 'load.c',
-  'merge.c', 'probe.c', 'reduce.c', 'reflect.c', 'tree.c', 'workspace.c',
+  'copy.c', 'dense.c', 'divide_and_conquer.c', 'host_eigh.c', 'implicit_qr.c', 'jacobi.c',
+  'jacobi_test.c', 'known.c', 'leaves.c', 'merge.c', 'probe.c', 'qr.c', 'reductions.c',
+  'reflectors.c', 'work.c',
 )

@@ -1,7 +1,4 @@
-/* Freivalds's check of A = U S V' and of the factors' orthogonality, with two random vectors: w for
- * the rows and z for the columns. The device multiplies, and the host compares what is then a few
- * numbers. An eigendecomposition has z alone. */
-#include "src/lapack/tree.h"
+#include "src/lapack/probe.h"
 
 #include <math.h>
 
@@ -34,13 +31,14 @@ typedef struct product {
 } product;
 
 /* Returns how many numbers they all give. One that is not needed gives none. */
-static size_t list_products(const ek_layout *layout, product products[IMAGES])
+static size_t list_products(const kg_profile *profile, const ek_probe *probe,
+                            product products[IMAGES])
 {
-    const size_t m = layout->rows;
-    const size_t n = layout->order;
-    const size_t left = layout->vectors[EK_LEFT];
-    const size_t right = layout->vectors[EK_RIGHT];
-    products[OF_INPUT] = left ? (product){n, m} : (product){right ? m : 0, n, !layout->symmetric};
+    const size_t m = probe->rows;
+    const size_t n = probe->order;
+    const size_t left = probe->vectors[EK_LEFT];
+    const size_t right = probe->vectors[EK_RIGHT];
+    products[OF_INPUT] = left ? (product){n, m} : (product){right ? m : 0, n, !probe->symmetric};
     products[OF_RIGHT] = (product){right, n};
     products[OF_LEFT] = (product){left, m};
     products[ON_LEFT] = (product){left > 0 && left < m ? m : 0, left, true};
@@ -48,8 +46,7 @@ static size_t list_products(const ek_layout *layout, product products[IMAGES])
     size_t total = 0;
     for (product *p = products; p < products + IMAGES; p++) {
         const size_t strips = kg_pieces(p->rows, KG_TILE_SIDE);
-        const size_t filling =
-            kg_pieces(4 * (size_t)layout->profile->compute_units, strips + !strips);
+        const size_t filling = kg_pieces(4 * (size_t)profile->compute_units, strips + !strips);
         const size_t chunk = kg_pieces(kg_pieces(p->terms, filling), LEAST_CHUNK) * LEAST_CHUNK;
         p->chunk = p->squared ? p->terms : kg_least(chunk, LONGEST_CHUNK);
         p->parts = strips ? kg_pieces(p->terms, p->chunk) : 0;
@@ -61,35 +58,33 @@ static size_t list_products(const ek_layout *layout, product products[IMAGES])
     return total;
 }
 
-void ek_probe_needs(ek_layout *layout)
+void ek_probe_needs(ek_needs *needs, const ek_probe *probe)
 {
-    ek_need(layout, EK_PROBES, list_products(layout, (product[IMAGES]){0}), 1);
+    ek_need(needs, EK_PROBES, list_products(needs->profile, probe, (product[IMAGES]){0}), 1);
 }
 
-static void multiply(ek_dense *solver, image which, ek_matrix m, uint32_t seed)
+static void multiply(ek_lapack *work, const ek_probe *probe, image which, ek_matrix m,
+                     uint32_t seed)
 {
-    const ek_layout *layout = &solver->layout;
     product products[IMAGES];
-    list_products(layout, products);
+    list_products(work->needs.profile, probe, products);
     const product *p = &products[which];
     /* The input's upper triangle is empty, so this gives half of z' A z. */
-    const double diagonal = which == OF_INPUT && layout->symmetric ? 0.5 : 1;
+    const double diagonal = which == OF_INPUT && probe->symmetric ? 0.5 : 1;
     if (p->count > 0)
-        EK_LAUNCH(solver->stream, kg_probe_product, &layout->spec,
-                  kg_pieces(p->rows, KG_TILE_SIDE) * p->parts, ek_uint(p->rows), ek_uint(p->terms),
-                  ek_uint(p->chunk), ek_uint(p->reach), ek_uint(seed),
-                  ek_real(layout->spec.f64, diagonal), ek_uint(p->squared), ek_mem(m.memory),
-                  ek_ulong(m.offset), ek_ulong(m.down), ek_ulong(m.across),
-                  ek_space_arg(solver, EK_PROBES), ek_ulong(p->at));
+        EK_DENSE_LAUNCH(work, kg_probe_product, kg_pieces(p->rows, KG_TILE_SIDE) * p->parts,
+                        ek_uint(p->rows), ek_uint(p->terms), ek_uint(p->chunk), ek_uint(p->reach),
+                        ek_uint(seed), ek_real(work->needs.type, diagonal), ek_uint(p->squared),
+                        ek_mem(m.memory), ek_ulong(m.offset), ek_ulong(m.down), ek_ulong(m.across),
+                        ek_space_arg(work, EK_PROBES), ek_ulong(p->at));
 }
 
-void ek_probe_input(ek_dense *solver)
+void ek_probe_input(ek_lapack *work, const ek_probe *probe, ek_matrix a)
 {
-    const ek_matrix a = ek_loaded_matrix(solver);
-    if (solver->layout.vectors[EK_LEFT])
-        multiply(solver, OF_INPUT, ek_transposed(a), W_SEED);
+    if (probe->vectors[EK_LEFT])
+        multiply(work, probe, OF_INPUT, ek_transposed(a), W_SEED);
     else
-        multiply(solver, OF_INPUT, a, Z_SEED);
+        multiply(work, probe, OF_INPUT, a, Z_SEED);
 }
 
 /* Adds the parts into the first, and returns the image's squared length. */
@@ -116,20 +111,20 @@ static double orthogonality_error(double squares, uint32_t seed, size_t length)
 }
 
 /* As a part of A's norm. */
-static double residual(const ek_dense *solver, const product products[IMAGES], double input_squares)
+static double residual(const ek_probe *probe, const product products[IMAGES], const ek_term *values,
+                       const double *numbers, double input_squares)
 {
-    const ek_layout *layout = &solver->layout;
-    const bool has_left = layout->vectors[EK_LEFT];
-    const bool has_both = layout->symmetric || (has_left && layout->vectors[EK_RIGHT]);
-    const double *input = solver->probes + products[OF_INPUT].at;
-    const double *one = solver->probes + products[has_left ? OF_LEFT : OF_RIGHT].at;
-    const double *other = solver->probes + products[OF_RIGHT].at;
+    const bool has_left = probe->vectors[EK_LEFT];
+    const bool has_both = probe->symmetric || (has_left && probe->vectors[EK_RIGHT]);
+    const double *input = numbers + products[OF_INPUT].at;
+    const double *one = numbers + products[has_left ? OF_LEFT : OF_RIGHT].at;
+    const double *other = numbers + products[OF_RIGHT].at;
     double norm = 0;
     double sum = 0;
-    for (size_t i = 0; i < layout->order; i++) {
-        const double value = solver->tree->terms[i].value;
+    for (size_t i = 0; i < probe->order; i++) {
+        const double value = values[i].value;
         norm += value * value;
-        sum += has_both ? one[i] * value * other[i] - (layout->symmetric ? 2 : 1) * input[i] *
+        sum += has_both ? one[i] * value * other[i] - (probe->symmetric ? 2 : 1) * input[i] *
                                                           kg_probe_entry(Z_SEED, (uint32_t)i)
                         : one[i] * value * one[i] * value;
     }
@@ -137,40 +132,35 @@ static double residual(const ek_dense *solver, const product products[IMAGES], d
     return error == 0 ? 0 : error / sqrt(norm);
 }
 
-ekiln_status ek_probe_factors(ek_dense *solver, ek_matrix left, ek_matrix right)
+ekiln_status ek_probe_factors(ek_lapack *work, const ek_probe *probe,
+                              const ek_matrix factors[EK_SIDES], const ek_term *values,
+                              double *scratch, double *error)
 {
-    const ek_layout *layout = &solver->layout;
-    ek_stream *stream = solver->stream;
+    ek_stream *stream = work->blas.stream;
     product products[IMAGES];
-    const size_t count = list_products(layout, products);
+    const size_t count = list_products(work->needs.profile, probe, products);
+    *error = 0;
     if (count == 0)
         return ek_stream_wait(stream);
-    multiply(solver, OF_RIGHT, ek_transposed(right), Z_SEED);
-    multiply(solver, OF_LEFT, ek_transposed(left), W_SEED);
-    multiply(solver, ON_LEFT, left, Z_SEED);
-    EK_TRY(ek_read_reals(stream, solver->spaces[EK_PROBES].memory, layout->spec.f64, count,
-                         solver->probes));
-    if (!ek_stream_is_live(stream) || !solver->tree->converged)
+    multiply(work, probe, OF_RIGHT, ek_transposed(factors[EK_RIGHT]), Z_SEED);
+    multiply(work, probe, OF_LEFT, ek_transposed(factors[EK_LEFT]), W_SEED);
+    multiply(work, probe, ON_LEFT, factors[EK_LEFT], Z_SEED);
+    EK_TRY(ek_read_reals(stream, work->spaces[EK_PROBES].memory, work->needs.type, count, scratch));
+    if (!ek_stream_is_live(stream))
         return EKILN_OK;
 
     double squares[IMAGES];
     for (image i = 0; i < IMAGES; i++)
-        squares[i] = gather(&products[i], solver->probes);
-    const size_t columns = layout->vectors[EK_LEFT];
+        squares[i] = gather(&products[i], scratch);
+    const size_t columns = probe->vectors[EK_LEFT];
     const size_t reach = products[ON_LEFT].reach;
-    const double error =
-        residual(solver, products, squares[OF_INPUT]) +
-        orthogonality_error(squares[OF_RIGHT], Z_SEED, layout->vectors[EK_RIGHT]) +
-        (columns == layout->rows
+    *error =
+        residual(probe, products, values, scratch, squares[OF_INPUT]) +
+        orthogonality_error(squares[OF_RIGHT], Z_SEED, probe->vectors[EK_RIGHT]) +
+        (columns == probe->rows
              ? orthogonality_error(squares[OF_LEFT], W_SEED, columns)
              : orthogonality_error(squares[ON_LEFT], (uint32_t)(Z_SEED + columns - reach), reach));
-    const double limit =
-        ek_epsilon(layout) * (500 + 8 * (double)layout->order + 32 * sqrt((double)layout->rows));
-    ek_log(stream->context, EKILN_LOG_DEBUG, "the probe found %.2g of the error that it allows",
-           error / limit);
-    if (error <= limit)
-        return EKILN_OK;
-    return EK_FAIL(EKILN_DRIVER_ERROR,
-                   "the factors of matrix %zu are off by %.1e, so the device computes wrongly",
-                   solver->job->index, error);
+    *error /= kg_epsilon(work->needs.type) *
+              (500 + 8 * (double)probe->order + 32 * sqrt((double)probe->rows));
+    return EKILN_OK;
 }

@@ -1,8 +1,50 @@
-#include "src/ops/forms.h"
+#include "src/ops/spec.h"
 
 #include <string.h>
 
 #define REFUSE(...) EK_FAIL(EKILN_FILE_ERROR, __VA_ARGS__)
+
+ek_spec ek_spec_of(const ek_form *form, const void *options)
+{
+    ek_spec spec = {form};
+    memcpy(spec.options, options, *(const size_t *)form->defaults);
+    return spec;
+}
+
+void ek_spec_options(const ek_spec *spec, void *options)
+{
+    memcpy(options, spec->options, *(const size_t *)spec->form->defaults);
+}
+
+/* An option is a bool, an enum or a uint32_t, or a size_t. */
+typedef union option {
+    bool flag;
+    uint32_t small;
+    size_t large;
+} option;
+
+static size_t value_in(const void *options, const ek_field *field)
+{
+    option o = {.large = 0};
+    memcpy(&o, (const char *)options + field->offset, field->bytes);
+    return field->bytes == sizeof o.flag    ? o.flag
+           : field->bytes == sizeof o.small ? o.small
+                                            : o.large;
+}
+
+size_t ek_spec_get(const ek_spec *spec, size_t field)
+{
+    return value_in(spec->options, &spec->form->fields[field]);
+}
+
+void ek_spec_set(ek_spec *spec, size_t field, size_t value)
+{
+    const ek_field *own = &spec->form->fields[field];
+    const option o = own->bytes == sizeof o.flag    ? (option){.flag = value}
+                     : own->bytes == sizeof o.small ? (option){.small = (uint32_t)value}
+                                                    : (option){.large = value};
+    memcpy(spec->options + own->offset, &o, own->bytes);
+}
 
 /* Leading zeros are refused, so that "1,000" is not taken for two sizes. */
 static bool take_number(const char **text, size_t most, size_t *number)
@@ -49,8 +91,9 @@ static const char *next_word(const char *words)
     return words + (*words == '|');
 }
 
-static ekiln_status parse_value(const ek_field *field, const char *value, ek_job_options *options)
+static ekiln_status parse_value(ek_spec *spec, size_t index, const char *value)
 {
+    const ek_field *field = &spec->form->fields[index];
     size_t number = 0;
     if (!field->words) {
         const char *rest = value;
@@ -64,57 +107,44 @@ static ekiln_status parse_value(const ek_field *field, const char *value, ek_job
         if (strcspn(word, "|") == strlen(value) && strncmp(word, value, strlen(value)) == 0)
             break;
     }
-    ek_field_set(field, options, number);
+    ek_spec_set(spec, index, number);
     return EKILN_OK;
 }
 
-static ekiln_status parse_table(const char *signs, ek_job *job)
+static ekiln_status refuse_key(const ek_form *form, const char *key)
 {
-    const size_t count = strlen(signs);
-    size_t order = 1;
-    while (order * order < count)
-        order++;
-    if (job->table)
-        return REFUSE("table is given twice");
-    if (order * order != count || signs[strspn(signs, "+-")])
-        return REFUSE("table takes a + or a - for each entry of a square matrix");
-    job->table = signs;
-    job->options.hadamard.table_order = order;
-    return EKILN_OK;
-}
-
-static ekiln_status refuse_key(const ek_job *job, const char *key)
-{
-    const ek_form *form = &EK_FORMS[job->operation];
     ek_explain("%s has no key \"%.40s\": it has", form->name, key);
     for (const ek_field *field = form->fields + EK_FIELD_BATCH; field->key; field++)
         ek_explain("%s %s%s", ekiln_last_error(), field->key, field[1].key ? "," : "");
-    return REFUSE("%s%s", ekiln_last_error(),
-                  job->operation == EK_JOB_PSD        ? ", cones"
-                  : job->operation == EK_JOB_HADAMARD ? ", table"
-                                                      : "");
+    const char *more = form->other_axis ? form->other_axis : form->text_key;
+    return more ? REFUSE("%s, %s", ekiln_last_error(), more) : EKILN_FILE_ERROR;
 }
 
-static ekiln_status parse_setting(const char *key, const char *value, ek_job *job, bool *given)
+static ekiln_status parse_setting(const char *key, const char *value, ek_spec *spec, bool *given)
 {
-    const ek_form *form = &EK_FORMS[job->operation];
-    if (job->operation == EK_JOB_HADAMARD && strcmp(key, "table") == 0)
-        return parse_table(value, job);
-    const bool cones = job->operation == EK_JOB_PSD && strcmp(key, "cones") == 0;
-    size_t i = 0;
-    while (form->fields[i].key && strcmp(form->fields[i].key, cones ? "order" : key) != 0)
+    const ek_form *form = spec->form;
+    if (form->text_key && strcmp(key, form->text_key) == 0) {
+        if (spec->text)
+            return REFUSE("%s is given twice", key);
+        spec->text = value;
+        return form->check_text(value);
+    }
+    const bool is_other = form->other_axis && strcmp(key, form->other_axis) == 0;
+    size_t i = is_other ? EK_FIELD_AXES : 0;
+    while (!is_other && form->fields[i].key && strcmp(form->fields[i].key, key) != 0)
         i++;
     if (!form->fields[i].key)
-        return refuse_key(job, key);
+        return refuse_key(form, key);
     const bool is_axis = i >= EK_FIELD_AXES && i < EK_FIELD_AXES + form->axes;
     if (given[i])
-        return is_axis && cones != job->cones ? REFUSE("a job has order or cones, not both")
-                                              : REFUSE("%s is given twice", key);
+        return is_axis && is_other != spec->on_other_axis
+                   ? REFUSE("a job has %s or %s, not both", form->fields[i].key, form->other_axis)
+                   : REFUSE("%s is given twice", key);
     given[i] = true;
-    job->cones |= cones;
+    spec->on_other_axis |= is_other;
     if (!is_axis)
-        return parse_value(&form->fields[i], value, &job->options);
-    job->sizes[i - EK_FIELD_AXES] = value;
+        return parse_value(spec, i, value);
+    spec->sizes[i - EK_FIELD_AXES] = value;
     return check_sizes(key, value);
 }
 
@@ -127,24 +157,23 @@ static char *cut(char *text, char separator)
     return at;
 }
 
-ekiln_status ek_job_parse(char *words, ek_job *job)
+bool ek_form_matches(const ek_form *form, const char *words)
 {
-    char *rest = cut(words, ' ');
-    const ek_form *form = EK_FORMS;
-    while (strcmp(form->name, words) != 0)
-        if (++form == EK_FORMS + EK_OPERATIONS)
-            return REFUSE("\"%.40s\" is not an operation: a job starts with psd, svd, eigh, "
-                          "hadamard or symm",
-                          words);
-    *job = (ek_job){(ek_operation)(form - EK_FORMS), form->defaults};
+    return strcspn(words, " ") == strlen(form->name) &&
+           strncmp(words, form->name, strlen(form->name)) == 0;
+}
+
+ekiln_status ek_spec_parse(const ek_form *form, char *words, ek_spec *spec)
+{
+    *spec = ek_spec_of(form, form->defaults);
     bool given[EK_MOST_FIELDS] = {false};
-    for (char *word; (word = rest);) {
+    for (char *rest = cut(words, ' '), *word; (word = rest);) {
         rest = cut(word, ' ');
         const char *value = cut(word, '=');
         if (!value && (given[EK_FIELD_DTYPE] || (*word >= '0' && *word <= '9')))
             return REFUSE("\"%.40s\" is not of the form key=value, such as %s=64", word,
                           form->fields[EK_FIELD_AXES].key);
-        EK_TRY(parse_setting(value ? word : "dtype", value ? value : word, job, given));
+        EK_TRY(parse_setting(value ? word : "dtype", value ? value : word, spec, given));
     }
     if (!given[EK_FIELD_DTYPE])
         return REFUSE("%s needs a type: %s", form->name, form->fields[EK_FIELD_DTYPE].words);
@@ -154,10 +183,10 @@ ekiln_status ek_job_parse(char *words, ek_job *job)
     return EKILN_OK;
 }
 
-static void print_value(kg_source *text, const ek_field *field, const ek_job *job)
+static void print_value(kg_source *text, const ek_spec *spec, size_t field)
 {
-    size_t value = ek_field_get(field, &job->options);
-    const char *word = field->words;
+    size_t value = ek_spec_get(spec, field);
+    const char *word = spec->form->fields[field].words;
     for (; word && value > 0; value--)
         word = next_word(word);
     if (word)
@@ -166,46 +195,31 @@ static void print_value(kg_source *text, const ek_field *field, const ek_job *jo
         kg_print(text, "%zu", value);
 }
 
-static void print_unless_default(kg_source *text, const ek_field *field, const ek_job *job)
+static void print_unless_default(kg_source *text, const ek_spec *spec, size_t field)
 {
-    if (ek_field_get(field, &job->options) ==
-        ek_field_get(field, &EK_FORMS[job->operation].defaults))
+    const ek_form *form = spec->form;
+    if (ek_spec_get(spec, field) == value_in(form->defaults, &form->fields[field]))
         return;
-    kg_print(text, " %s=", field->key);
-    print_value(text, field, job);
+    kg_print(text, " %s=", form->fields[field].key);
+    print_value(text, spec, field);
 }
 
-void ek_job_print(kg_source *text, const ek_job *job)
+void ek_spec_print(kg_source *text, const ek_spec *spec)
 {
-    const ek_form *form = &EK_FORMS[job->operation];
-    const ek_field *field = form->fields + EK_FIELD_AXES;
+    const ek_form *form = spec->form;
+    size_t field = EK_FIELD_AXES;
     kg_print(text, "%s ", form->name);
-    print_value(text, &form->fields[EK_FIELD_DTYPE], job);
+    print_value(text, spec, EK_FIELD_DTYPE);
     for (size_t axis = 0; axis < form->axes; axis++, field++) {
-        kg_print(text, " %s=", job->cones ? "cones" : field->key);
-        if (job->sizes[axis])
-            kg_print(text, "%s", job->sizes[axis]);
+        kg_print(text, " %s=", spec->on_other_axis ? form->other_axis : form->fields[field].key);
+        if (spec->sizes[axis])
+            kg_print(text, "%s", spec->sizes[axis]);
         else
-            print_value(text, field, job);
+            print_value(text, spec, field);
     }
-    print_unless_default(text, &form->fields[EK_FIELD_BATCH], job);
-    for (; field->key; field++)
-        print_unless_default(text, field, job);
-    if (job->table)
-        kg_print(text, " table=%s", job->table);
-}
-
-void ek_job_set_size(ek_job *job, size_t axis, size_t size)
-{
-    ek_field_set(&EK_FORMS[job->operation].fields[EK_FIELD_AXES + axis], &job->options, size);
-}
-
-size_t ek_job_batch(const ek_job *job)
-{
-    return ek_field_get(&EK_FORMS[job->operation].fields[EK_FIELD_BATCH], &job->options);
-}
-
-void ek_job_set_batch(ek_job *job, size_t batch)
-{
-    ek_field_set(&EK_FORMS[job->operation].fields[EK_FIELD_BATCH], &job->options, batch);
+    print_unless_default(text, spec, EK_FIELD_BATCH);
+    for (; form->fields[field].key; field++)
+        print_unless_default(text, spec, field);
+    if (spec->text)
+        kg_print(text, " %s=%s", form->text_key, spec->text);
 }

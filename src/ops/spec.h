@@ -1,59 +1,75 @@
-/* A job: one line of a manifest, which stands for the options of one or many plans. */
+/* A plan spec: the options of one or many plans, as a job in a manifest gives them. */
 #ifndef EK_OPS_SPEC_H
 #define EK_OPS_SPEC_H
 
 #include "src/base/error.h"
 
-#include <eigenkiln/eigh.h>
-#include <eigenkiln/hadamard.h>
-#include <eigenkiln/psd.h>
-#include <eigenkiln/svd.h>
-#include <eigenkiln/symm.h>
+/* A key is the name of its option, so the format follows the API. */
+typedef struct ek_field {
+    const char *key;
+    size_t offset, bytes;
+    const char *words; /* for the values from 0, with | between them; NULL for a number */
+} ek_field;
 
-typedef enum ek_operation {
-    EK_JOB_PSD,
-    EK_JOB_SVD,
-    EK_JOB_EIGH,
-    EK_JOB_HADAMARD,
-    EK_JOB_SYMM,
-    EK_OPERATIONS
-} ek_operation;
+/* clang-format off */
+#define EK_FIELD(options, name, words) {#name, offsetof(options, name), sizeof((options *)0)->name, (words)}
+/* clang-format on */
 
-typedef union ek_job_options {
-    ekiln_psd_options psd;
-    ekiln_svd_options svd;
-    ekiln_eigh_options eigh;
-    ekiln_hadamard_options hadamard;
-    ekiln_symm_options symm;
-} ek_job_options;
+#define EK_WIDE_TYPES "f32|f64"
+#define EK_ALL_TYPES "f32|f64|f16|bf16"
+#define EK_LAYOUTS "row-major|column-major"
+#define EK_TRIANGLES "lower|upper"
+#define EK_ENGINES "auto|clblast|tiled|matrix-units"
+#define EK_FLAGS "false|true"
 
+/* Every form starts with these fields, and its axes follow. */
 enum {
-    EK_JOB_AXES = 2
+    EK_FIELD_DTYPE,
+    EK_FIELD_BATCH,
+    EK_FIELD_AXES,
+    EK_MOST_FIELDS = 12,
+    EK_MOST_AXES = 3
 };
 
-typedef struct ek_job {
-    ek_operation operation;
-    ek_job_options options;
-    /* Lists such as "8,100..200", for the order or length, or for the rows and the columns. Where
-     * one is NULL, the options have the size. */
-    const char *sizes[EK_JOB_AXES];
-    bool cones;        /* a projection's orders are those of cones */
-    const char *table; /* a Hadamard factor of the caller's, by rows, in + and - */
-} ek_job;
+/* The keys that an operation's jobs have. */
+typedef struct ek_form {
+    const char *name;
+    const void *defaults; /* its options, which begin with their size */
+    size_t axes;
+    ek_field fields[EK_MOST_FIELDS]; /* up to one that has no key */
+    const char *other_axis;          /* a key that may stand for the first axis, or NULL */
+    const char *text_key;            /* one whose value stays text, or NULL */
+    ekiln_status (*check_text)(const char *text);
+} ek_form;
 
-/* `words` are in lower case with one space between them. It cuts them up, and the job points into
+typedef struct ek_spec {
+    const ek_form *form;
+    /* Lists such as "8,100..200". Where one is NULL, the options have the size. */
+    const char *sizes[EK_MOST_AXES];
+    bool on_other_axis;
+    const char *text;
+    unsigned char options[128];
+} ek_spec;
+
+ek_spec ek_spec_of(const ek_form *form, const void *options);
+
+/* Copies them to the operation's own struct. */
+void ek_spec_options(const ek_spec *spec, void *options);
+
+size_t ek_spec_get(const ek_spec *spec, size_t field);
+void ek_spec_set(ek_spec *spec, size_t field, size_t value);
+
+/* Whether the job's first word is the form's name. */
+bool ek_form_matches(const ek_form *form, const char *words);
+
+/* `words` are in lower case with one space between them. It cuts them up, and the spec points into
  * them. A failure is EKILN_FILE_ERROR. */
-ekiln_status ek_job_parse(char *words, ek_job *job);
+ekiln_status ek_spec_parse(const ek_form *form, char *words, ek_spec *spec);
 
 /* Appends the job with its keys in a fixed order, and without those that have their defaults. */
-void ek_job_print(kg_source *text, const ek_job *job);
+void ek_spec_print(kg_source *text, const ek_spec *spec);
 
-/* Takes the next range from a list that ek_job_parse accepted. False at the end. */
+/* Takes the next range from a list that ek_spec_parse accepted. False at the end. */
 bool ek_next_range(const char **list, size_t *low, size_t *high);
-
-void ek_job_set_size(ek_job *job, size_t axis, size_t size);
-
-size_t ek_job_batch(const ek_job *job);
-void ek_job_set_batch(ek_job *job, size_t batch);
 
 #endif

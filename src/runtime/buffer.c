@@ -26,7 +26,7 @@ static ekiln_status check_room(const ek_stream *stream, uint64_t bytes, uint64_t
 
 static void release(ek_stream *stream, ek_buffer *buffer)
 {
-    if (buffer->memory && !ek_stream_surveys(stream))
+    if (buffer->memory && !ek_stream_traces(stream))
         clReleaseMemObject(buffer->memory);
     stream->memory_bytes -= buffer->bytes;
     buffer->memory = NULL;
@@ -46,7 +46,7 @@ cl_mem ek_reserve(ek_stream *stream, ek_buffer *buffer, size_t bytes)
         stream->buffers = buffer;
     }
     release(stream, buffer);
-    if (ek_stream_surveys(stream)) {
+    if (ek_stream_traces(stream)) {
         buffer->bytes = bytes;
         stream->memory_bytes += bytes;
         return buffer->memory = (cl_mem)buffer;
@@ -91,45 +91,53 @@ ekiln_status ek_read_at(ek_stream *stream, cl_mem from, size_t offset, size_t by
 
 void ek_write(ek_stream *stream, cl_mem to, size_t bytes, const void *from)
 {
-    /* A rehearsal writes too: tables are uploaded once, when their buffer is reserved. */
-    if (stream->status == EKILN_OK && !ek_stream_surveys(stream))
+    /* A dry run writes too: tables are uploaded once, when their buffer is reserved. */
+    if (stream->status == EKILN_OK && !ek_stream_traces(stream))
         ek_stream_check(
             stream, clEnqueueWriteBuffer(stream->queue, to, CL_TRUE, 0, bytes, from, 0, NULL, NULL),
             "write to the device");
 }
 
-ekiln_status ek_read_reals(ek_stream *stream, cl_mem from, bool f64, size_t count, double *to)
+/* Solvers read many of these, so they take no call. */
+static float read_float(const void *array, size_t at)
 {
-    return ek_read_reals_at(stream, from, f64, 0, count, to);
+    float number;
+    memcpy(&number, (const char *)array + at * sizeof number, sizeof number);
+    return number;
 }
 
-ekiln_status ek_read_reals_at(ek_stream *stream, cl_mem from, bool f64, size_t first, size_t count,
-                              double *to)
+ekiln_status ek_read_reals(ek_stream *stream, cl_mem from, kg_type type, size_t count, double *to)
 {
-    ek_read_at(stream, from, first * ek_real_bytes(f64), count * ek_real_bytes(f64), to);
-    /* Widening from the end never overwrites a float that is still to be read. */
-    for (size_t i = f64 ? 0 : count; i-- > 0;) {
-        float narrow;
-        memcpy(&narrow, (const char *)to + i * sizeof narrow, sizeof narrow);
-        to[i] = narrow;
-    }
+    return ek_read_reals_at(stream, from, type, 0, count, to);
+}
+
+ekiln_status ek_read_reals_at(ek_stream *stream, cl_mem from, kg_type type, size_t first,
+                              size_t count, double *to)
+{
+    ek_read_at(stream, from, first * kg_bytes(type), count * kg_bytes(type), to);
+    /* Widening from the end never overwrites a number that is still to be read. */
+    for (size_t i = type == KG_F64 ? 0 : count; i-- > 0;)
+        to[i] = type == KG_F32 ? read_float(to, i) : ek_get_number(to, type, i);
     return stream->status;
 }
 
-void ek_write_reals(ek_stream *stream, cl_mem to, bool f64, size_t count, const double *from)
+void ek_write_reals(ek_stream *stream, cl_mem to, kg_type type, size_t count, const double *from)
 {
-    if (f64) {
+    if (type == KG_F64) {
         ek_write(stream, to, count * sizeof *from, from);
         return;
     }
-    float *narrow = malloc(count * sizeof *narrow);
+    float *narrow = malloc(count * kg_bytes(type));
     if (!narrow) {
         ek_stream_check(stream, CL_OUT_OF_HOST_MEMORY, "write to the device");
         return;
     }
     for (size_t i = 0; i < count; i++)
-        narrow[i] = (float)from[i];
-    ek_write(stream, to, count * sizeof *narrow, narrow);
+        if (type == KG_F32)
+            narrow[i] = (float)from[i];
+        else
+            ek_put_number(narrow, type, i, from[i]);
+    ek_write(stream, to, count * kg_bytes(type), narrow);
     free(narrow);
 }
 

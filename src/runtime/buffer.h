@@ -2,6 +2,7 @@
 #ifndef EK_RUNTIME_BUFFER_H
 #define EK_RUNTIME_BUFFER_H
 
+#include "src/base/type.h"
 #include "src/runtime/stream.h"
 
 /* Starts zeroed. Once reserved it must not move, and must outlive its stream, which frees it. */
@@ -12,11 +13,6 @@ typedef struct ek_buffer {
     bool listed;
 } ek_buffer;
 
-static inline size_t ek_real_bytes(bool f64)
-{
-    return f64 ? sizeof(double) : sizeof(float);
-}
-
 /* Makes the buffer hold at least `bytes`. Growing loses its contents. */
 cl_mem ek_reserve(ek_stream *stream, ek_buffer *buffer, size_t bytes);
 
@@ -25,11 +21,11 @@ ekiln_status ek_read(ek_stream *stream, cl_mem from, size_t bytes, void *to);
 ekiln_status ek_read_at(ek_stream *stream, cl_mem from, size_t offset, size_t bytes, void *to);
 void ek_write(ek_stream *stream, cl_mem to, size_t bytes, const void *from);
 
-/* The same for numbers that are f64 or f32 on the device, and always doubles on the host. */
-ekiln_status ek_read_reals(ek_stream *stream, cl_mem from, bool f64, size_t count, double *to);
-ekiln_status ek_read_reals_at(ek_stream *stream, cl_mem from, bool f64, size_t first, size_t count,
-                              double *to);
-void ek_write_reals(ek_stream *stream, cl_mem to, bool f64, size_t count, const double *from);
+/* The same for numbers that have this type on the device, and always doubles on the host. */
+ekiln_status ek_read_reals(ek_stream *stream, cl_mem from, kg_type type, size_t count, double *to);
+ekiln_status ek_read_reals_at(ek_stream *stream, cl_mem from, kg_type type, size_t first,
+                              size_t count, double *to);
+void ek_write_reals(ek_stream *stream, cl_mem to, kg_type type, size_t count, const double *from);
 
 void ek_buffers_free(ek_stream *stream);
 

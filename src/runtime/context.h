@@ -7,7 +7,6 @@
 #include "src/cache/directory.h"
 #include "src/cache/records.h"
 #include "src/runtime/device.h"
-#include "src/runtime/limits.h"
 #include "src/runtime/tuning.h"
 
 #include <stdatomic.h>
@@ -19,8 +18,15 @@ typedef enum ek_verdict {
 } ek_verdict;
 
 enum {
-    EK_SELF_TESTS = 20
+    EK_MOST_LOWERINGS = 16,
+    EK_PRODUCT_VERDICTS = 160
 };
+
+/* Starts zeroed. Streams point into it, so a profile never changes once it is counted. */
+typedef struct ek_limits {
+    kg_profile lowered[EK_MOST_LOWERINGS];
+    atomic_uint count;
+} ek_limits;
 
 struct ekiln_context {
     cl_context opencl;
@@ -42,7 +48,7 @@ struct ekiln_context {
     size_t pack_count;
     char record[EK_PATH_BYTES]; /* empty if no manifest is being recorded */
     atomic_bool record_has_failed;
-    struct ek_survey *survey; /* if not NULL, this is its context, and `opencl` is NULL */
+    struct ek_trace *trace; /* if not NULL, this is its context, and `opencl` is NULL */
 
     ek_lock lock; /* over the four fields below */
     struct ek_program *programs;
@@ -50,17 +56,16 @@ struct ekiln_context {
     struct ek_outcome *outcomes;     /* of the self-tests so far */
     ekiln_context_stats stats;
 
-    _Atomic(ek_verdict) verdicts[EK_SELF_TESTS];
+    /* Those of products, which are looked up at every launch. */
+    _Atomic(ek_verdict) verdicts[EK_PRODUCT_VERDICTS];
 };
 
 /* ekiln_context_destroy undoes it. */
 ekiln_context *ek_context_retain(ekiln_context *context);
 
-/* A context like this one, with no programs and no verdicts, that its one user may alter. */
-ekiln_status ek_context_fork(const ekiln_context *context, ekiln_context **fork);
-
-/* Destroys the fork, whose compiling counts as the context's. */
-void ek_context_join(ekiln_context *context, ekiln_context *fork);
+/* The device's, within the limits that are known by now. */
+const kg_profile *ek_context_profile(const ekiln_context *context);
+ek_device ek_device_as_limited(const ekiln_context *context);
 
 /* The cache's key for what `text` and `detail` give with this library, device and driver. */
 ek_key ek_context_key(const ekiln_context *context, const char *text, const char *detail);
@@ -73,6 +78,10 @@ const void *ek_context_find(const ekiln_context *context, ek_record_kind kind, c
 
 /* Logs the first failure. */
 void ek_context_store(ekiln_context *context, const ek_key *key, const void *payload, size_t size);
+
+ek_verdict ek_recall_verdict(ekiln_context *context, const ek_key *key);
+void ek_remember_verdict(ekiln_context *context, const ek_key *key, ek_verdict verdict);
+void ek_forget_verdicts(ekiln_context *context);
 
 void ek_log(const ekiln_context *context, ekiln_log_level level, const char *format, ...)
     KG_PRINTF(3, 4);

@@ -4,6 +4,7 @@
 #include "src/base/error.h"
 #include "src/cache/records.h"
 
+#include "src/base/platform.h"
 #include <CL/cl_ext.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -134,8 +135,8 @@ static ekiln_status read_profile(query *q, ek_device *device)
 static uint64_t features_of(const kg_profile *profile)
 {
     return (profile->has_f64 ? EKILN_FEATURE_F64 : 0) |
-           (profile->units.f16 ? EKILN_FEATURE_MATRIX_UNITS : 0) |
-           (profile->has_wgmma ? EKILN_FEATURE_WARPGROUP_UNITS : 0) |
+           (profile->units[KG_F16] ? EKILN_FEATURE_MATRIX_UNITS : 0) |
+           (profile->wgmma ? EKILN_FEATURE_WARPGROUP_UNITS : 0) |
            (profile->lanes ? EKILN_FEATURE_SHUFFLES : 0);
 }
 
@@ -146,11 +147,11 @@ static void avoid(ek_device *device, uint64_t features)
     if (features & EKILN_FEATURE_F64)
         device->info.has_f64 = profile->has_f64 = false;
     if (features & EKILN_FEATURE_MATRIX_UNITS) {
-        profile->units = (kg_matrix_units){0};
+        memset(profile->units, 0, sizeof profile->units);
         profile->nvidia_sm = 0;
     }
     if (features & (EKILN_FEATURE_MATRIX_UNITS | EKILN_FEATURE_WARPGROUP_UNITS))
-        profile->has_wgmma = false;
+        profile->wgmma = NULL;
     if (features & EKILN_FEATURE_SHUFFLES)
         profile->lanes = 0;
     const uint64_t lost = had & ~features_of(profile);
@@ -192,7 +193,7 @@ ekiln_status ek_device_read(cl_device_id id, uint64_t avoided_features, ek_devic
     EK_TRY(read_profile(q, device));
     avoid(device, avoided_features);
     snprintf(info->profile, sizeof info->profile, "%s", device->profile.name);
-    info->has_matrix_units = device->profile.units.f16;
+    info->has_matrix_units = device->profile.units[KG_F16];
     return ek_opencl_status(q->shortage, "describe the device");
 }
 
@@ -207,4 +208,13 @@ ekiln_status ek_device_check(const ek_device *device)
         return EK_FAIL(EKILN_UNSUPPORTED, "%s cannot run work-groups of %d items",
                        device->info.name, EK_SMALLEST_USABLE_GROUP);
     return EKILN_OK;
+}
+
+ekiln_status ek_claim_drivers(void)
+{
+    if (ek_claim_process())
+        return EKILN_OK;
+    return EK_FAIL(EKILN_UNSUPPORTED,
+                   "this process was forked from one that had used OpenCL, whose drivers do not "
+                   "survive a fork: fork before the first use, or start a new program");
 }

@@ -1,4 +1,4 @@
-/* Finding a device, and reading what the generators need to know of it. */
+/* What the generators need to know of a device. */
 #ifndef EK_RUNTIME_DEVICE_H
 #define EK_RUNTIME_DEVICE_H
 
@@ -22,9 +22,6 @@ typedef struct ek_device {
 
 /* Comes before any call to a driver, and fails where that would hang. */
 ekiln_status ek_claim_drivers(void);
-
-/* `wanted` is as ekiln_context_options.device. */
-ekiln_status ek_device_choose(const char *wanted, cl_device_id *id);
 
 ekiln_status ek_device_read(cl_device_id id, uint64_t avoided_features, ek_device *device);
 

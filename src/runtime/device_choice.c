@@ -1,8 +1,8 @@
-/* Listing the devices, and choosing one. */
+#include "src/runtime/device_choice.h"
+
 #include "src/base/error.h"
 #include "src/base/platform.h"
 #include "src/base/sized.h"
-#include "src/runtime/device.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,15 +52,6 @@ static ekiln_status device_at(const device_list *list, unsigned long long index,
                        list->count - 1);
     *id = list->ids[index];
     return EKILN_OK;
-}
-
-ekiln_status ek_claim_drivers(void)
-{
-    if (ek_claim_process())
-        return EKILN_OK;
-    return EK_FAIL(EKILN_UNSUPPORTED,
-                   "this process was forked from one that had used OpenCL, whose drivers do not "
-                   "survive a fork: fork before the first use, or start a new program");
 }
 
 ekiln_status ek_device_choose(const char *wanted, cl_device_id *id)

@@ -1,6 +1,6 @@
 #include "src/runtime/host_array.h"
 
-#include "src/runtime/arguments.h"
+#include "src/base/arguments.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,6 +4,7 @@
 #include "src/runtime/program.h"
 #include "src/runtime/trace.h"
 
+#include "src/runtime/limits.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -139,8 +140,8 @@ void ek_launch(ek_stream *stream, const ek_call *call)
 {
     if (stream->status != EKILN_OK)
         return;
-    if (ek_stream_surveys(stream)) {
-        stream->status = ek_survey_note(stream->context->survey, call);
+    if (ek_stream_traces(stream)) {
+        stream->status = ek_trace_note(stream->context->trace, call);
         return;
     }
     const ek_kernel *kernel = stream->kernels;
@@ -149,7 +150,7 @@ void ek_launch(ek_stream *stream, const ek_call *call)
         kernel = kernel->next;
     if (!kernel)
         kernel = add_kernel(stream, call);
-    if (kernel && call->groups > 0 && !stream->rehearsing)
+    if (kernel && call->groups > 0 && !stream->is_dry)
         ek_stream_check(stream, enqueue(stream, stream->queue, kernel, call, false),
                         "launch a kernel");
 }

@@ -7,34 +7,34 @@
 
 #include <string.h>
 
-static float wanted_answer(unsigned lanes, unsigned item, unsigned question)
+static float wanted_answer(unsigned lanes, unsigned item, unsigned lane_case)
 {
     const unsigned first = item / lanes * lanes;
-    if (question == KG_ASK_READ)
+    if (lane_case == KG_CASE_READ)
         return (float)(first + (5 * item + 3) % lanes);
-    if (question == KG_ASK_SUM)
+    if (lane_case == KG_CASE_SUM)
         return (float)lanes * ((float)first + (float)(lanes - 1) / 2);
-    return (float)(item ^ (1U << (question - KG_ASK_XOR)) % lanes);
+    return (float)(item ^ (1U << (lane_case - KG_CASE_XOR)) % lanes);
 }
 
 static ekiln_status test_lanes(ek_stream *stream, const void *subject)
 {
     (void)subject;
-    float answers[KG_QUIZ_ITEMS][KG_QUESTIONS];
+    float answers[KG_LANE_TEST_ITEMS][KG_LANE_CASES];
     ek_buffer *buffer = &(ek_buffer){0};
     cl_mem memory = ek_reserve(stream, buffer, sizeof answers);
-    EK_LAUNCH(stream, kg_lane_quiz, &(unsigned){0}, 1, ek_uint(1), ek_mem(memory));
+    EK_LAUNCH(stream, kg_lane_test, &(unsigned){0}, 1, ek_uint(1), ek_mem(memory));
     const ekiln_status status = ek_read(stream, memory, sizeof answers, answers);
     ek_buffers_free(stream);
     EK_TRY(status);
-    for (unsigned item = 0; item < KG_QUIZ_ITEMS; item++)
-        for (unsigned question = 0; question < KG_QUESTIONS; question++)
-            if (answers[item][question] != wanted_answer(stream->profile->lanes, item, question))
+    for (unsigned item = 0; item < KG_LANE_TEST_ITEMS; item++)
+        for (unsigned lane_case = 0; lane_case < KG_LANE_CASES; lane_case++)
+            if (answers[item][lane_case] != wanted_answer(stream->profile->lanes, item, lane_case))
                 return EK_FAIL(EKILN_DRIVER_ERROR, "item %u got another's number", item);
     return EKILN_OK;
 }
 
-ekiln_status ek_prove_lanes(ekiln_context *context)
+ekiln_status ek_self_test_lanes(ekiln_context *context)
 {
     kg_profile *profile = &context->device.profile;
     if (!ek_tests_lanes(profile))
@@ -42,8 +42,8 @@ ekiln_status ek_prove_lanes(ekiln_context *context)
     ek_stream stream;
     EK_TRY(ek_stream_create(&stream, context, UINT64_MAX));
     kg_source source = {0};
-    kg_lane_quiz(&source, profile, NULL);
-    const ekiln_status status = ek_prove(&stream, &source, test_lanes, NULL);
+    kg_lane_test(&source, profile, NULL);
+    const ekiln_status status = ek_pass_self_test(&stream, &source, test_lanes, NULL);
     if (!source.failed)
         context->lane_verdict_key = ek_verdict_key(context, &source);
     kg_source_free(&source);

@@ -12,7 +12,7 @@ static inline bool ek_tests_lanes(const kg_profile *profile)
 
 /* For a context that no other thread has yet. If they do not build or answer wrongly, it logs why
  * and takes the lanes out of the profile, so that kernels use local memory. */
-ekiln_status ek_prove_lanes(ekiln_context *context);
+ekiln_status ek_self_test_lanes(ekiln_context *context);
 
 /* Adds the verdict, if there is one, to the records of a pack. */
 void ek_record_lane_verdict(const ekiln_context *context, ek_records *records);

@@ -13,19 +13,6 @@ enum {
     TEXT_BYTES = 32
 };
 
-const kg_profile *ek_context_profile(const ekiln_context *context)
-{
-    const unsigned count = context->limits.count;
-    return count ? &context->limits.lowered[count - 1] : &context->device.profile;
-}
-
-ek_device ek_device_as_limited(const ekiln_context *context)
-{
-    ek_device device = context->device;
-    device.profile = *ek_context_profile(context);
-    return device;
-}
-
 /* Returns whether that changed anything. */
 static bool lower(ekiln_context *context, size_t group_size, size_t local_bytes)
 {

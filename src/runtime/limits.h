@@ -4,24 +4,7 @@
 #ifndef EK_RUNTIME_LIMITS_H
 #define EK_RUNTIME_LIMITS_H
 
-#include "src/cache/records.h"
-#include "src/runtime/device.h"
-
-#include <stdatomic.h>
-
-enum {
-    EK_MOST_LOWERINGS = 16
-};
-
-/* Starts zeroed. Streams point into it, so a profile never changes once it is counted. */
-typedef struct ek_limits {
-    kg_profile lowered[EK_MOST_LOWERINGS];
-    atomic_uint count;
-} ek_limits;
-
-/* The device's, within the limits that are known by now. */
-const kg_profile *ek_context_profile(const ekiln_context *context);
-ek_device ek_device_as_limited(const ekiln_context *context);
+#include "src/runtime/context.h"
 
 /* Takes the limits that a pack or the cache has from an earlier process. */
 void ek_limits_load(ekiln_context *context);

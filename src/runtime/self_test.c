@@ -5,12 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct ek_outcome {
-    struct ek_outcome *next;
-    ek_key key;
-    ek_verdict verdict;
-} ek_outcome;
-
 bool ek_is_inconclusive(const ek_stream *stream, ekiln_status status)
 {
     return status == EKILN_OUT_OF_MEMORY || (status != EKILN_OK && ek_stream_is_stale(stream));
@@ -28,7 +22,8 @@ static ekiln_status run_test(ek_stream *stream, const ek_key *key, ek_test *test
     return status;
 }
 
-static ekiln_status prove(ek_stream *stream, const ek_key *key, ek_test *test, const void *subject)
+static ekiln_status recall_or_test(ek_stream *stream, const ek_key *key, ek_test *test,
+                                   const void *subject)
 {
     const ekiln_context *context = stream->context;
     if (context->retests)
@@ -45,15 +40,15 @@ static ekiln_status prove(ek_stream *stream, const ek_key *key, ek_test *test, c
     return run_test(stream, key, test, subject);
 }
 
-static ekiln_status prove_for_survey(ek_survey *survey, const ek_key *key, ek_test *test,
-                                     const void *subject)
+static ekiln_status test_for_trace(ek_trace *trace, const ek_key *key, ek_test *test,
+                                   const void *subject)
 {
     ek_stream stream;
-    EK_TRY(ek_stream_create(&stream, survey->tester, UINT64_MAX));
-    const ekiln_status status = prove(&stream, key, test, subject);
+    EK_TRY(ek_stream_create(&stream, trace->tester, UINT64_MAX));
+    const ekiln_status status = recall_or_test(&stream, key, test, subject);
     ek_stream_destroy(&stream);
     const char *cause = status == EKILN_OK ? "" : ekiln_last_error();
-    ek_records_add(survey->verdicts, EK_RECORD_VERDICT, key, cause, strlen(cause));
+    ek_records_add(trace->verdicts, EK_RECORD_VERDICT, key, cause, strlen(cause));
     return status;
 }
 
@@ -62,8 +57,8 @@ ek_key ek_verdict_key(const ekiln_context *context, const kg_source *source)
     return ek_context_key(context, source->text, "passed its self-test");
 }
 
-ekiln_status ek_prove(ek_stream *stream, const kg_source *source, ek_test *test,
-                      const void *subject)
+ekiln_status ek_pass_self_test(ek_stream *stream, const kg_source *source, ek_test *test,
+                               const void *subject)
 {
     if (source->failed)
         return EK_FAIL_HOST_MEMORY();
@@ -71,32 +66,10 @@ ekiln_status ek_prove(ek_stream *stream, const kg_source *source, ek_test *test,
         return EK_FAIL(EKILN_BUILD_FAILED, "the kernel %s is larger than the driver allows",
                        source->name);
     const ek_key key = ek_verdict_key(stream->context, source);
-    ek_survey *survey = stream->context->survey;
-    if (survey)
-        return survey->tester ? prove_for_survey(survey, &key, test, subject) : EKILN_OK;
-    return prove(stream, &key, test, subject);
-}
-
-static ek_verdict recall(ekiln_context *context, const ek_key *key)
-{
-    ek_lock_acquire(&context->lock);
-    const ek_outcome *known = context->outcomes;
-    while (known && memcmp(&known->key, key, sizeof *key) != 0)
-        known = known->next;
-    ek_lock_release(&context->lock);
-    return known ? known->verdict : EK_UNTESTED;
-}
-
-/* Without the memory for that, the test only runs again. */
-static void remember(ekiln_context *context, const ek_key *key, ek_verdict verdict)
-{
-    ek_outcome *added = malloc(sizeof *added);
-    if (!added)
-        return;
-    ek_lock_acquire(&context->lock);
-    *added = (ek_outcome){context->outcomes, *key, verdict};
-    context->outcomes = added;
-    ek_lock_release(&context->lock);
+    ek_trace *trace = stream->context->trace;
+    if (trace)
+        return trace->tester ? test_for_trace(trace, &key, test, subject) : EKILN_OK;
+    return recall_or_test(stream, &key, test, subject);
 }
 
 bool ek_fails_self_test(ek_stream *stream, const kg_source *source, ek_test *test,
@@ -108,10 +81,10 @@ bool ek_fails_self_test(ek_stream *stream, const kg_source *source, ek_test *tes
     if (stream->status != EKILN_OK)
         return false;
     const ek_key key = ek_verdict_key(context, source);
-    const ek_verdict known = recall(context, &key);
+    const ek_verdict known = ek_recall_verdict(context, &key);
     if (known != EK_UNTESTED)
         return known == EK_FAILED;
-    const ekiln_status status = ek_prove(stream, source, test, subject);
+    const ekiln_status status = ek_pass_self_test(stream, source, test, subject);
     const bool fails = status == EKILN_BUILD_FAILED && !ek_is_inconclusive(stream, status);
     if (fails)
         ek_log(context, EKILN_LOG_WARNING, "the kernel %s failed its self-test: %s", source->name,
@@ -119,22 +92,20 @@ bool ek_fails_self_test(ek_stream *stream, const kg_source *source, ek_test *tes
     else
         stream->status = status;
     if (stream->status == EKILN_OK)
-        remember(context, &key, fails ? EK_FAILED : EK_PASSED);
+        ek_remember_verdict(context, &key, fails ? EK_FAILED : EK_PASSED);
     return fails;
 }
 
-void ek_outcomes_free(ekiln_context *context)
+ekiln_status ek_run_beside(ek_stream *payer, ek_stream *own, ekiln_status (*work)(void *user),
+                           void *user)
 {
-    while (context->outcomes) {
-        ek_outcome *outcome = context->outcomes;
-        context->outcomes = outcome->next;
-        free(outcome);
-    }
-}
-
-void ek_pay_for_test(ek_stream *payer, const ek_stream *own, double start_ms)
-{
-    /* The test's stream has told the context of its own compiling. */
+    const double start = ek_now_ms();
+    EK_TRY(ek_stream_create(own, payer->context, UINT64_MAX));
+    memcpy(own->job, payer->job, sizeof own->job);
+    const ekiln_status status = work(user);
+    ek_stream_destroy(own);
+    /* That stream has told the context of its own compiling. */
     payer->compile_ms += own->compile_ms;
-    ek_stream_count_compiling(payer, ek_now_ms() - start_ms - own->compile_ms);
+    ek_stream_count_compiling(payer, ek_now_ms() - start - own->compile_ms);
+    return status;
 }

@@ -1,91 +1,19 @@
 #include "src/runtime/stream.h"
 
-#include "src/runtime/buffer.h"
-#include "src/runtime/kernel.h"
 #include "src/runtime/trace.h"
-
-#include <string.h>
-
-ekiln_status ek_stream_create(ek_stream *stream, ekiln_context *context, uint64_t memory_limit)
-{
-    EK_TRY(ek_claim_drivers());
-    const kg_profile *profile = ek_context_profile(context);
-    cl_int code = CL_SUCCESS;
-    cl_command_queue queue =
-        context->survey ? NULL
-                        : clCreateCommandQueue(context->opencl, context->device.info.id, 0, &code);
-    EK_TRY(ek_opencl_status(code, "create a queue"));
-    cl_mem cut = queue && profile->quirks.loop_limit
-                     ? clCreateBuffer(context->opencl, CL_MEM_COPY_HOST_PTR, sizeof(cl_int),
-                                      &(cl_int){0}, &code)
-                     : NULL;
-    if (code != CL_SUCCESS) {
-        clReleaseCommandQueue(queue);
-        return ek_opencl_status(code, "allocate a flag");
-    }
-    *stream = (ek_stream){
-        .context = ek_context_retain(context),
-        .profile = profile,
-        .own_queue = queue,
-        .queue = queue,
-        .cut = cut,
-        .memory_limit = memory_limit,
-    };
-    return EKILN_OK;
-}
-
-ekiln_status ek_stream_create_beside(ek_stream *stream, const ek_stream *payer)
-{
-    EK_TRY(ek_stream_create(stream, payer->context, UINT64_MAX));
-    memcpy(stream->job, payer->job, sizeof stream->job);
-    return EKILN_OK;
-}
 
 bool ek_stream_is_stale(const ek_stream *stream)
 {
-    /* A survey's kernels are built by its tester. */
-    const ek_survey *survey = stream->context->survey;
-    const ekiln_context *builder = survey ? survey->tester : stream->context;
+    /* A trace's kernels are built by its tester. */
+    const ek_trace *trace = stream->context->trace;
+    const ekiln_context *builder = trace ? trace->tester : stream->context;
     return builder && builder->limits.count > 0 &&
-           ek_context_profile(builder) != (survey ? survey->tested : stream->profile);
-}
-
-bool ek_stream_refit(ek_stream *stream, ekiln_status failure)
-{
-    if (failure != EKILN_BUILD_FAILED || ek_stream_surveys(stream) || !ek_stream_is_stale(stream))
-        return false;
-    ek_kernels_retire(stream);
-    stream->profile = ek_context_profile(stream->context);
-    stream->status = EKILN_OK;
-    return true;
+           ek_context_profile(builder) != (trace ? trace->tested : stream->profile);
 }
 
 void ek_stream_expect_loops(ek_stream *stream, double rounds)
 {
     stream->has_long_loops = stream->cut && rounds > stream->profile->quirks.loop_limit;
-}
-
-static void forget_unfinished(ek_stream *stream)
-{
-    if (stream->unfinished)
-        clReleaseEvent(stream->unfinished);
-    stream->unfinished = NULL;
-}
-
-/* OpenCL keeps what enqueued work needs until that is done, so there is nothing to wait for. */
-void ek_stream_destroy(ek_stream *stream)
-{
-    /* In a fork, releasing anything could hang. */
-    if (!ek_claim_process())
-        return;
-    forget_unfinished(stream);
-    ek_kernels_retire(stream);
-    ek_buffers_free(stream);
-    if (stream->cut)
-        clReleaseMemObject(stream->cut);
-    if (stream->own_queue)
-        clReleaseCommandQueue(stream->own_queue);
-    ekiln_context_destroy(stream->context);
 }
 
 static ekiln_status inspect_queue(const ek_stream *stream, cl_command_queue queue, bool *in_order)
@@ -136,8 +64,10 @@ static void follow_last_run(ek_stream *stream)
         ek_stream_check(stream,
                         clEnqueueBarrierWithWaitList(stream->queue, 1, &stream->unfinished, NULL),
                         "wait for the plan's last run");
-    if (stream->status == EKILN_OK)
-        forget_unfinished(stream);
+    if (stream->status != EKILN_OK)
+        return;
+    clReleaseEvent(stream->unfinished);
+    stream->unfinished = NULL;
 }
 
 ekiln_status ek_stream_begin(ek_stream *stream, const ekiln_launch *launch)
@@ -151,6 +81,7 @@ ekiln_status ek_stream_begin(ek_stream *stream, const ekiln_launch *launch)
         EK_TRY(inspect_queue(stream, launch->queue, &in_order));
     stream->status = EKILN_OK;
     stream->pace = (ek_pace){0};
+    stream->launch = NULL;
     stream->done = 0;
     stream->queue = launch->queue && in_order ? launch->queue : stream->own_queue;
     follow_last_run(stream);
@@ -209,7 +140,7 @@ ekiln_status ek_stream_leave(ek_stream *stream, const ekiln_launch *launch, ekil
 
 ekiln_status ek_stream_wait(ek_stream *stream)
 {
-    if (!ek_stream_surveys(stream))
+    if (!ek_stream_traces(stream))
         ek_stream_check(stream, clFinish(stream->queue), "finish the work");
     ek_stream_check_loops(stream);
     return stream->status;
@@ -237,7 +168,7 @@ void ek_stream_check_loops(ek_stream *stream)
 ekiln_status ek_stream_progress(ek_stream *stream, const ekiln_launch *launch, const char *step,
                                 double done)
 {
-    if (stream->rehearsing || !launch->progress)
+    if (stream->is_dry || !launch->progress)
         return stream->status;
     EK_TRY(done > 0 ? ek_stream_wait(stream) : stream->status);
     stream->done = done > stream->done ? done : stream->done;
@@ -253,6 +184,26 @@ void ek_stream_pace(ek_stream *stream, double part)
     if (pace->launch && ek_stream_is_live(stream))
         stream->status = ek_stream_progress(stream, pace->launch, pace->step,
                                             pace->from + part * (pace->to - pace->from));
+}
+
+ekiln_status ek_stream_step(ek_stream *stream, const char *step, double done)
+{
+    const ekiln_launch *launch = stream->launch;
+    if (!launch)
+        return stream->status;
+    done = ((double)stream->item + done) / (double)launch->batch;
+    stream->pace = (ek_pace){launch, step, done, done};
+    return ek_stream_progress(stream, launch, step, done);
+}
+
+size_t ek_stream_choose(ek_stream *stream, size_t actual, size_t count)
+{
+    ek_path *path = stream->path;
+    if (!path)
+        return actual;
+    path->counts[path->length] = count;
+    const size_t taken = path->taken[path->length++];
+    return taken < count ? taken : count - 1;
 }
 
 ekiln_status ek_stream_resume(ek_stream *stream)
@@ -271,7 +222,7 @@ void ek_stream_check(ek_stream *stream, cl_int code, const char *action)
 
 bool ek_stream_is_live(const ek_stream *stream)
 {
-    return stream->status == EKILN_OK && !stream->rehearsing && !ek_stream_surveys(stream);
+    return stream->status == EKILN_OK && !stream->is_dry && !ek_stream_traces(stream);
 }
 
 void ek_stream_count_compiling(ek_stream *stream, double ms)

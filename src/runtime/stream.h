@@ -12,6 +12,12 @@ typedef struct ek_pace {
     double from, to;
 } ek_pace;
 
+/* The choices of one pass of a dry run. */
+typedef struct ek_path {
+    size_t length;
+    size_t taken[16], counts[16];
+} ek_path;
+
 typedef struct ek_stream {
     ekiln_context *context;
     const kg_profile *profile;
@@ -19,8 +25,12 @@ typedef struct ek_stream {
     cl_command_queue queue; /* where commands go now */
     cl_event unfinished;    /* the end of a run that was only enqueued, and uses the workspace */
     ekiln_status status;
-    /* Kernels are compiled and buffers reserved, but nothing runs and reads give zeros. */
-    bool rehearsing;
+    /* In a dry run kernels are compiled and buffers reserved, but nothing runs and reads give
+     * zeros. */
+    bool is_dry;
+    ek_path *path;              /* during ek_dry_run */
+    const ekiln_launch *launch; /* if not NULL, ek_stream_step reports on this item of its batch */
+    size_t item;
     ek_pace pace;
     double done; /* the most that the run has reported */
 
@@ -37,26 +47,14 @@ typedef struct ek_stream {
     char job[256]; /* as a manifest has it, for messages */
 } ek_stream;
 
-/* A survey's stream has no queue, and its buffers are names with no memory behind them. */
-static inline bool ek_stream_surveys(const ek_stream *stream)
+/* A trace's stream has no queue, and its buffers are names with no memory behind them. */
+static inline bool ek_stream_traces(const ek_stream *stream)
 {
-    return stream->context->survey;
+    return stream->context->trace;
 }
-
-ekiln_status ek_stream_create(ek_stream *stream, ekiln_context *context, uint64_t memory_limit);
-
-/* For a self-test: a stream with no limit on memory, whose messages name the payer's job. */
-ekiln_status ek_stream_create_beside(ek_stream *stream, const ek_stream *payer);
-
-/* Frees the stream's kernels and buffers too. */
-void ek_stream_destroy(ek_stream *stream);
 
 /* Whether the context has lowered its limits since the stream took its profile. */
 bool ek_stream_is_stale(const ek_stream *stream);
-
-/* If that may be the cause of `failure`, it takes the new profile, clears its error and returns
- * true. The caller must then derive again what it had from the old one, and start over. */
-bool ek_stream_refit(ek_stream *stream, ekiln_status failure);
 
 /* For a plan whose runs only enqueue: the most rounds that an item's loops could make. */
 void ek_stream_expect_loops(ek_stream *stream, double rounds);
@@ -90,6 +88,19 @@ ekiln_status ek_stream_progress(ek_stream *stream, const ekiln_launch *launch, c
 /* The same between two launches of a series, of which this part is done. Cancelling fails the
  * stream. */
 void ek_stream_pace(ek_stream *stream, double part);
+
+/* ek_stream_progress, where `done` is the part of the item's work. Long products then report the
+ * same again, so that they can be cancelled. */
+ekiln_status ek_stream_step(ek_stream *stream, const char *step, double done);
+
+/* Marks a choice among `count` ways that depends on the data, and returns `actual`. A dry run has
+ * no data, and takes each way in turn. */
+size_t ek_stream_choose(ek_stream *stream, size_t actual, size_t count);
+
+static inline bool ek_stream_branch(ek_stream *stream, bool actual)
+{
+    return ek_stream_choose(stream, actual, 2);
+}
 
 /* Returns the stream's status, and clears a cancellation, so that finished work can still be read.
  */

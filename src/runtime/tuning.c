@@ -1,96 +1,64 @@
 #include "src/runtime/tuning.h"
 
-#include "src/cache/pack.h"
-#include "src/runtime/context.h"
-
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+
+static const char LETTERS[] = "abcdefghijklmnopqrstuvwxyz0123456789 -";
 
 bool ek_tunings_agree(const ek_tuning *a, const ek_tuning *b)
 {
-    return memcmp(a, b, sizeof *a) == 0;
+    return strcmp(a->text, b->text) == 0;
 }
 
-ek_key ek_tuning_key(const ekiln_context *context)
+bool ek_tuning_read(ek_tuning *tuning, const void *bytes, size_t size)
 {
-    char features[32];
-    snprintf(features, sizeof features, "without %llu",
-             (unsigned long long)context->avoided_features);
-    return ek_context_key(context, "tuning", features);
-}
-
-static bool is_valid(const ek_tuning *tuning)
-{
-    bool valid = true;
-    for (const ek_rung_tuning *rung = tuning->rungs; rung < tuning->rungs + KG_STORAGES; rung++) {
-        valid &= rung->leader <= EK_TUNED_METHODS;
-        for (size_t i = 0; i < EK_BLOCK_CLASSES; i++)
-            valid &= rung->geometries[i] < KG_TILED_GEOMETRIES;
+    ek_tuning read = {0};
+    if (size >= sizeof read.text)
+        return false;
+    memcpy(read.text, bytes, size);
+    const char *at = read.text;
+    for (size_t i = 0; at < read.text + size || i % 2; i++) {
+        const size_t length = strspn(at, LETTERS);
+        if (length == 0 || length >= EK_TUNING_WORDS || at[length] != "=\n"[i % 2])
+            return false;
+        at += length + 1;
     }
-    for (size_t element = 0; element < EK_TUNED_ELEMENTS; element++)
-        for (size_t i = 0; i < EK_TILE_CLASSES; i++)
-            valid &= tuning->tiles[element][i].size <= EK_SQUARE_TILES &&
-                     tuning->tiles[element][i].on_matrix_units <= 1;
-    return valid;
+    *tuning = read;
+    return true;
 }
 
-static void take_if_valid(const ekiln_context *context, const void *bytes, size_t size,
-                          ek_tuning *tuning)
+/* Where the name's line is, or would be. `length` is that of the line, or 0. */
+static size_t find_line(const ek_tuning *tuning, const char *name, size_t *length)
 {
-    ek_tuning read;
-    if (bytes && size == sizeof read && is_valid(memcpy(&read, bytes, size)))
-        *tuning = read;
-    else if (bytes)
-        ek_log(context, EKILN_LOG_WARNING,
-               "a stored tuning is malformed, and is not used. `eigenkiln tune` makes a new one");
+    char start[EK_TUNING_WORDS + 1];
+    const size_t count = (size_t)snprintf(start, sizeof start, "%.*s=", EK_TUNING_WORDS - 1, name);
+    const char *line = tuning->text;
+    while (*line && strncmp(line, start, count) < 0)
+        line = strchr(line, '\n') + 1;
+    *length = strncmp(line, start, count) == 0 ? strcspn(line, "\n") + 1 : 0;
+    return (size_t)(line - tuning->text);
 }
 
-void ek_tuning_load(const ekiln_context *context, ek_tuning *tuning)
+bool ek_tuning_get(const ek_tuning *tuning, const char *name, char value[EK_TUNING_WORDS])
 {
-    const ek_key key = ek_tuning_key(context);
-    size_t size = 0;
-    void *bytes = context->no_tuning ? NULL : ek_cache_load_pinned(&context->cache, &key, &size);
-    take_if_valid(context, bytes, size, tuning);
-    free(bytes);
+    size_t length = 0;
+    const char *line = tuning->text + find_line(tuning, name, &length);
+    if (length)
+        snprintf(value, EK_TUNING_WORDS, "%.*s", (int)(length - strlen(name) - 2),
+                 line + strlen(name) + 1);
+    return length;
 }
 
-/* Each pack has the kernels of its own tuning and of the defaults, and of no other. */
-ek_tuning ek_tuning_find(const ekiln_context *context)
+void ek_tuning_set(ek_tuning *tuning, const char *name, const char *value)
 {
-    const ek_key key = ek_tuning_key(context);
-    const char *target[EK_TARGET_TEXTS];
-    ek_context_target(context, target);
-    ek_tuning found = {0};
-    bool packed = false;
-    for (size_t i = 0; i < context->pack_count && !context->no_tuning; i++) {
-        if (!ek_pack_has_target(context->packs[i], target))
-            continue;
-        ek_tuning own = {0};
-        size_t size = 0;
-        const void *bytes = ek_pack_find(context->packs[i], EK_RECORD_TUNING, &key, &size);
-        take_if_valid(context, bytes, size, &own);
-        if (packed && !ek_tunings_agree(&own, &found)) {
-            ek_log(context, EKILN_LOG_WARNING,
-                   "the packs were not built with one tuning, so the defaults apply");
-            return (ek_tuning){0};
-        }
-        found = own;
-        packed = true;
-    }
-    if (!packed)
-        ek_tuning_load(context, &found);
-    return found;
-}
-
-size_t ek_tunings_to_prebuild(const ekiln_context *context, ek_tuning tunings[EK_PREBUILT_TUNINGS])
-{
-    size_t count = 1;
-    *tunings = context->tuning;
-    ek_tuning_load(context, tunings);
-    if (ek_is_tuned(tunings))
-        tunings[count++] = (ek_tuning){0};
-    if (ek_is_tuned(&context->tuning) && !ek_tunings_agree(&context->tuning, tunings))
-        tunings[count++] = context->tuning;
-    return count;
+    size_t length = 0;
+    const size_t at = find_line(tuning, name, &length);
+    char line[2 * EK_TUNING_WORDS + 1] = "";
+    if (value)
+        snprintf(line, sizeof line, "%.*s=%.*s\n", EK_TUNING_WORDS - 1, name, EK_TUNING_WORDS - 1,
+                 value);
+    ek_tuning changed = {0};
+    if ((size_t)snprintf(changed.text, sizeof changed.text, "%.*s%s%s", (int)at, tuning->text, line,
+                         tuning->text + at + length) < sizeof changed.text)
+        *tuning = changed;
 }

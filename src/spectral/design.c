@@ -3,19 +3,19 @@
 #include <math.h>
 #include <string.h>
 
-typedef struct rung {
+typedef struct limits {
     double roundoff;
     double pad; /* room above each stage's interval, for rounding */
     double noise, noise_per_stage;
     unsigned gap_octaves, gaps_per_octave;
     unsigned max_depth;
-} rung;
+} limits;
 
-static const rung RUNGS[KG_STORAGES] = {
-    [KG_HALF] = {0x1p-11, 1.01, 3e-4, 4e-5, 10, 4, 8},
-    [KG_SPLIT] = {0x1p-21, 1.0001, 5e-7, 1.5e-7, 22, 2, 14},
-    [KG_SINGLE] = {0x1p-22, 1.0001, 3e-7, 8e-8, 22, 2, 14},
-    [KG_DOUBLE] = {0x1p-50, 1 + 1e-10, 1e-15, 3e-16, 46, 2, EK_MAX_DEPTH},
+static const limits PRECISIONS[] = {
+    [EKILN_PRECISION_HALF] = {0x1p-11, 1.01, 3e-4, 4e-5, 10, 4, 8},
+    [EKILN_PRECISION_SPLIT] = {0x1p-21, 1.0001, 5e-7, 1.5e-7, 22, 2, 14},
+    [EKILN_PRECISION_SINGLE] = {0x1p-22, 1.0001, 3e-7, 8e-8, 22, 2, 14},
+    [EKILN_PRECISION_DOUBLE] = {0x1p-50, 1 + 1e-10, 1e-15, 3e-16, 46, 2, EK_MAX_DEPTH},
 };
 
 /* With more, the check would take a sound filter for one that diverged. */
@@ -50,14 +50,14 @@ void ek_density_fill(ek_density *density, const ek_spectrum *spectrum, size_t or
     }
 }
 
-double ek_rung_noise(kg_storage storage, unsigned depth)
+double ek_rounding_noise(ekiln_precision precision, unsigned depth)
 {
-    return RUNGS[storage].noise + depth * RUNGS[storage].noise_per_stage;
+    return PRECISIONS[precision].noise + depth * PRECISIONS[precision].noise_per_stage;
 }
 
-ek_stage ek_next_stage(kg_storage storage, const ek_stage *last)
+ek_stage ek_next_stage(ekiln_precision precision, const ek_stage *last)
 {
-    return ek_stage_fit(last->low, (1 + last->ripple) * RUNGS[storage].pad);
+    return ek_stage_fit(last->low, (1 + last->ripple) * PRECISIONS[precision].pad);
 }
 
 /* The squared error that the check finds for an eigenvalue x whose sign comes out as s. */
@@ -97,7 +97,7 @@ static double advance(const ek_density *density, const ek_design *design, const 
         seen += density->counts[i] * each;
         hidden = density->hidden[i] * each > hidden ? density->hidden[i] * each : hidden;
     }
-    const double noise = density->norm * ek_rung_noise(design->storage, design->depth);
+    const double noise = density->norm * ek_rounding_noise(design->precision, design->depth);
     return sqrt(density->radius * density->radius * (seen + hidden) + noise * noise);
 }
 
@@ -124,23 +124,23 @@ static bool is_better(const ek_design *candidate, const ek_design *best, double 
     return best->error > target || candidate->depth < best->depth || candidate->error < best->error;
 }
 
-ek_design ek_design_filter(const ek_density *density, kg_storage storage, double target,
+ek_design ek_design_filter(const ek_density *density, ekiln_precision precision, double target,
                            unsigned min_depth)
 {
-    const rung *limits = &RUNGS[storage];
+    const limits *own = &PRECISIONS[precision];
     double middles[EK_BINS];
     bin_middles(middles);
     const size_t bins = bins_that_matter(density, middles, target / 50);
-    ek_design best = {.storage = storage, .error = INFINITY};
-    for (unsigned step = 1; step <= limits->gap_octaves * limits->gaps_per_octave; step++) {
-        ek_design candidate = {.storage = storage,
+    ek_design best = {.precision = precision, .error = INFINITY};
+    for (unsigned step = 1; step <= own->gap_octaves * own->gaps_per_octave; step++) {
+        ek_design candidate = {.precision = precision,
                                .radius = density->radius,
-                               .gap = exp2(-(double)step / limits->gaps_per_octave)};
+                               .gap = exp2(-(double)step / own->gaps_per_octave)};
         double signs[EK_BINS];
         memcpy(signs, middles, bins * sizeof *signs);
         ek_stage stage = {.low = candidate.gap};
-        while (candidate.depth < (best.error <= target ? best.depth : limits->max_depth)) {
-            stage = ek_next_stage(storage, &stage);
+        while (candidate.depth < (best.error <= target ? best.depth : own->max_depth)) {
+            stage = ek_next_stage(precision, &stage);
             candidate.stages[candidate.depth++] = stage;
             candidate.error = advance(density, &candidate, middles, bins, signs);
             if (candidate.depth >= min_depth && stage.ripple < MAX_RIPPLE &&
@@ -153,14 +153,15 @@ ek_design ek_design_filter(const ek_density *density, kg_storage storage, double
     return best;
 }
 
-ek_design ek_design_proof(const ek_density *density, kg_storage storage, double smallest)
+ek_design ek_design_certificate(const ek_density *density, ekiln_precision precision,
+                                double smallest)
 {
     /* With every eigenvalue at `smallest`, the error measures how far the signs are from 1. */
     ek_node node = {.value = smallest, .count = density->order};
     ek_density worst;
     ek_density_fill(&worst, &(ek_spectrum){.nodes = &node, .node_count = 1}, (size_t)density->order,
                     density->radius, 0);
-    return ek_design_filter(&worst, storage, smallest / 50, 0);
+    return ek_design_filter(&worst, precision, smallest / 50, 0);
 }
 
 bool ek_design_can_prove(const ek_design *design)
@@ -168,5 +169,5 @@ bool ek_design_can_prove(const ek_design *design)
     double slope = 1;
     for (unsigned i = 0; i < design->depth; i++)
         slope *= design->stages[i].linear;
-    return design->depth > 0 && 8 * RUNGS[design->storage].roundoff * slope <= 1;
+    return design->depth > 0 && 8 * PRECISIONS[design->precision].roundoff * slope <= 1;
 }

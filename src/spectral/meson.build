@@ -1,3 +1,4 @@
 library_sources += files(
-  'design.c', 'spectrum.c', 'stage.c',
+  'check.c', 'correction.c', 'correction_design.c', 'deflate.c', 'design.c', 'lanczos.c',
+  'lobpcg.c', 'ritz.c', 'sign.c', 'spectrum.c', 'stage.c', 'work.c',
 )

@@ -1,4 +1,5 @@
-/* One stage of the sign filter: the odd quintic that is closest to 1 on an interval. */
+/* One stage of the sign filter: the odd quintic that is closest to 1 on an interval, by Remez's
+ * exchange. */
 #ifndef EK_SPECTRAL_STAGE_H
 #define EK_SPECTRAL_STAGE_H
 

@@ -1,6 +1,5 @@
 /* Products of general matrices in seeded shapes, against plain loops. */
-#include "src/blas/general.h"
-#include "src/runtime/buffer.h"
+#include "src/blas/gemm.h"
 #include "tests/support/profiles.h"
 
 typedef struct array {
@@ -15,25 +14,27 @@ static size_t below(uint64_t *seed, size_t limit)
     return (size_t)(uniform(seed) * (double)limit);
 }
 
-static double *entry(const array *x, size_t member, size_t row, size_t column)
+static double *entry(const array *x, size_t item, size_t row, size_t column)
 {
-    return x->values + ek_corner(ek_member(x->matrix, member), row, column).offset;
+    return x->values + ek_corner(ek_item(x->matrix, item), row, column).offset;
 }
 
-static void fill(ek_stream *stream, array *x, const ek_gemm *p, size_t rows, size_t columns,
-                 uint64_t *seed)
+static void fill(ek_stream *stream, array *x, kg_type type, size_t rows, size_t columns,
+                 size_t batch, uint64_t *seed)
 {
     const bool by_rows = below(seed, 2);
     const size_t unit = below(seed, 2) ? 4 : 1;
     const size_t leading = ((by_rows ? columns : rows) / unit + 1) * unit;
-    x->matrix = (ek_matrix){NULL, below(seed, 4) * unit, by_rows ? leading : 1,
-                            by_rows ? 1 : leading, leading * (by_rows ? rows : columns) + unit};
-    x->count = x->matrix.offset + p->batch * x->matrix.stride;
+    x->matrix =
+        ek_batched((by_rows ? ek_row_major : ek_column_major)(NULL, type, rows, columns, leading),
+                   batch, leading * (by_rows ? rows : columns) + unit);
+    x->matrix.offset = below(seed, 4) * unit;
+    x->count = x->matrix.offset + batch * x->matrix.stride;
     x->values = new_doubles(x->count);
     for (size_t i = 0; i < x->count; i++)
         x->values[i] = (double)below(seed, 17) - 8;
-    x->matrix.memory = ek_reserve(stream, &x->buffer, x->count * ek_real_bytes(p->f64));
-    ek_write_reals(stream, x->matrix.memory, p->f64, x->count, x->values);
+    x->matrix.memory = ek_reserve(stream, &x->buffer, x->count * kg_bytes(type));
+    ek_write_reals(stream, x->matrix.memory, type, x->count, x->values);
 }
 
 static void multiply_seeded_shapes(ekiln_context *context)
@@ -43,32 +44,27 @@ static void multiply_seeded_shapes(ekiln_context *context)
     assert_ok(ek_stream_create(&stream, context, UINT64_MAX));
     uint64_t seed = 1;
     for (size_t round = 0; round < size_from_environment("EIGENKILN_PRODUCTS", 60); round++) {
-        ek_gemm p = {test_device.has_f64 && round % 2,
-                     below(&seed, 300),
-                     below(&seed, 300),
-                     below(&seed, round % 8 < 2 ? 600 : 40),
-                     1 + below(&seed, 3),
-                     .alpha = -2,
-                     .beta = (double)below(&seed, 3),
-                     .lower = below(&seed, 3) == 0};
-        fill(&stream, &a, &p, p.rows, p.depth, &seed);
-        fill(&stream, &b, &p, p.depth, p.columns, &seed);
-        fill(&stream, &c, &p, p.rows, p.columns, &seed);
-        p.a = a.matrix;
-        p.b = b.matrix;
-        p.c = c.matrix;
-        ek_multiply_general(&stream, &p);
+        const kg_type type = round % 2 ? kg_widest(stream.profile) : KG_F32;
+        const size_t rows = below(&seed, 300), columns = below(&seed, 300);
+        const size_t depth = below(&seed, round % 8 < 2 ? 600 : 40), batch = 1 + below(&seed, 3);
+        const bool lower = below(&seed, 3) == 0;
+        fill(&stream, &a, type, rows, depth, batch, &seed);
+        fill(&stream, &b, type, depth, columns, batch, &seed);
+        fill(&stream, &c, type, rows, columns, batch, &seed);
+        const ek_product p = {-2, a.matrix, b.matrix, (double)below(&seed, 3),
+                              ek_structured(c.matrix, lower ? EK_LOWER_TRIANGLE : EK_GENERAL)};
+        ek_gemm(&(ek_blas){&stream}, &p);
         double *result = new_doubles(c.count);
-        assert_ok(ek_read_reals(&stream, p.c.memory, p.f64, c.count, result));
+        assert_ok(ek_read_reals(&stream, p.c.memory, type, c.count, result));
 
-        for (size_t member = 0; member < p.batch; member++)
-            for (size_t i = 0; i < p.rows; i++)
-                for (size_t j = 0; j < p.columns; j++) {
+        for (size_t item = 0; item < batch; item++)
+            for (size_t i = 0; i < rows; i++)
+                for (size_t j = 0; j < columns; j++) {
                     double sum = 0;
-                    for (size_t k = 0; k < p.depth; k++)
-                        sum += *entry(&a, member, i, k) * *entry(&b, member, k, j);
-                    double *wanted = entry(&c, member, i, j);
-                    if (!p.lower || j <= i || result[wanted - c.values] != *wanted)
+                    for (size_t k = 0; k < depth; k++)
+                        sum += *entry(&a, item, i, k) * *entry(&b, item, k, j);
+                    double *wanted = entry(&c, item, i, j);
+                    if (!lower || j <= i || result[wanted - c.values] != *wanted)
                         *wanted = p.alpha * sum + p.beta * *wanted;
                 }
         for (size_t i = 0; i < c.count; i++)

@@ -2,6 +2,7 @@
 #include "src/blas/vectors.h"
 #include "tests/support/fixture.h"
 
+#include "src/runtime/lifetime.h"
 #include <glob.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -67,7 +68,7 @@ static bool compiles(ekiln_context *context)
     ek_buffer buffer = {0};
     double values[2];
     assert_ok(ek_stream_create(&stream, context, UINT64_MAX));
-    ek_fill_probes(&stream, ek_vectors_reserve(&stream, &buffer, 2, false, 1), 1, 3);
+    ek_fill_probes(&stream, ek_reserve_vectors(&stream, &buffer, 2, false, 1), 1, 3);
     assert_ok(ek_read_reals(&stream, buffer.memory, false, 2, values));
     assert_true(fabs(values[0]) == 3 && fabs(values[1]) == 3);
     ek_stream_destroy(&stream);
@@ -83,7 +84,7 @@ static void a_second_context_compiles_nothing(void **state)
     double *results[2];
     ekiln_context_stats stats[2];
     for (int warm = 0; warm < 2; warm++) {
-        trial t = new_trial(150, EKILN_F32, 1e-3);
+        psd_trial t = new_trial(150, EKILN_F32, 1e-3);
         t.context = cached_context(folder, false);
         results[warm] = run_trial(&t, NULL, a);
         assert_ok(t.status);

@@ -41,7 +41,7 @@ static ekiln_status psd_create(const operation *op, ekiln_context *context, void
 
 static ekiln_status psd_prepare(const operation *op, void *plan)
 {
-    /* The rungs above would add many kernels. */
+    /* The precisions above would add many kernels. */
     return ekiln_psd_prepare(plan, op->method ? op->method : EKILN_PRECISION_HALF);
 }
 
@@ -233,13 +233,13 @@ const operation operations[] = {
     {"psd of cones", &PSD},
     {"psd by a filter", &PSD, 65, 1, EKILN_PRECISION_SINGLE, .launches_many = true},
     {"psd by a shared filter", &PSD, 65, 2, .launches_many = true},
-    {"psd by the exact rung", &PSD, 65, 1, EKILN_PRECISION_EXACT, .launches_many = true},
+    {"psd by the exact solver", &PSD, 65, 1, EKILN_PRECISION_EXACT, .launches_many = true},
 };
 const size_t operation_count = sizeof operations / sizeof *operations;
 
 static const family DEFLATION = {psd_create, .run_host = psd_deflate_host, .destroy = psd_destroy};
 
-/* With no higher rung to take, deflating pays on any device. */
+/* With no higher precision to take, deflating pays on any device. */
 const operation deflation = {"psd with deflation", &DEFLATION, DEFLATED_ORDER, 1,
                              EKILN_PRECISION_SINGLE};
 

@@ -1,5 +1,6 @@
 /* Who wins a contest, on a clock that the test moves. Nothing here needs a device. */
 #include "src/jobs/tune/contest.h"
+#include "src/runtime/lifetime.h"
 #include "src/runtime/trace.h"
 #include "tests/support/fixture.h"
 
@@ -57,15 +58,15 @@ static void keep_row(void *user, const ekiln_tune_row *row)
 
 static size_t winner_of(field *f)
 {
-    ek_survey *survey = ek_survey_create(&(ek_device){0});
-    assert_ok(ek_stream_create(&f->stream, &survey->context, 0));
+    ek_trace *trace = ek_trace_create(&(ek_device){0});
+    assert_ok(ek_stream_create(&f->stream, &trace->context, 0));
     ek_tuner tuner = {{.skip = f->skip, .report = keep_row, .report_user = f},
                       .now_ms = read_clock};
     ek_contest contest = {"race", &f->stream, CANDIDATES, SAMPLES, {"usual", "first", "second"},
                           f,      check,      enqueue};
     f->status = ek_hold_contest(&tuner, &contest);
     ek_stream_destroy(&f->stream);
-    ek_survey_destroy(survey);
+    ek_trace_destroy(trace);
     return contest.winner;
 }
 

@@ -1,8 +1,6 @@
 /* Which kernels jobs stand for, on every named profile. Nothing here needs a device. */
 #include "kernelgen/vendor/profiles.h"
-#include "src/blas/general.h"
 #include "src/cache/pack.h"
-#include "src/jobs/rehearse.h"
 #include "src/jobs/sweep.h"
 #include "tests/jobs/comma.h"
 #include "tests/jobs/jobs.h"
@@ -17,29 +15,30 @@ static size_t draw(uint64_t *seed, size_t low, size_t high)
 static void assert_covered(const kg_profile *named, const char *text, size_t draws)
 {
     ekiln_pack *pack = jobs_of(text);
-    ek_survey *survey = ek_survey_create(&(ek_device){{.has_f64 = named->has_f64}, *named});
-    assert_ok(ek_sweep(survey, pack->manifest.jobs));
-    const size_t swept = survey->count;
+    ek_trace *trace = trace_of(named);
+    assert_ok(ek_sweep(trace, pack->manifest.jobs));
+    const size_t swept = trace->count;
     assert_true(swept > 0);
-    ek_job job;
-    assert_ok(ek_job_parse(pack->manifest.jobs->text, &job));
-    const size_t batch = ek_job_batch(&job);
+    const ek_operation *operation = NULL;
+    ek_spec job;
+    assert_ok(ek_parse_job(pack->manifest.jobs->text, &operation, &job));
+    const size_t batch = ek_spec_get(&job, EK_FIELD_BATCH);
     uint64_t seed = 1;
     for (size_t i = 0; i < draws; i++) {
-        size_t sizes[EK_JOB_AXES] = {0};
-        for (size_t axis = 0; axis < EK_JOB_AXES && job.sizes[axis]; axis++) {
+        size_t sizes[EK_MOST_AXES] = {0};
+        for (size_t axis = 0; axis < job.form->axes; axis++) {
             size_t low, high;
             assert_true(ek_next_range(&(const char *){job.sizes[axis]}, &low, &high));
             sizes[axis] = draw(&seed, low, i % 2 ? high : draw(&seed, low, high));
-            ek_job_set_size(&job, axis, sizes[axis]);
+            ek_spec_set(&job, EK_FIELD_AXES + axis, sizes[axis]);
         }
-        ek_job_set_batch(&job, draw(&seed, 1, draw(&seed, 1, batch)));
-        assert_ok(ek_rehearse(survey, &job));
-        if (survey->count > swept)
+        ek_spec_set(&job, EK_FIELD_BATCH, draw(&seed, 1, draw(&seed, 1, batch)));
+        trace_plan(trace, operation, &job);
+        if (trace->count > swept)
             fail_msg("%s on %s misses a kernel of %zu x %zu, with a batch of %zu", text,
-                     named->name, sizes[0], sizes[1], ek_job_batch(&job));
+                     named->name, sizes[0], sizes[1], ek_spec_get(&job, EK_FIELD_BATCH));
     }
-    ek_survey_destroy(survey);
+    ek_trace_destroy(trace);
     ekiln_pack_destroy(pack);
 }
 
@@ -62,31 +61,33 @@ static void a_range_covers_every_size_in_it(void **state)
             assert_covered(named, jobs[i], size_from_environment("EIGENKILN_TEST_DRAWS", 200));
 }
 
-/* Real runs choose their tiles by size, and must find each one rehearsed. */
-static void a_rehearsed_product_covers_every_shape(void **state)
+/* Real runs choose their tiles by size, and must find each one compiled. */
+static void a_dry_product_covers_every_shape(void **state)
 {
     (void)state;
     for (const kg_profile *named = KG_PROFILES; named->name; named++)
-        for (int f64 = 0; f64 <= named->has_f64; f64++) {
-            ek_survey *survey = ek_survey_create(&(ek_device){.profile = *named});
+        for (kg_type type = KG_F32; type <= kg_widest(named); type++) {
+            ek_trace *trace = ek_trace_create(&(ek_device){.profile = *named});
             ek_stream stream;
-            assert_ok(ek_stream_create(&stream, &survey->context, 0));
-            stream.rehearsing = true;
-            ek_multiply_general(&stream, &(ek_gemm){f64, 1, 1, 1, 1, .alpha = 1});
-            stream.rehearsing = false;
-            const size_t rehearsed = survey->count;
+            assert_ok(ek_stream_create(&stream, &trace->context, 0));
+            ek_blas blas = {&stream, .sizes_vary = true};
+            ek_product product = product_like(type, 1, 1, 1, 1);
+            stream.is_dry = true;
+            ek_gemm(&blas, &product);
+            stream.is_dry = false;
+            const size_t compiled = trace->count;
             uint64_t seed = 1;
             for (int i = 0; i < 1000; i++) {
                 size_t sizes[3];
                 for (size_t j = 0; j < 3; j++)
                     sizes[j] = draw(&seed, 1, (size_t)2 << draw(&seed, 0, 13));
-                ek_multiply_general(&stream,
-                                    &(ek_gemm){f64, sizes[0], sizes[1], sizes[2], 1, .alpha = 1});
+                product = product_like(type, sizes[0], sizes[1], sizes[2], 1);
+                ek_gemm(&blas, &product);
             }
             assert_ok(stream.status);
-            assert_int_equal(survey->count, rehearsed);
+            assert_int_equal(trace->count, compiled);
             ek_stream_destroy(&stream);
-            ek_survey_destroy(survey);
+            ek_trace_destroy(trace);
         }
 }
 
@@ -169,7 +170,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_range_covers_every_size_in_it),
-        cmocka_unit_test(a_rehearsed_product_covers_every_shape),
+        cmocka_unit_test(a_dry_product_covers_every_shape),
         cmocka_unit_test(a_range_of_lengths_means_the_supported_ones),
         cmocka_unit_test(a_job_may_be_larger_than_any_device),
         cmocka_unit_test(a_decimal_comma_changes_no_source),

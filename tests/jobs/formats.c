@@ -2,6 +2,9 @@
 #include "src/cache/pack.h"
 #include "tests/jobs/jobs.h"
 
+#include <eigenkiln/svd.h>
+#include <eigenkiln/symm.h>
+
 /* Every release must open these two, so they never change. */
 static const char MANIFEST_1[] =
     "eigenkiln manifest 1\n"
@@ -39,6 +42,14 @@ static ekiln_pack *open_pack_1(void)
     return pack;
 }
 
+static void read_options(ekiln_pack *pack, size_t job, void *options)
+{
+    const ek_operation *operation = NULL;
+    ek_spec spec;
+    assert_ok(ek_parse_job(pack->manifest.jobs[job].text, &operation, &spec));
+    ek_spec_options(&spec, options);
+}
+
 static void version_1_of_a_manifest_opens(void **state)
 {
     (void)state;
@@ -47,19 +58,20 @@ static void version_1_of_a_manifest_opens(void **state)
     assert_int_equal(info_of(pack).jobs, 6);
     assert_int_equal(info_of(pack).targets, 0);
 
-    ek_job job;
-    assert_ok(ek_job_parse(pack->manifest.jobs[0].text, &job));
-    const ekiln_psd_options *psd = &job.options.psd;
-    assert_true(psd->dtype == EKILN_F64 && psd->batch == 4 && psd->layout == EKILN_COLUMN_MAJOR &&
-                psd->triangle == EKILN_UPPER && psd->precision == EKILN_PRECISION_SPLIT &&
-                psd->engine == EKILN_ENGINE_TILED && !psd->deflation && psd->sketch_probes == 4 &&
-                psd->sketch_steps == 30 && psd->warm_start);
-    assert_ok(ek_job_parse(pack->manifest.jobs[2].text, &job));
-    assert_true(job.options.svd.u == EKILN_FACTOR_FULL && job.options.svd.vt == EKILN_FACTOR_NONE &&
-                job.options.svd.method == EKILN_SVD_BIDIAGONAL);
-    assert_ok(ek_job_parse(pack->manifest.jobs[5].text, &job));
-    assert_true(job.options.symm.dtype == EKILN_F16 && job.options.symm.side == EKILN_RIGHT &&
-                job.options.symm.variant == EKILN_SYMM_SUB_GROUP);
+    ekiln_psd_options psd;
+    read_options(pack, 0, &psd);
+    assert_true(psd.dtype == EKILN_F64 && psd.batch == 4 && psd.layout == EKILN_COLUMN_MAJOR &&
+                psd.triangle == EKILN_UPPER && psd.precision == EKILN_PRECISION_SPLIT &&
+                psd.engine == EKILN_ENGINE_TILED && !psd.deflation && psd.sketch_probes == 4 &&
+                psd.sketch_steps == 30 && psd.warm_start);
+    ekiln_svd_options svd;
+    read_options(pack, 2, &svd);
+    assert_true(svd.u == EKILN_FACTOR_FULL && svd.vt == EKILN_FACTOR_NONE &&
+                svd.method == EKILN_SVD_BIDIAGONAL);
+    ekiln_symm_options symm;
+    read_options(pack, 5, &symm);
+    assert_true(symm.dtype == EKILN_F16 && symm.side == EKILN_RIGHT &&
+                symm.variant == EKILN_SYMM_SUB_GROUP);
     ekiln_pack_destroy(pack);
 }
 

@@ -2,7 +2,9 @@
 #ifndef TEST_JOBS_H
 #define TEST_JOBS_H
 
-#include "tests/support/fixture.h"
+#include "src/ops/table.h"
+#include "src/runtime/trace.h"
+#include "tests/support/profiles.h"
 
 #include <eigenkiln/pack.h>
 
@@ -11,6 +13,21 @@ static inline ekiln_pack *jobs_of(const char *text)
     ekiln_pack *pack = NULL;
     assert_ok(ekiln_pack_open_memory(text, strlen(text), "jobs.txt", &pack));
     return pack;
+}
+
+static inline ek_trace *trace_of(const kg_profile *profile)
+{
+    return ek_trace_create(
+        &(ek_device){{.has_f64 = profile->has_f64, .memory_bytes = UINT64_MAX}, *profile});
+}
+
+/* Adds the kernels of one plan. */
+static inline void trace_plan(ek_trace *trace, const ek_operation *operation, const ek_spec *spec)
+{
+    void *plan = NULL;
+    assert_ok(operation->create(&trace->context, spec, &plan));
+    assert_ok(operation->prepare(plan));
+    operation->destroy(plan);
 }
 
 static inline ekiln_pack_info info_of(const ekiln_pack *pack)

@@ -1,10 +1,13 @@
 /* Prebuilding, and running where nothing may be compiled. */
-#include "src/blas/engine.h"
+#include "src/blas/packed.h"
 #include "src/cache/pack.h"
 #include "src/runtime/self_test.h"
 #include "src/runtime/trace.h"
 #include "tests/jobs/jobs.h"
 
+#include <eigenkiln/hadamard.h>
+#include <eigenkiln/svd.h>
+#include <eigenkiln/symm.h>
 #include <unistd.h>
 
 static char warning[4096];
@@ -82,14 +85,15 @@ static void a_pack_covers_every_path_of_a_projection(void **state)
     (void)state;
     ekiln_context *context =
         sealed_context(pack_of(test_context, jobs_of("psd f32 order=130..40000")));
-    /* Tolerances from the first rung to the last, without and with an outlier to deflate. */
+    /* Tolerances from the lowest precision to the highest, without and with an outlier to deflate.
+     */
     static const double tolerances[] = {1e-2, 1e-4, 1e-6};
     uint32_t deflated = 0;
     for (int i = 0; i < 6; i++) {
         const size_t n = 140 + 30 * (size_t)i;
-        trial t = new_trial(n, EKILN_F32, tolerances[i / 2]);
+        psd_trial t = new_trial(n, EKILN_F32, tolerances[i / 2]);
         t.context = context;
-        /* With no higher rung to take, deflating pays on any device. */
+        /* With no higher precision to take, deflating pays on any device. */
         if (i == 5)
             t.options.precision =
                 test_device.has_matrix_units ? EKILN_PRECISION_SPLIT : EKILN_PRECISION_SINGLE;
@@ -103,8 +107,31 @@ static void a_pack_covers_every_path_of_a_projection(void **state)
     assert_int_equal(context->stats.programs_compiled, 0);
 
     /* Even where CLBlast would lead. */
-    context->device.profile = (kg_profile){0};
-    assert_int_equal(ek_method_expected(context, EKILN_ENGINE_AUTO, 200, KG_SINGLE), EK_TILED);
+    context->device.profile = *kg_profile_named("intel-xe");
+    assert_ptr_equal(filter_kernel(context, EKILN_ENGINE_AUTO, EKILN_PRECISION_SINGLE, false),
+                     &EK_PACKED_FMA);
+    ekiln_context_destroy(context);
+}
+
+/* A matrix of doubles may start in any precision. */
+static void a_pack_for_batches_of_doubles_covers_their_filter_in_f32(void **state)
+{
+    (void)state;
+    skip_without_f64();
+    ekiln_context *context =
+        sealed_context(pack_of(test_context, jobs_of("psd f64 order=70 batch=4")));
+    psd_trial t = new_trial(70, EKILN_F64, 1e-3);
+    t.context = context;
+    t.options.batch = 4;
+    ekiln_psd *plan = plan_for(&t);
+    double *a = new_doubles((size_t)4 * 70 * 70);
+    for (size_t i = 0; i < (size_t)4 * 70 * 70; i++)
+        a[i] = sin((double)(i * i));
+    assert_ok(
+        ekiln_psd_run_host(plan, NULL, a, EKILN_DENSE, a, EKILN_DENSE, &t.tolerance, &t.report));
+    assert_int_equal(context->stats.programs_compiled, 0);
+    free(a);
+    ekiln_psd_destroy(plan);
     ekiln_context_destroy(context);
 }
 
@@ -171,13 +198,14 @@ static void a_prebuild_fills_the_cache_and_can_be_cancelled(void **state)
 
 static ekiln_status give_verdict(ek_stream *payer, const void *cause)
 {
-    assert_false(ek_stream_surveys(payer));
+    assert_false(ek_stream_traces(payer));
     return cause ? EK_FAIL(EKILN_DRIVER_ERROR, "%s", (const char *)cause) : EKILN_OK;
 }
 
-static ekiln_status prove(ekiln_context *context, const char *kernel, const char *cause)
+static ekiln_status self_test(ekiln_context *context, const char *kernel, const char *cause)
 {
-    return ek_prove(&(ek_stream){context}, &(kg_source){(char *)kernel}, give_verdict, cause);
+    return ek_pass_self_test(&(ek_stream){context}, &(kg_source){(char *)kernel}, give_verdict,
+                             cause);
 }
 
 static void a_pack_keeps_passes_and_failures(void **state)
@@ -187,18 +215,18 @@ static void a_pack_keeps_passes_and_failures(void **state)
     const char *target[EK_TARGET_TEXTS];
     ek_context_target(test_context, target);
     ek_records_add_target(&pack->records, target);
-    ek_survey *survey = ek_survey_create(&test_context->device);
-    survey->tester = context_with((ekiln_context_options){.no_cache = true});
-    survey->verdicts = &pack->records;
-    assert_ok(prove(&survey->context, "good", NULL));
-    assert_status(prove(&survey->context, "bad", "a wrong sum"), EKILN_DRIVER_ERROR);
-    ekiln_context_destroy(survey->tester);
-    ek_survey_destroy(survey);
+    ek_trace *trace = ek_trace_create(&test_context->device);
+    trace->tester = context_with((ekiln_context_options){.no_cache = true});
+    trace->verdicts = &pack->records;
+    assert_ok(self_test(&trace->context, "good", NULL));
+    assert_status(self_test(&trace->context, "bad", "a wrong sum"), EKILN_DRIVER_ERROR);
+    ekiln_context_destroy(trace->tester);
+    ek_trace_destroy(trace);
 
     /* Tests that ran again would say the opposite. */
     ekiln_context *context = sealed_context(pack);
-    assert_ok(prove(context, "good", "tested again"));
-    assert_refused(prove(context, "bad", NULL), EKILN_BUILD_FAILED, "a wrong sum");
+    assert_ok(self_test(context, "good", "tested again"));
+    assert_refused(self_test(context, "bad", NULL), EKILN_BUILD_FAILED, "a wrong sum");
     ekiln_context_destroy(context);
 }
 
@@ -257,6 +285,7 @@ int main(void)
         cmocka_unit_test(a_pack_keeps_passes_and_failures),
         cmocka_unit_test(plans_are_recorded_once_each),
         cmocka_unit_test(a_pack_covers_every_path_of_a_projection),
+        cmocka_unit_test(a_pack_for_batches_of_doubles_covers_their_filter_in_f32),
     };
     return RUN_ON_DEVICE(tests);
 }

@@ -1,9 +1,10 @@
 /* That the self-test notices a device's faults, and goes on past them. */
 #include "kernelgen/vendor/profiles.h"
-#include "src/blas/engine.h"
+#include "src/blas/strided.h"
 #include "src/runtime/self_test.h"
 #include "tests/jobs/folder.h"
 #include "tests/jobs/jobs.h"
+#include "tests/kernelgen/instructions.h"
 
 #include <eigenkiln/selftest.h>
 
@@ -87,7 +88,9 @@ static bool trusts_its_units(ekiln_context *context)
     memset(context->verdicts, 0, sizeof context->verdicts);
     ek_stream stream;
     assert_ok(ek_stream_create(&stream, context, UINT64_MAX));
-    const bool trusts = ek_general_units_proven(&stream, KG_ELEMENT_F16);
+    const ek_product like = product_like(KG_F16, 64, 64, 64, 1);
+    const bool trusts =
+        ek_tested_choice(&(ek_blas){&stream, .kernel = &EK_STRIDED_MMA}, &like).kernel;
     ek_stream_destroy(&stream);
     return trusts;
 }
@@ -100,13 +103,15 @@ static void a_cached_pass_is_tested_again_and_withdrawn(void **state)
     kg_profile *profile = &context->device.profile;
     const kg_profile *foreign =
         kg_profile_named(profile->vendor == KG_AMD ? "nvidia-sm80" : "amd-gfx1100");
-    profile->units = foreign->units;
+    profile->units[KG_F16] = foreign->units[KG_F16];
+    profile->wgmma = NULL;
     profile->lanes = foreign->lanes;
     profile->vendor = foreign->vendor;
-    const ek_tiling tiling = ek_tiled(profile, KG_ELEMENT_F16, EK_MEDIUM_TILE, true);
+    const ek_product like = product_like(KG_F16, 64, 64, 64, 1);
     kg_source source = {0};
-    tiling.generator(&source, profile, &tiling.spec);
-    assert_ok(ek_prove(&(ek_stream){context}, &source, pass, NULL));
+    EK_STRIDED_MMA.write(&source, &(ek_blas){&(ek_stream){context, profile}}, &like,
+                         (ek_choice){&EK_STRIDED_MMA, EK_MEDIUM_TILE});
+    assert_ok(ek_pass_self_test(&(ek_stream){context}, &source, pass, NULL));
     kg_source_free(&source);
     assert_true(trusts_its_units(context));
 
@@ -146,13 +151,16 @@ static void bad_options_are_refused_and_a_run_can_be_cancelled(void **state)
 static void hadamards_matrix_units_have_a_verdict(void **state)
 {
     (void)state;
-    skip_without_emulated_hadamard();
+    if (test_context->device.local_bytes < 128 * 1024)
+        skip();
     ekiln_pack *jobs = jobs_of("hadamard f32 length=576"), *pack = NULL;
     ekiln_context *context = context_in_folder((ekiln_context_options){0});
     kg_profile profile = *kg_profile_named("nvidia-sm80");
     profile.max_group_size = 256;
     profile.local_bytes = 32768;
     profile.emulated = true;
+    const kg_mma instruction = emulated_instruction(profile.units[KG_BF16], FAITHFUL);
+    profile.units[KG_BF16] = &instruction;
     context->device.profile = profile;
     assert_ok(ekiln_prebuild(context, jobs, NULL, &pack));
     assert_true(target_of(pack, 0).verdicts == 1 && target_of(pack, 0).programs == 1);

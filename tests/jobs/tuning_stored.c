@@ -1,6 +1,7 @@
 /* A tuning's way through the cache and packs. */
-#include "src/blas/engine.h"
+#include "src/blas/strided.h"
 #include "src/cache/pack.h"
+#include "src/runtime/stored_tuning.h"
 #include "tests/jobs/folder.h"
 #include "tests/jobs/jobs.h"
 
@@ -8,8 +9,8 @@
 #include <eigenkiln/tune.h>
 
 static const ek_tuning DEFAULTS = {0};
-static const ek_tuning SLOW = {.rungs[KG_SINGLE].megaflops = {1, 2}};
-static const ek_tuning FAST = {.rungs[KG_SINGLE].megaflops = {3, 4}};
+static const ek_tuning SLOW = {"filter f32 single fma megaflops=2\n"};
+static const ek_tuning FAST = {"filter f32 single fma megaflops=4\n"};
 
 static void store_bytes(const void *bytes, size_t size)
 {
@@ -21,7 +22,7 @@ static void store_bytes(const void *bytes, size_t size)
 
 static void store(const ek_tuning *tuning)
 {
-    store_bytes(tuning, sizeof *tuning);
+    store_bytes(tuning->text, strlen(tuning->text));
 }
 
 static bool gets(ekiln_context_options options, const ek_tuning *wanted)
@@ -53,12 +54,10 @@ static void a_tuning_belongs_to_one_device_and_driver(void **state)
 static void a_malformed_tuning_is_left_unused(void **state)
 {
     (void)state;
-    const ek_tuning malformed[] = {{.rungs[3].leader = EK_TUNED_METHODS + 1},
-                                   {.rungs[2].geometries[1] = KG_TILED_GEOMETRIES},
-                                   {.tiles[3][EK_TILE_CLASSES - 1].size = EK_SQUARE_TILES + 1},
-                                   {.tiles[0][0] = {1, 2}}};
-    for (size_t i = 0; i <= 4; i++) {
-        store_bytes(i < 4 ? &malformed[i] : &SLOW, sizeof SLOW - (i == 4));
+    static const char *const malformed[] = {"name=value", "name\n",  "=value\n",
+                                            "name=\n",    "a=b=c\n", "\1\2\3"};
+    for (size_t i = 0; i < sizeof malformed / sizeof *malformed; i++) {
+        store_bytes(malformed[i], strlen(malformed[i]));
         assert_true(gets((ekiln_context_options){0}, &DEFAULTS));
         assert_non_null(strstr(warning, "malformed"));
     }
@@ -163,8 +162,11 @@ static void a_pack_runs_tuned_and_untuned(void **state)
 {
     (void)state;
     ek_tuning tuning = {0};
-    for (size_t i = 0; i < EK_TILE_CLASSES; i++)
-        tuning.tiles[KG_ELEMENT_F32][i].size = 1 + EK_SMALL_TILE;
+    for (size_t i = 0; i < EK_TILE_CLASSES; i++) {
+        char name[EK_TUNING_WORDS];
+        ek_name_tile_class(name, KG_F32, i);
+        ek_tune_choice(&tuning, name, (ek_choice){&EK_STRIDED_FMA, EK_SMALL_TILE});
+    }
     ekiln_pack *pack = built_with(&tuning, jobs_of("symm f32 rows=40 columns=40"), NULL);
     ekiln_context_options sealed = {
         .no_cache = true, .require_cached = true, .packs = &pack, .pack_count = 1};
@@ -193,10 +195,9 @@ static void tuning_in_part_keeps_the_rest_and_a_cancelled_one_stores_nothing(voi
     assert_ok(ekiln_tune(context, &options));
     assert_true(ek_tunings_agree(&context->tuning, &SLOW));
 
-    ek_tuning found = ek_tuning_find(context);
-    assert_true(found.rungs[KG_HALF].megaflops[EK_TILED] > 0);
-    found.rungs[KG_HALF] = (ek_rung_tuning){0};
-    assert_true(ek_tunings_agree(&found, &SLOW));
+    const ek_tuning found = ek_tuning_find(context);
+    assert_non_null(strstr(found.text, "filter f32 half fma megaflops="));
+    assert_non_null(strstr(found.text, SLOW.text));
     context->require_cached = true;
     assert_refused(ekiln_tune(context, NULL), EKILN_UNSUPPORTED, "require_cached");
     assert_refused(ekiln_tune(NULL, NULL), EKILN_INVALID_ARGUMENT, "`context`");

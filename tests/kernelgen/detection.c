@@ -20,10 +20,10 @@ static const expectation DEVICES[] = {
     {"amd-gfx90a",  KG_AMD, 64, 104, "mfma", {"gfx90a:sramecc+:xnack-", ROCM, false, true, 104, 256, 65536, .amd_wavefront = 64}},
     {"amd-gfx942",  KG_AMD, 64, 228, "mfma", {"gfx942:sramecc+:xnack-", ROCM, false, true, 228, 256, 65536, .amd_wavefront = 64}},
     {"amd-gfx1100", KG_AMD, 32, 30, "wmma", {"gfx1101", "3617.0 (PAL,LC)", "", false, true, 30, 256, 65536, .amd_wavefront = 32}},
-    /* RDNA 3 in waves of 64, RDNA 2 and 4, and CDNA 1 have other instructions, or none. */
+    {"amd-gfx1201", KG_AMD, 32, 32, "gfx12", {"gfx1201", ROCM, false, true, 32, 256, 65536, .amd_wavefront = 32}},
+    /* RDNA 3 in waves of 64, RDNA 2 and CDNA 1 have other instructions, or none. */
     {"amd", KG_AMD, 64, 48, NULL, {"gfx1100", ROCM, false, true, 48, 256, 65536, .amd_wavefront = 64}},
     {"amd", KG_AMD, 32, 40, NULL, {"gfx1030", ROCM, false, true, 40, 256, 65536, .amd_wavefront = 32}},
-    {"amd", KG_AMD, 32, 32, NULL, {"gfx1201", ROCM, false, true, 32, 256, 65536, .amd_wavefront = 32}},
     {"amd", KG_AMD, 64, 120, NULL, {"gfx908:sramecc+:xnack-", ROCM, false, true, 120, 256, 65536, .amd_wavefront = 64}},
     /* These compilers have none of the builtins. */
     {"opencl-1.2", KG_NO_VENDOR, 0, 64, NULL, {"gfx900", "3075.13 (PAL,HSAIL)", "", false, true, 64, 256, 32768, .amd_wavefront = 64}},
@@ -37,7 +37,8 @@ static const expectation DEVICES[] = {
     {"cpu",       KG_INTEL, 0, 16, NULL, {"A CPU", "2025.20", INTEL, true, true, 16, 8192, 262144, .intel_least_sub_group = 4}},
     {"opencl-1.2", KG_NO_VENDOR, 0, 2, NULL, {"llvmpipe (LLVM 15.0.6, 256 bits)", "22.3.6", "", true, false, 2, 1024, 32768}},
 
-    {"nvidia",      KG_NVIDIA, 32, 40, NULL, {"Tesla T4", "580", "", false, true, 40, 1024, 49152, 75}},
+    {"nvidia",      KG_NVIDIA, 32, 24, NULL, {"NVIDIA GeForce GTX 1660 Ti", "580", "", false, true, 24, 1024, 49152, 75}},
+    {"nvidia-sm75", KG_NVIDIA, 32, 40, "m16n8k8", {"Tesla T4", "580", "", false, true, 40, 1024, 49152, 75}},
     {"nvidia-sm80", KG_NVIDIA, 32, 128, "m16n8k16", {"NVIDIA GeForce RTX 4090", "580", "", false, true, 128, 1024, 49152, 89}},
     {"nvidia-sm80", KG_NVIDIA, 32, 170, "m16n8k16", {"NVIDIA GeForce RTX 5090", "580", "", false, true, 170, 1024, 49152, 120}},
     {"nvidia-sm90", KG_NVIDIA, 32, 114, "m16n8k16", {"NVIDIA H100 PCIe", "580", "", false, true, 114, 1024, 49152, 90}},
@@ -56,13 +57,12 @@ static void each_device_gets_its_profile(void **state)
         assert_int_equal(found.compute_units, wanted->compute_units);
         assert_int_equal(found.has_f64, wanted->facts.has_f64);
         assert_int_equal(found.max_group_size, wanted->facts.max_group_size);
-        assert_int_equal(found.has_wgmma, wanted->facts.nvidia_sm == 90);
-        assert_int_equal(found.local_bytes,
-                         found.has_wgmma ? 227 * 1024 : wanted->facts.local_bytes);
-        assert_int_equal(found.units.f16 != NULL, wanted->instruction != NULL);
-        if (found.units.f16 && wanted->instruction) {
-            assert_non_null(strstr(found.units.f16->name, wanted->instruction));
-            assert_int_equal(found.units.f16->lanes, found.lanes);
+        assert_int_equal(found.wgmma != NULL, wanted->facts.nvidia_sm == 90);
+        assert_int_equal(found.local_bytes, found.wgmma ? 227 * 1024 : wanted->facts.local_bytes);
+        assert_int_equal(found.units[KG_F16] != NULL, wanted->instruction != NULL);
+        if (found.units[KG_F16] && wanted->instruction) {
+            assert_non_null(strstr(found.units[KG_F16]->name, wanted->instruction));
+            assert_int_equal(found.units[KG_F16]->lanes, found.lanes);
         }
     }
 }

@@ -14,14 +14,6 @@ static void note_warning(void *user, ekiln_log_level level, const char *message)
     e->warnings++;
 }
 
-static void replace(const kg_mma **unit, kg_mma *room, stand_in kind)
-{
-    if (!*unit)
-        return;
-    *room = emulated_instruction(*unit, kind);
-    *unit = room;
-}
-
 void begin_emulation(emulation *e, const char *profile, stand_in kind)
 {
     kg_profile named = *kg_profile_named(profile);
@@ -32,10 +24,12 @@ void begin_emulation(emulation *e, const char *profile, stand_in kind)
     if (named.local_bytes > real->local_bytes)
         named.local_bytes = real->local_bytes;
     named.emulated = true;
-    named.has_wgmma = false;
-    replace(&named.units.f16, &e->f16, kind);
-    replace(&named.units.bf16, &e->bf16, kind);
-    replace(&named.units.f64, &e->f64, kind);
+    named.wgmma = named.wgmma ? emulated_wgmma(kind) : NULL;
+    for (kg_type type = 0; type < KG_TYPES; type++)
+        if (named.units[type]) {
+            e->units[type] = emulated_instruction(named.units[type], kind);
+            named.units[type] = &e->units[type];
+        }
 
     e->context = context_without(named.has_f64 ? 0 : EKILN_FEATURE_F64);
     e->context->device.profile = named;

@@ -7,13 +7,12 @@
 
 typedef struct emulation {
     ekiln_context *context;
-    kg_mma f16, bf16, f64; /* the context's profile points at these */
+    kg_mma units[KG_TYPES]; /* the context's profile points at these */
     int warnings;
     char last_warning[256];
 } emulation;
 
-/* wgmma is left out: its sub-groups wait for each other in ways that OpenCL C cannot. Skips the
- * test on a device that is too small for the profile. */
+/* Skips the test on a device that is too small for the profile. */
 void begin_emulation(emulation *e, const char *profile, stand_in kind);
 
 #endif

@@ -22,6 +22,8 @@ static const hardware HARDWARE[] = {
     {{&KG_MMA_SYNC_F16, &KG_MMA_SYNC_BF16}, NULL, 16,
      "i % 8 * 4 + k % 8 / 2, k / 8 * 4 + i / 8 * 2 + k % 2", "j * 4 + k % 8 / 2, k / 8 * 2 + k % 2",
      "i % 8 * 4 + j / 2, i / 8 * 2 + j % 2"},
+    {{&KG_MMA_SYNC_K8_F16}, NULL, 8,
+     "i % 8 * 4 + k / 2, i / 8 * 2 + k % 2", "j * 4 + k / 2, k % 2", "i % 8 * 4 + j / 2, i / 8 * 2 + j % 2"},
     {{&KG_MMA_SYNC_8X8_F64}, NULL, 4, "i * 4 + k, 0", "j * 4 + k, 0", "i * 4 + j / 2, j % 2"},
     {{&KG_MMA_SYNC_16X8_F64}, NULL, 8,
      "i % 8 * 4 + k % 4, k / 4 * 2 + i / 8", "j * 4 + k % 4, k / 4", "i % 8 * 4 + j / 2, i / 8 * 2 + j % 2"},
@@ -31,6 +33,8 @@ static const hardware HARDWARE[] = {
     /* Each half of the wave reads its own copy of the operands. */
     {{&KG_WMMA_F16, &KG_WMMA_BF16}, "__builtin_amdgcn_", 16,
      "i % 2 * 16 + i, k", "i % 2 * 16 + j, k", "i % 2 * 16 + j, i / 2"},
+    {{&KG_WMMA_GFX12_F16, &KG_WMMA_GFX12_BF16}, "__builtin_amdgcn_", 16,
+     "k / 4 % 2 * 16 + i, k / 8 * 4 + k % 4", "k / 4 % 2 * 16 + j, k / 8 * 4 + k % 4", "i / 8 * 16 + j, i % 8"},
     {{&KG_DPAS_8_F16, &KG_DPAS_8_BF16}, "intel_sub_group_", 16, "k / 2, 2 * i + k % 2", "j, k", "j, i"},
     {{&KG_DPAS_16_F16, &KG_DPAS_16_BF16}, "intel_sub_group_", 16, "k, i", "j, k", "j, i"},
     /* clang-format on */
@@ -61,17 +65,18 @@ static void take_registers(kg_source *source, const hardware *model, const kg_mm
         return;
     }
     kg_print(source,
-             "#define half4 short4\n#define half16 short16\n"
+             "#define half4 short4\n#define half8 short8\n#define half16 short16\n"
              "#define get_sub_group_local_id() ((uint)get_local_id(0) %% LANES)\n"
              "#define HOLD(i, x, words) vstore##words(as_uint##words(x), 0, held[i])\n"
              "#define %s%s(x, y, sums%s) ",
              model->builtin, entry->name, strstr(entry->name, "mfma") ? ", cbsz, abid, blgp" : "");
-    if (entry->f64)
+    if (entry->type == KG_F64)
         kg_print(source, "(held[0][0] = x, held[1][0] = y, sums)\n");
     else
         kg_print(source, "(HOLD(0, x, %u), HOLD(1, y, %u), sums)\n",
                  entry->spreads_a ? entry->words * 8 / entry->lanes : entry->words, entry->words);
     entry->write(source, entry);
+    kg_print(source, "#undef half4\n#undef half8\n#undef half16\n");
 }
 
 static void emulate(kg_source *source, const kg_mma *mma, bool flushing)
@@ -79,13 +84,13 @@ static void emulate(kg_source *source, const kg_mma *mma, bool flushing)
     const kg_mma *entry = NULL;
     const hardware *model = hardware_of(mma, &entry);
     take_registers(source, model, entry);
-    kg_define(source, "TERMS", model->depth);
-    kg_define(source, "FLUSHING", flushing && !mma->f64);
-    kg_define_text(source, "PLACES", mma->f64 ? "4" : "16");
+    kg_define(source, "MMA_TERMS", model->depth);
+    kg_define(source, "FLUSHING", flushing && mma->type != KG_F64);
+    kg_define_text(source, "PLACES", mma->type == KG_F64 ? "4" : "16");
     /* PoCL reads a half as a short, which may not alias a word. */
     kg_define_text(source, "HELD(m, place)",
-                   mma->f64 ? "held[m][place]"
-                   : strstr(mma->name, "bf16")
+                   mma->type == KG_F64 ? "held[m][place]"
+                   : mma->type == KG_BF16
                        ? "as_float(held[m][place / 2] >> place % 2 * 16 << 16)"
                        : "({ const ushort bits = held[m][place / 2] >> place % 2 * 16; "
                          "vload_half(0, (const half *)&bits); })");
@@ -104,7 +109,7 @@ static void emulate(kg_source *source, const kg_mma *mma, bool flushing)
         for (uint s = 0; s < MMA_SUMS; s++) {
             const uint i = (s * LANES + own) / MMA_COLUMNS, j = (s * LANES + own) % MMA_COLUMNS;
             real total = 0;
-            for (uint k = 0; k < TERMS; k++)
+            for (uint k = 0; k < MMA_TERMS; k++)
                 total += A * B;
             D += total;
         }
@@ -125,7 +130,7 @@ static void write_flushing(kg_source *source, const kg_mma *mma)
     emulate(source, mma, true);
 }
 
-static void write_hollow(kg_source *source, const kg_mma *mma)
+static void write_stub(kg_source *source, const kg_mma *mma)
 {
     (void)mma;
     kg_code(source, CL(sums[0] += (a[0] != b[0]) + (a[A_WORDS - 1] != b[B_WORDS - 1]);));
@@ -134,9 +139,78 @@ static void write_hollow(kg_source *source, const kg_mma *mma)
 kg_mma emulated_instruction(const kg_mma *mma, stand_in kind)
 {
     kg_mma emulated = *mma;
-    emulated.write = kind == HOLLOW     ? write_hollow
-                     : kind == FLUSHING ? write_flushing
-                                        : write_faithful;
-    emulated.lane_space = kind == HOLLOW ? 0 : 3 * (mma->f64 ? 8 : 16);
+    emulated.write = kind == STUB ? write_stub : kind == FLUSHING ? write_flushing : write_faithful;
+    emulated.lane_space = kind == STUB ? 0 : 3 * (mma->type == KG_F64 ? 8 : 16);
     return emulated;
+}
+
+/* A copy only notes where each 16 KiB of the ring came from, and the instruction reads from there.
+ */
+static void write_ring(kg_source *source)
+{
+    kg_print(source,
+             "#define LOCAL_ADDRESS(pointer) 0\n"
+             "#define RING_STATE global const uchar *pages[16];\n"
+             "#define copy_async(to, from, bytes, signal) note_copy(r->pages, to, from, bytes)\n"
+             "#define wgmma128(sums, a, b, keep) wgmma(r->pages, sums, 64, a, b, keep)\n"
+             "#define wgmma256(sums, a, b, keep) wgmma(r->pages, sums, 128, a, b, keep)\n"
+             "#define sync_warp() barrier(CLK_LOCAL_MEM_FENCE)\n");
+    static const char *const idle[] = {
+        "create_signal(signal, arrivals)", "arrive(signal)",       "await(signal, parity)",
+        "arrive_expecting(signal, bytes)", "wgmma_begin()",        "wgmma_end()",
+        "wgmma128_finish(sums)",           "wgmma256_finish(sums)"};
+    for (size_t i = 0; i < sizeof idle / sizeof *idle; i++)
+        kg_define_text(source, idle[i], "(void)0");
+    kg_code(source, CL(
+        INLINE void note_copy(global const uchar **pages, uint to, global const void *from, uint bytes) {
+            for (uint at = 0; at < bytes; at += 16384)
+                pages[(to + at) / 16384] = (global const uchar *)from + at;
+        }
+    ));
+}
+
+/* From the PTX ISA: "Matrix Descriptor Format", "Shared Memory Matrix Layout" for K-major operands,
+ * and the fragments of wgmma's D. */
+static void write_wgmma(kg_source *source, kg_type type)
+{
+    write_ring(source);
+    kg_define_text(source, "EIGHT_TERMS(at)",
+                   type == KG_F16
+                       ? "vload_half8(0, (global const half *)(at))"
+                       : "as_float8(convert_uint8(vload8(0, (global const ushort *)(at))) << 16)");
+    kg_code(source, CL(
+        INLINE float8 terms_of(global const uchar **pages, ulong descriptor, uint row, uint k) {
+            const uint start = (descriptor & 0x3fff) << 4, stride = (descriptor >> 32 & 0x3fff) << 4;
+            const uint mode = descriptor >> 62, width = mode ? 256 >> mode : 16;
+            uint address = start + row / 8 * stride + row % 8 * width + 2 * k;
+            address ^= address >> 3 & (width - 16);
+            return EIGHT_TERMS(pages[address / 16384] + address % 16384);
+        }
+
+        __attribute__((noinline))
+        void multiply_fragment(global const uchar **pages, float *sums, uint count, ulong a, ulong b, uint keep,
+                               uint own) {
+            for (uint s = 0; s < count; s++) {
+                const uint i = own / 32 * 16 + own % 32 / 4 + s / 2 % 2 * 8, j = s / 4 * 8 + own % 4 * 2 + s % 2;
+                const float8 x = terms_of(pages, a, i, 0) * terms_of(pages, b, j, 0) +
+                                 terms_of(pages, a, i, 8) * terms_of(pages, b, j, 8);
+                sums[s] = (keep ? sums[s] : 0) + dot(x.lo + x.hi, (float4)1);
+            }
+        }
+    ));
+    kg_define_text(source, "wgmma(pages, sums, count, a, b, keep)",
+                   "multiply_fragment(pages, sums, count, a, b, keep, get_local_id(0) % 128)");
+}
+
+static void write_wgmma_stub(kg_source *source, kg_type type)
+{
+    (void)type;
+    write_ring(source);
+    kg_define_text(source, "wgmma(pages, sums, count, a, b, keep)", "(void)0");
+}
+
+const kg_wgmma *emulated_wgmma(stand_in kind)
+{
+    static const kg_wgmma faithful = {write_wgmma}, stub = {write_wgmma_stub};
+    return kind == STUB ? &stub : &faithful;
 }

@@ -15,9 +15,16 @@ tests += {
 executable('races', 'races.c', dependencies: emulation)
 
 results = executable('results', 'results.c', dependencies: emulation)
-foreach profile : [
-  'amd-gfx90a', 'intel-arc', 'nvidia-sm80', 'amd-gfx1100', 'intel-max', 'opencl-1.2',
-  'amd-gfx942', 'intel-xe', 'nvidia-sm90',
-]
-  test('as_' + profile, results, args: profile, env: own_cache, suite: 'profiles', timeout: 900)
+# Kernels without matrix instructions differ by the width of a sub-group, so one profile speaks for
+# each width.
+foreach part, profiles : {
+  'units': [
+    'amd-gfx90a', 'amd-gfx942', 'amd-gfx1100', 'amd-gfx1201', 'intel-arc', 'intel-max',
+    'nvidia-sm75', 'nvidia-sm80', 'nvidia-sm90',
+  ],
+  'lanes': ['amd-gfx942', 'amd-gfx1100', 'intel-max', 'intel-xe', 'opencl-1.2'],
+}
+  foreach profile : profiles
+    test(f'@part@_of_@profile@', results, args: [profile, part], env: own_cache, suite: 'profiles', timeout: 900)
+  endforeach
 endforeach

@@ -46,7 +46,8 @@ int count_warnings(void **state)
 
 void filter(size_t order, ekiln_precision precision, ekiln_engine engine, double rtol)
 {
-    trial t = new_trial(order, precision == EKILN_PRECISION_DOUBLE ? EKILN_F64 : EKILN_F32, rtol);
+    psd_trial t =
+        new_trial(order, precision == EKILN_PRECISION_DOUBLE ? EKILN_F64 : EKILN_F32, rtol);
     t.context = emulated_context();
     t.options.engine = engine;
     t.options.precision = precision;
@@ -59,10 +60,10 @@ static double *gaussian_batch(size_t order, size_t batch)
 {
     double *a = new_doubles(batch * order * order);
     for (size_t i = 0; i < batch; i++) {
-        double *member = gaussian_matrix(order, i);
-        round_to_f32(member, order);
-        memcpy(a + i * order * order, member, order * order * sizeof *a);
-        free(member);
+        double *item = gaussian_matrix(order, i);
+        round_to_f32(item, order);
+        memcpy(a + i * order * order, item, order * order * sizeof *a);
+        free(item);
     }
     return a;
 }
@@ -70,7 +71,7 @@ static double *gaussian_batch(size_t order, size_t batch)
 void project_batch(size_t order, size_t batch)
 {
     const size_t entries = order * order;
-    trial t = new_trial(order, EKILN_F32, 1e-4);
+    psd_trial t = new_trial(order, EKILN_F32, 1e-4);
     t.context = emulated_context();
     t.options.batch = batch;
     t.options.engine = order <= 32 ? EKILN_ENGINE_AUTO : EKILN_ENGINE_TILED;
@@ -97,7 +98,7 @@ void multiply(ekiln_symm_variant variant, ekiln_dtype dtype, size_t order, size_
     ekiln_context *context = emulated_context();
     uint64_t seed = order;
     for (int round = 0; round < rounds; round++) {
-        product p = {EKILN_SYMM_OPTIONS_INIT};
+        symm_trial p = {EKILN_SYMM_OPTIONS_INIT};
         p.options.dtype = dtype;
         p.options.variant = variant;
         draw_product(&p, order, other, &seed);
@@ -105,10 +106,10 @@ void multiply(ekiln_symm_variant variant, ekiln_dtype dtype, size_t order, size_
     }
 }
 
-void transform(size_t length, size_t batch, ekiln_dtype dtype)
+ekiln_engine transform(size_t length, size_t batch, ekiln_dtype dtype)
 {
     const ekiln_hadamard_options options = rows_of(length, batch, dtype);
-    assert_transforms(emulated_context(), &options, length);
+    return assert_transforms(emulated_context(), &options, length).engine;
 }
 
 void decompose(size_t order, size_t batch, int method)

@@ -25,7 +25,7 @@ void filter(size_t order, ekiln_precision precision, ekiln_engine engine, double
 void project_batch(size_t order, size_t batch);
 void multiply(ekiln_symm_variant variant, ekiln_dtype dtype, size_t order, size_t other,
               int rounds);
-void transform(size_t length, size_t batch, ekiln_dtype dtype);
+ekiln_engine transform(size_t length, size_t batch, ekiln_dtype dtype);
 
 /* By the SVD and by eigh, whose methods have the same numbers. */
 void decompose(size_t order, size_t batch, int method);

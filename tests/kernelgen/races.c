@@ -1,8 +1,7 @@
 /* One named profile's kernels at sizes that Oclgrind can interpret. It reports the races itself. */
-#include "src/blas/engine.h"
-#include "src/blas/multiply.h"
-#include "src/blas/operand.h"
-#include "src/blas/tiling.h"
+#include "src/blas/packed.h"
+#include "src/blas/strided.h"
+#include "src/blas/symmetric.h"
 #include "src/runtime/kernel.h"
 #include "tests/kernelgen/operations.h"
 
@@ -30,7 +29,7 @@ static void open_workbench(workbench *w)
     free(zeros);
 }
 
-/* Even hollow instructions make zeros of zeros. */
+/* Even stubs for instructions make zeros of zeros. */
 static void close_workbench(workbench *w)
 {
     uint64_t first = 1;
@@ -43,58 +42,69 @@ static void close_workbench(workbench *w)
 static void the_filters_products_on_matrix_units(void **state)
 {
     (void)state;
-    static const size_t orders[KG_STORAGES] = {130, 70, 0, 40};
-    for (kg_storage storage = 0; storage < KG_STORAGES; storage++) {
-        if (!kg_mma_for(emulated_profile(), storage))
+    static const struct {
+        ekiln_precision precision;
+        size_t order;
+    } cases[] = {
+        {EKILN_PRECISION_HALF, 130}, {EKILN_PRECISION_SPLIT, 70}, {EKILN_PRECISION_DOUBLE, 40}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const kg_format format = ek_format_for(cases[i].precision);
+        if (!emulated_profile()->units[format.type])
             continue;
         workbench w;
         open_workbench(&w);
-        ek_multiplier multiplier = {&w.stream, orders[storage], .narrow_jobs = {w.buffers[2], 1}};
-        ek_multiply(&multiplier, &(ek_product){EK_MMA, storage, w.in, w.in, w.in, w.out, 1, 1});
-        if (storage == KG_HALF) {
-            const ek_vectors vectors = ek_vectors_reserve(&w.stream, &w.buffers[2], 64, false, 2);
-            ek_apply_packed(&w.stream, &(ek_packed){w.in, storage, 1, 0, true},
-                            ek_slice(vectors, 0, 1), 1, ek_slice(vectors, 1, 1));
+        const ek_matrix in = ek_packed_matrix(w.in, format, cases[i].order);
+        const ek_product product = {1, in, in, 1, ek_packed_matrix(w.out, format, in.rows), w.in};
+        ek_blas blas = {&w.stream, .tiles = {{w.buffers[2], kg_padded(in.rows), 1},
+                                             {w.buffers[2], kg_padded(in.rows), 1}}};
+        const ek_product_kernel *kernel =
+            w.stream.profile->wgmma && format.type == KG_F16 ? &EK_PACKED_WGMMA : &EK_PACKED_MMA;
+        kernel->launch(&blas, &product, (ek_choice){kernel});
+        if (cases[i].precision == EKILN_PRECISION_HALF) {
+            const ek_matrix vectors = ek_reserve_vectors(&w.stream, &w.buffers[2], KG_F32, 2, 64);
+            ek_apply_packed(&w.stream, &(ek_packed){in, 1, 0, true}, ek_slice(vectors, 0, 1), 1,
+                            ek_slice(vectors, 1, 1));
         }
         close_workbench(&w);
     }
 }
 
-static void one_tile_of(kg_element element, ek_tile_size size, bool on_matrix_units)
+static void multiply_once(const ek_product_kernel *kernel, unsigned variant, kg_type type,
+                          size_t rows, size_t columns, size_t depth)
 {
-    const ek_tiling tiling = ek_tiled(emulated_profile(), element, size, on_matrix_units);
-    const kg_tile *tile = &tiling.spec.tile;
-    const size_t depth = 2 * (tile->depth ? tile->depth : 64) + 4;
     workbench w;
     open_workbench(&w);
-    ek_launch_general(&w.stream,
-                      &(ek_general){element,
-                                    tile->rows,
-                                    tile->columns,
-                                    depth,
-                                    1,
-                                    {w.in, 0, depth, 1},
-                                    {w.in, 0, 1, tile->columns},
-                                    {w.out, 0, tile->columns, 1},
-                                    .alpha = 1},
-                      &(ek_tiling){tiling.generator, tiling.spec});
+    ek_blas blas = {&w.stream, .may_pack = true};
+    ek_product product = product_like(type, rows, columns, depth, 1);
+    product.a.memory = product.b.memory = w.in;
+    product.c.memory = w.out;
+    const ek_choice choice = {kernel, variant};
+    if (kernel->serves(&blas, &product, choice) &&
+        (!kernel->packs || ek_reserve_operands(&blas, &product)))
+        kernel->launch(&blas, &product, choice);
     close_workbench(&w);
 }
 
-static void the_general_products_tiles(void **state)
+/* One tile each, and three steps. */
+static void general_products_on_matrix_units(void **state)
 {
     (void)state;
-    const kg_profile *profile = emulated_profile();
-    for (ek_tile_size size = 0; size <= EK_THIN_TILE; size++)
-        one_tile_of(KG_ELEMENT_F32, size, false);
     for (ek_tile_size size = 0; size <= EK_SMALL_TILE; size += 2) {
-        if (kg_general_mma(profile, KG_ELEMENT_F16))
-            one_tile_of(KG_ELEMENT_F16, size, true);
-        if (kg_general_mma(profile, KG_ELEMENT_F64))
-            one_tile_of(KG_ELEMENT_F64, size, true);
+        multiply_once(&EK_STRIDED_MMA, size, KG_F16, 32, 32, 132);
+        multiply_once(&EK_STRIDED_MMA, size, KG_F64, 32, 32, 36);
     }
-    if (ek_general_units_lead(profile, KG_ELEMENT_F32))
-        one_tile_of(KG_ELEMENT_F32, EK_MEDIUM_TILE, true);
+    multiply_once(&EK_STRIDED_MMA, EK_MEDIUM_TILE, KG_F32, 32, 32, 36);
+    multiply_once(emulated_profile()->wgmma ? &EK_PACKED_WGMMA : &EK_PACKED_MMA, 0, KG_F16, 32, 32,
+                  8);
+}
+
+static void general_products_on_fmas(void **state)
+{
+    (void)state;
+    static const size_t depths[] = {36, 68, 36, 132, 36};
+    for (ek_tile_size size = 0; size <= EK_SMALL_TILE; size++)
+        multiply_once(&EK_STRIDED_FMA, size, KG_F32, 32, 32, depths[size]);
+    multiply_once(&EK_THIN, 0, KG_F32, 32, 8, 260);
     multiply(EKILN_SYMM_TILED, EKILN_F32, 20, 9, 1);
     multiply(EKILN_SYMM_SUB_GROUP, EKILN_F32, 7, 5, 1);
 }
@@ -118,15 +128,15 @@ static void jacobi(void **state)
     decompose(33, 1, EKILN_SVD_JACOBI);
 }
 
-/* Without matrix units, because hollow ones fail their self-test. */
+/* Without matrix units, because stubs fail their self-test. */
 static void the_dense_solvers(void **state)
 {
     (void)state;
     kg_profile *profile = emulated_profile();
-    const kg_matrix_units units = profile->units;
-    profile->units = (kg_matrix_units){0};
+    const kg_profile whole = *profile;
+    memset(profile->units, 0, sizeof profile->units);
     decompose(34, 1, EKILN_SVD_BIDIAGONAL);
-    profile->units = units;
+    *profile = whole;
 }
 
 static void hadamard(void **state)
@@ -164,20 +174,23 @@ static void a_known_race(void **state)
     close_workbench(&w);
 }
 
+/* The arguments are those of results.c. */
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {
+    const struct CMUnitTest units[] = {
         EMULATED_TEST(the_filters_products_on_matrix_units),
-        EMULATED_TEST(the_general_products_tiles),
-        EMULATED_TEST(the_projection),
-        EMULATED_TEST(batches_of_projections),
-        EMULATED_TEST(jacobi),
-        EMULATED_TEST(the_dense_solvers),
-        EMULATED_TEST(hadamard),
+        EMULATED_TEST(general_products_on_matrix_units),
+    };
+    const struct CMUnitTest lanes[] = {
+        EMULATED_TEST(general_products_on_fmas), EMULATED_TEST(the_projection),
+        EMULATED_TEST(batches_of_projections),   EMULATED_TEST(jacobi),
+        EMULATED_TEST(the_dense_solvers),        EMULATED_TEST(hadamard),
     };
     const struct CMUnitTest control[] = {EMULATED_TEST(a_known_race)};
-    choose_profile(argc >= 2 ? argv[1] : "", HOLLOW);
-    if (argc == 3 && strcmp(argv[2], "--known-race") == 0)
+    choose_profile(argc == 3 ? argv[1] : "", STUB);
+    if (strcmp(argv[2], "known-race") == 0)
         return cmocka_run_group_tests(control, open_test_context, close_emulation);
-    return cmocka_run_group_tests(tests, open_test_context, close_emulation);
+    return strcmp(argv[2], "units") == 0
+               ? cmocka_run_group_tests(units, open_test_context, close_emulation)
+               : cmocka_run_group_tests(lanes, open_test_context, close_emulation);
 }

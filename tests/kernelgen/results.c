@@ -1,22 +1,21 @@
-/* Every operation on one named profile's kernels, with its vendor's instructions emulated. */
-#include "src/blas/tiling.h"
+/* One named profile's kernels, with its vendor's instructions emulated. */
+#include "kernelgen/gemm/strided.h"
+#include "src/blas/packed.h"
+#include "src/blas/self_test.h"
+#include "src/blas/strided.h"
 #include "tests/kernelgen/operations.h"
 #include "tests/ops/symm/products.h"
 
-static void the_filter_projects(void **state)
+static void the_filter_projects_on_matrix_units(void **state)
 {
     (void)state;
-    const kg_matrix_units units = emulated_profile()->units;
-    if (units.f16) {
-        filter(150, EKILN_PRECISION_HALF, EKILN_ENGINE_MATRIX_UNITS, 2e-3);
-        filter(100, EKILN_PRECISION_SPLIT, EKILN_ENGINE_MATRIX_UNITS, 1e-5);
-    } else {
-        filter(150, EKILN_PRECISION_SINGLE, EKILN_ENGINE_TILED, 1e-5);
-    }
-    if (units.f64)
+    const kg_profile *profile = emulated_profile();
+    filter(150, EKILN_PRECISION_HALF, EKILN_ENGINE_MATRIX_UNITS, 2e-3);
+    filter(100, EKILN_PRECISION_SPLIT, EKILN_ENGINE_MATRIX_UNITS, 1e-5);
+    if (profile->units[KG_F64])
         filter(100, EKILN_PRECISION_DOUBLE, EKILN_ENGINE_MATRIX_UNITS, 1e-11);
-    else if (emulated_profile()->has_f64)
-        filter(150, EKILN_PRECISION_DOUBLE, EKILN_ENGINE_TILED, 1e-11);
+    assert_ptr_equal(filter_kernel(device.context, EKILN_ENGINE_AUTO, EKILN_PRECISION_HALF, true),
+                     profile->wgmma ? &EK_PACKED_WGMMA : &EK_PACKED_MMA);
 }
 
 /* The number of compute units steers a product to each size of tile. */
@@ -25,8 +24,9 @@ static void multiply_in_tiles(ek_tile_size size, ekiln_dtype dtype, unsigned uni
 {
     kg_profile *profile = emulated_profile();
     const unsigned real_units = profile->compute_units;
+    const ek_product like = product_like((kg_type)dtype, order, other, order, 1);
     profile->compute_units = units;
-    assert_int_equal(ek_tile_size_for(profile, &(ek_general){0, order, other, order, 1}), size);
+    assert_int_equal(EK_STRIDED_MMA.usual_variant(profile, &like), size);
     multiply(EKILN_SYMM_MATRIX_UNITS, dtype, order, other, 6);
     profile->compute_units = real_units;
 }
@@ -35,21 +35,56 @@ static void symm_multiplies_on_matrix_units(void **state)
 {
     (void)state;
     const kg_profile *profile = emulated_profile();
-    if (!profile->units.f16)
-        skip();
     /* These numbers include subnormal ones, and the bound does not allow for losing them. */
     if (profile->units_flush_subnormals) {
-        product p = {EKILN_SYMM_OPTIONS_INIT};
+        symm_trial p = {EKILN_SYMM_OPTIONS_INIT};
         p.options.dtype = EKILN_F16;
         draw_product(&p, 136, 70, &(uint64_t){1});
         assert_int_equal(run_and_check(device.context, &p), EKILN_SYMM_TILED);
     } else {
         multiply_in_tiles(EK_LARGE_TILE, EKILN_F16, 1, 248, 128);
         multiply_in_tiles(EK_MEDIUM_TILE, EKILN_F16, 1, 136, 70);
-        multiply_in_tiles(EK_SMALL_TILE, EKILN_BF16, 99, 100, 33);
+        multiply_in_tiles(EK_SMALL_TILE, profile->units[KG_BF16] ? EKILN_BF16 : EKILN_F16, 99, 100,
+                          33);
     }
-    if (kg_general_mma(profile, KG_ELEMENT_F64))
+    if (kg_strided_instruction(profile, KG_F64))
         multiply_in_tiles(EK_MEDIUM_TILE, EKILN_F64, 1, 100, 70);
+}
+
+/* As large products are. */
+static void general_operands_are_packed(void **state)
+{
+    (void)state;
+    const kg_profile *profile = emulated_profile();
+    if (profile->units_flush_subnormals)
+        skip();
+    ek_stream stream;
+    assert_ok(ek_stream_create(&stream, device.context, UINT64_MAX));
+    const ek_product like = product_like(profile->units[KG_BF16] ? KG_BF16 : KG_F16, 1, 1, 1, 1);
+    assert_ok(
+        ek_self_test_product(&(ek_blas){&stream}, &like,
+                             (ek_choice){profile->wgmma ? &EK_PACKED_WGMMA : &EK_PACKED_MMA}));
+    ek_stream_destroy(&stream);
+}
+
+static void hadamard_transforms_on_matrix_units(void **state)
+{
+    (void)state;
+    const kg_profile *profile = emulated_profile();
+    if (profile->units_flush_subnormals)
+        skip();
+    assert_int_equal(transform((size_t)36 * 32, 5, EKILN_F16), EKILN_ENGINE_MATRIX_UNITS);
+    if (profile->units[KG_BF16])
+        assert_int_equal(transform((size_t)172 * 32, 2, EKILN_F32), EKILN_ENGINE_MATRIX_UNITS);
+}
+
+static void the_filter_projects_on_fmas(void **state)
+{
+    (void)state;
+    if (emulated_profile()->has_f64)
+        filter(150, EKILN_PRECISION_DOUBLE, EKILN_ENGINE_TILED, 1e-11);
+    else
+        filter(150, EKILN_PRECISION_SINGLE, EKILN_ENGINE_TILED, 1e-5);
 }
 
 static void symm_multiplies_on_fmas(void **state)
@@ -84,15 +119,26 @@ static void hadamard_transforms(void **state)
     transform((size_t)20 * 64, 3, EKILN_F16);
 }
 
+/* After the profile, "units" asks for the tests of its instructions, and "lanes" for the rest. */
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {
-        EMULATED_TEST(the_filter_projects),         EMULATED_TEST(symm_multiplies_on_matrix_units),
-        EMULATED_TEST(symm_multiplies_on_fmas),     EMULATED_TEST(jacobi_decomposes),
-        EMULATED_TEST(the_dense_solvers_decompose), EMULATED_TEST(a_batch_projects),
+    const struct CMUnitTest units[] = {
+        EMULATED_TEST(the_filter_projects_on_matrix_units),
+        EMULATED_TEST(symm_multiplies_on_matrix_units),
+        EMULATED_TEST(general_operands_are_packed),
+        EMULATED_TEST(hadamard_transforms_on_matrix_units),
+    };
+    const struct CMUnitTest lanes[] = {
+        EMULATED_TEST(the_filter_projects_on_fmas),
+        EMULATED_TEST(symm_multiplies_on_fmas),
+        EMULATED_TEST(jacobi_decomposes),
+        EMULATED_TEST(the_dense_solvers_decompose),
+        EMULATED_TEST(a_batch_projects),
         EMULATED_TEST(hadamard_transforms),
     };
-    const char *profile = argc == 2 ? argv[1] : "";
+    const char *profile = argc == 3 ? argv[1] : "";
     choose_profile(profile, strcmp(profile, "amd-gfx90a") == 0 ? FLUSHING : FAITHFUL);
-    return cmocka_run_group_tests(tests, open_test_context, close_emulation);
+    return strcmp(argv[2], "units") == 0
+               ? cmocka_run_group_tests(units, open_test_context, close_emulation)
+               : cmocka_run_group_tests(lanes, open_test_context, close_emulation);
 }

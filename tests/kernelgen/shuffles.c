@@ -11,7 +11,7 @@ static void sound_shuffles_pass_at_every_width(void **state)
     for (unsigned lanes = 8; lanes <= 64; lanes *= 2) {
         ekiln_context *context = small_gpu_context(lanes, 0);
         context->device.profile.vendor = KG_INTEL;
-        assert_ok(ek_prove_lanes(context));
+        assert_ok(ek_self_test_lanes(context));
         assert_int_equal(context->lane_verdict, EK_PASSED);
         assert_int_equal(context->device.profile.lanes, lanes);
         ekiln_context_destroy(context);
@@ -25,7 +25,7 @@ static void shuffles_that_do_not_build_are_done_without(void **state)
         skip();
     kg_profile *profile = emulated_profile();
     profile->emulated = false;
-    assert_ok(ek_prove_lanes(device.context));
+    assert_ok(ek_self_test_lanes(device.context));
     assert_int_equal(profile->lanes, 0);
     assert_int_equal(count_warnings(NULL), 1);
     assert_non_null(strstr(device.last_warning, "the shuffles failed their self-test"));
@@ -52,7 +52,7 @@ static void a_pack_keeps_the_verdict(void **state)
     ekiln_context *context = NULL;
     assert_ok(ekiln_context_create(&options, &context));
     context->device.profile = *kg_profile_named("amd-gfx942");
-    assert_ok(ek_prove_lanes(context));
+    assert_ok(ek_self_test_lanes(context));
     assert_int_equal(context->device.profile.lanes, 0);
     assert_string_equal(ekiln_last_error(), "they did when the pack was built");
     ekiln_context_destroy(context);

@@ -6,7 +6,7 @@
 static void misread_the_sums(emulation *e)
 {
     begin_emulation(e, "amd-gfx942", FAITHFUL);
-    e->f16.sum_row = e->f64.sum_row;
+    e->units[KG_F16].sum_row = e->units[KG_F64].sum_row;
 }
 
 static void the_filter_takes_the_next_engine(void **state)
@@ -14,7 +14,7 @@ static void the_filter_takes_the_next_engine(void **state)
     (void)state;
     emulation e;
     misread_the_sums(&e);
-    trial t = new_trial(150, EKILN_F32, 2e-3);
+    psd_trial t = new_trial(150, EKILN_F32, 2e-3);
     t.context = e.context;
     t.options.engine = EKILN_ENGINE_AUTO;
     t.options.precision = EKILN_PRECISION_HALF;
@@ -31,7 +31,7 @@ static void symm_takes_fmas(void **state)
     emulation e;
     misread_the_sums(&e);
     uint64_t seed = 1;
-    product p = {EKILN_SYMM_OPTIONS_INIT};
+    symm_trial p = {EKILN_SYMM_OPTIONS_INIT};
     p.options.dtype = EKILN_F16;
     draw_product(&p, 70, 45, &seed);
     assert_int_equal(run_and_check(e.context, &p), EKILN_SYMM_TILED);

@@ -2,6 +2,7 @@
 
 #include "src/runtime/buffer.h"
 
+#include "src/runtime/lifetime.h"
 #include <cblas.h>
 #include <float.h>
 #include <lapacke.h>
@@ -15,14 +16,15 @@ typedef struct guarded {
     double *image; /* of the whole buffer, before the run */
 } guarded;
 
-static size_t least_side(const ek_dense_shape *shape)
+static size_t least_side(const ek_factor_shape *shape)
 {
     return shape->rows < shape->columns ? shape->rows : shape->columns;
 }
 
 decomposition svd_of(size_t rows, size_t columns, bool f64)
 {
-    decomposition d = {test_context, {false, f64, rows, columns}, .launch = EKILN_LAUNCH_INIT};
+    decomposition d = {
+        test_context, {false, f64 ? KG_F64 : KG_F32, rows, columns}, .launch = EKILN_LAUNCH_INIT};
     d.shape.u_columns = d.shape.v_columns = least_side(&d.shape);
     d.launch.batch = 1;
     return d;
@@ -36,7 +38,7 @@ decomposition eigh_of(size_t order, bool f64)
     return d;
 }
 
-double *random_matrix(const ek_dense_shape *shape, uint64_t seed)
+double *random_matrix(const ek_factor_shape *shape, uint64_t seed)
 {
     const size_t n = shape->columns;
     double *a = new_doubles(shape->rows * n);
@@ -55,10 +57,10 @@ static size_t place_of(const guarded *g, size_t i, size_t j)
 static guarded upload(const decomposition *d, size_t rows, size_t columns, const double *a)
 {
     const size_t leading = (d->by_columns ? rows : columns) + d->gap;
-    guarded g = {{NULL, d->offset, d->by_columns ? 1 : leading, d->by_columns ? leading : 1},
-                 rows,
-                 columns,
-                 d->offset + leading * (d->by_columns ? columns : rows) + 8};
+    guarded g = {(d->by_columns ? ek_column_major : ek_row_major)(NULL, d->shape.type, rows,
+                                                                  columns, leading),
+                 rows, columns, d->offset + leading * (d->by_columns ? columns : rows) + 8};
+    g.matrix.offset = d->offset;
     g.image = new_doubles(g.count);
     for (size_t i = 0; i < g.count; i++)
         g.image[i] = GUARD;
@@ -66,20 +68,20 @@ static guarded upload(const decomposition *d, size_t rows, size_t columns, const
         for (size_t j = 0; j < columns; j++)
             g.image[place_of(&g, i, j)] =
                 !a || (d->shape.symmetric && j > i) ? NAN : a[i * columns + j];
-    void *typed = typed_copy(g.image, g.count, d->shape.f64);
+    void *typed = typed_copy(g.image, g.count, d->shape.type == KG_F64);
     g.matrix.memory = clCreateBuffer(d->context->opencl, CL_MEM_COPY_HOST_PTR,
-                                     g.count * ek_real_bytes(d->shape.f64), typed, NULL);
+                                     g.count * kg_bytes(d->shape.type), typed, NULL);
     assert_non_null(g.matrix.memory);
     free(typed);
     return g;
 }
 
 /* Frees `g`, and returns its matrix if that may have been written. */
-static double *download(ek_stream *stream, guarded *g, bool f64, bool written)
+static double *download(ek_stream *stream, guarded *g, bool written)
 {
     double *now = new_doubles(g->count);
     double *matrix = written ? new_doubles(g->rows * g->columns) : NULL;
-    assert_ok(ek_read_reals(stream, g->matrix.memory, f64, g->count, now));
+    assert_ok(ek_read_reals(stream, g->matrix.memory, g->matrix.type, g->count, now));
     for (size_t i = 0; i < g->rows && written; i++)
         for (size_t j = 0; j < g->columns; j++)
             g->image[place_of(g, i, j)] = matrix[i * g->columns + j] = now[place_of(g, i, j)];
@@ -94,17 +96,18 @@ static double *download(ek_stream *stream, guarded *g, bool f64, bool written)
 }
 
 static ekiln_status run(decomposition *d, ek_stream *stream, ek_dense *solver,
-                        const ek_dense_job *job)
+                        const ek_factors *job)
 {
-    if (d->rehearsed) {
-        stream->rehearsing = true;
+    if (d->has_dry_run) {
+        stream->is_dry = true;
         assert_ok(ek_dense_run(solver, job));
-        stream->rehearsing = false;
+        stream->is_dry = false;
     }
     const struct ek_kernel *kernels = stream->kernels;
     const uint64_t reserved = stream->memory_bytes;
     const ekiln_status status = ek_dense_run(solver, job);
-    assert_true(!d->rehearsed || (stream->kernels == kernels && stream->memory_bytes == reserved));
+    assert_true(!d->has_dry_run ||
+                (stream->kernels == kernels && stream->memory_bytes == reserved));
     d->workspace_bytes = stream->memory_bytes;
     assert_int_equal(d->workspace_bytes, ek_dense_bytes(stream->profile, &d->shape));
     return status;
@@ -112,8 +115,8 @@ static ekiln_status run(decomposition *d, ek_stream *stream, ek_dense *solver,
 
 void decompose(decomposition *d, double *a)
 {
-    const ek_dense_shape *shape = &d->shape;
-    for (size_t i = 0; i < shape->rows * shape->columns && !shape->f64; i++)
+    const ek_factor_shape *shape = &d->shape;
+    for (size_t i = 0; i < shape->rows * shape->columns && shape->type == KG_F32; i++)
         a[i] = (float)a[i];
     guarded input = upload(d, shape->rows, shape->columns, a);
     guarded values = upload(d, 1, least_side(shape), NULL);
@@ -123,18 +126,19 @@ void decompose(decomposition *d, double *a)
     ek_dense *solver = NULL;
     assert_ok(ek_stream_create(&stream, d->context, UINT64_MAX));
     assert_ok(ek_dense_create(&stream, shape, &solver));
-    d->status = run(d, &stream, solver,
-                    &(ek_dense_job){input.matrix, values.matrix,
-                                    d->in_place ? input.matrix : u.matrix, v.matrix, &d->launch});
+    d->status = run(
+        d, &stream, solver,
+        &(ek_factors){ek_structured(input.matrix, shape->symmetric ? EK_HERMITIAN : EK_GENERAL),
+                      values.matrix, d->in_place ? input.matrix : u.matrix, v.matrix, &d->launch});
     const bool written = d->status == EKILN_OK || d->status == EKILN_MISSED;
-    double *over_input = download(&stream, &input, shape->f64, written && d->in_place);
-    d->values = download(&stream, &values, shape->f64, written);
-    d->u = d->in_place ? over_input : download(&stream, &u, shape->f64, written);
+    double *over_input = download(&stream, &input, written && d->in_place);
+    d->values = download(&stream, &values, written);
+    d->u = d->in_place ? over_input : download(&stream, &u, written);
     if (d->in_place)
-        free(download(&stream, &u, shape->f64, false));
+        free(download(&stream, &u, false));
     else
         free(over_input);
-    d->v = download(&stream, &v, shape->f64, written);
+    d->v = download(&stream, &v, written);
     ek_stream_destroy(&stream);
     ek_dense_destroy(solver);
 }
@@ -186,7 +190,7 @@ static double gram_error(const double *x, size_t rows, size_t columns, const dou
  */
 static double residual(const decomposition *d, const double *a, const double *values, double norm)
 {
-    const ek_dense_shape *s = &d->shape;
+    const ek_factor_shape *s = &d->shape;
     const int m = (int)s->rows;
     const int n = (int)s->columns;
     const size_t k = least_side(s);
@@ -216,7 +220,7 @@ static double residual(const decomposition *d, const double *a, const double *va
 }
 
 /* Over the largest value, and infinite if they are out of order. Destroys `a`. */
-static double value_error(const ek_dense_shape *s, double *a, const double *values)
+static double value_error(const ek_factor_shape *s, double *a, const double *values)
 {
     const size_t k = least_side(s);
     const int n = (int)s->columns;
@@ -237,7 +241,7 @@ static double value_error(const ek_dense_shape *s, double *a, const double *valu
 
 double worst_ratio(const decomposition *d, const double *a)
 {
-    const ek_dense_shape *s = &d->shape;
+    const ek_factor_shape *s = &d->shape;
     const size_t count = s->rows * s->columns;
     const size_t k = least_side(s);
     const double largest = fabs(a[cblas_idamax((int)count, a, 1)]);
@@ -255,7 +259,7 @@ double worst_ratio(const decomposition *d, const double *a)
     error = worse(error, value_error(s, scaled, values));
     free(scaled);
     free(values);
-    return error / (double)(s->rows + s->columns - k) / (s->f64 ? DBL_EPSILON : FLT_EPSILON);
+    return error / (double)(s->rows + s->columns - k) / kg_epsilon(s->type);
 }
 
 void assert_decomposes(decomposition d, double *a, const char *name)
@@ -267,6 +271,6 @@ void assert_decomposes(decomposition d, double *a, const char *name)
     if (!(ratio < LAPACK_THRESHOLD) || getenv("EIGENKILN_TEST_VERBOSE"))
         print_message("ratio %.3g: %s of %s, %zu x %zu, f%d, with %zu and %zu vectors\n", ratio,
                       d.shape.symmetric ? "eigh" : "SVD", name, d.shape.rows, d.shape.columns,
-                      d.shape.f64 ? 64 : 32, d.shape.u_columns, d.shape.v_columns);
+                      8 * kg_bytes(d.shape.type), d.shape.u_columns, d.shape.v_columns);
     assert_at_most(ratio, LAPACK_THRESHOLD);
 }

@@ -12,11 +12,11 @@ enum {
 
 typedef struct decomposition {
     ekiln_context *context;
-    ek_dense_shape shape;
+    ek_factor_shape shape;
     ekiln_launch launch;
     size_t offset, gap; /* before each matrix, and after each of its lines */
     bool by_columns, in_place;
-    bool rehearsed; /* the run must then compile and reserve nothing */
+    bool has_dry_run; /* the run must then compile and reserve nothing */
 
     ekiln_status status;
     uint64_t workspace_bytes;
@@ -38,6 +38,6 @@ double worst_ratio(const decomposition *d, const double *a);
 void assert_decomposes(decomposition d, double *a, const char *name);
 
 /* Entries are standard normal, and mirrored if the shape is symmetric. */
-double *random_matrix(const ek_dense_shape *shape, uint64_t seed);
+double *random_matrix(const ek_factor_shape *shape, uint64_t seed);
 
 #endif

@@ -75,7 +75,7 @@ static entries band_of(int kind, size_t i, size_t n, double eps, uint64_t *seed)
 
 static double *orthonormal_columns(size_t rows, size_t columns, uint64_t seed)
 {
-    double *q = random_matrix(&(ek_dense_shape){.rows = rows, .columns = columns}, seed);
+    double *q = random_matrix(&(ek_factor_shape){.rows = rows, .columns = columns}, seed);
     double *tau = new_doubles(columns);
     const int n = (int)columns;
     assert_int_equal(LAPACKE_dgeqrf(LAPACK_ROW_MAJOR, (int)rows, n, q, n, tau), 0);
@@ -84,7 +84,7 @@ static double *orthonormal_columns(size_t rows, size_t columns, uint64_t seed)
     return q;
 }
 
-static double *with_values(const ek_dense_shape *s, const double *values, size_t k, uint64_t seed)
+static double *with_values(const ek_factor_shape *s, const double *values, size_t k, uint64_t seed)
 {
     if (s->symmetric)
         return matrix_with_spectrum(k, values, seed);
@@ -102,13 +102,13 @@ static double *with_values(const ek_dense_shape *s, const double *values, size_t
 
 static void check_family(decomposition d, int kind, uint64_t seed)
 {
-    const ek_dense_shape *s = &d.shape;
+    const ek_factor_shape *s = &d.shape;
     const size_t n = s->columns;
     const size_t k = s->rows < n ? s->rows : n;
     double *values = new_doubles(k);
     double *a = new_doubles(s->rows * n);
     for (size_t i = 0; i < k; i++) {
-        const entries row = band_of(kind, i, k, s->f64 ? DBL_EPSILON : FLT_EPSILON, &seed);
+        const entries row = band_of(kind, i, k, kg_epsilon(s->type), &seed);
         values[i] = a[i * n + i] = row.diagonal;
         if (i + 1 < k)
             a[i * n + i + 1] = row.off;
@@ -160,7 +160,7 @@ static void random_shapes_and_views_are_solved(void **state)
         d.offset = draw(&seed, 6);
         d.gap = draw(&seed, 4);
         d.in_place = d.shape.symmetric && d.shape.u_columns && draw(&seed, 2);
-        d.rehearsed = draw(&seed, 2);
+        d.has_dry_run = draw(&seed, 2);
         check_family(d, (int)draw(&seed, FAMILIES), left);
         double *a = random_matrix(&d.shape, left);
         assert_decomposes(d, a, "Gaussian");
@@ -176,7 +176,7 @@ static void scales_near_overflow_and_underflow_are_solved(void **state)
         for (size_t i = 0; i < 6; i++) {
             const decomposition shapes[] = {eigh_of(140, f64), svd_of(90, 70, f64),
                                             svd_of(20, QR_ROWS, f64)};
-            const ek_dense_shape *s = &shapes[i / 2].shape;
+            const ek_factor_shape *s = &shapes[i / 2].shape;
             double *a = random_matrix(s, i);
             for (size_t at = 0; at < s->rows * s->columns; at++)
                 a[at] *= scales[f64][i % 2];

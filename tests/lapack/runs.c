@@ -1,8 +1,9 @@
 /* What a run of the dense solver promises, apart from accuracy. */
-#include "src/lapack/chase.h"
+#include "src/lapack/implicit_qr.h"
 #include "tests/lapack/decompose.h"
 #include "tests/support/profiles.h"
 
+#include "src/runtime/lifetime.h"
 #include <float.h>
 
 static void check_gaussian(decomposition d)

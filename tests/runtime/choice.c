@@ -1,8 +1,9 @@
 /* Which device is the default, and what is believed of its f64, from a mocked loader's answers. */
-#include "src/blas/multiply.h"
+#include "src/blas/speed.h"
 #include "src/lapack/jacobi.h"
 #include "tests/runtime/mock.h"
 
+#include "src/runtime/device_choice.h"
 #include <CL/cl_ext.h>
 
 typedef struct fake {
@@ -170,21 +171,22 @@ static void f64_counts_at_its_own_rate(void **state)
     /* The makers' peak rates in f64. */
     const struct {
         const fake *device;
-        ek_method method;
+        kg_loop loop;
         double peak;
-    } rates[] = {{&RTX_4090, EK_MMA, 1.29e12},
-                 {&RTX_4090, EK_TILED, 1.29e12},
-                 {&RADEON, EK_CLBLAST, 0.96e12},
-                 {&A100, EK_TILED, 9.7e12}};
+    } rates[] = {{&RTX_4090, KG_MMA, 1.29e12},
+                 {&RTX_4090, KG_FMA, 1.29e12},
+                 {&RADEON, KG_CLBLAST, 0.96e12},
+                 {&A100, KG_FMA, 9.7e12}};
     for (size_t i = 0; i < sizeof rates / sizeof *rates; i++) {
         const kg_profile profile = profile_of(rates[i].device);
-        const double guess = ek_guessed_speed(&profile, rates[i].method, KG_DOUBLE);
+        const double guess =
+            ek_guessed_speed(&profile, rates[i].loop, (kg_format){KG_F64, KG_PACKED});
         assert_at_most(fabs(log2(guess / rates[i].peak)), 1);
     }
     const kg_profile slow = profile_of(&RTX_4090);
     assert_at_most(
-        16.0 * (double)ek_jacobi_launch_limit(&slow, &(kg_jacobi_spec){KG_SVD, true, 16, 16}),
-        (double)ek_jacobi_launch_limit(&slow, &(kg_jacobi_spec){KG_SVD, false, 16, 16}));
+        16.0 * (double)ek_jacobi_launch_limit(&slow, &(kg_jacobi_spec){KG_SVD, KG_F64, 16, 16}),
+        (double)ek_jacobi_launch_limit(&slow, &(kg_jacobi_spec){KG_SVD, KG_F32, 16, 16}));
 }
 
 int main(void)

@@ -1,6 +1,6 @@
 /* A CLBlast whose kernel for large products is wrong, as it is with some tunings for Intel Arc. */
-#include "src/blas/engine.h"
 #include "tests/runtime/mock.h"
+#include "tests/support/profiles.h"
 
 #include <clblast_c.h>
 
@@ -30,12 +30,9 @@ static void its_self_test_reaches_that_kernel(void **state)
     (void)state;
     int warnings = 0;
     ekiln_context *context = counting_warnings(context_without(0), &warnings);
-    ek_stream stream;
-    assert_ok(ek_stream_create(&stream, context, UINT64_MAX));
-    assert_int_equal(ek_method_proven(&stream, EKILN_ENGINE_CLBLAST, 4096, KG_SINGLE), EK_METHODS);
+    assert_null(filter_kernel(context, EKILN_ENGINE_CLBLAST, EKILN_PRECISION_SINGLE, true));
     assert_true(large_calls > 0);
     assert_int_equal(warnings, 1);
-    ek_stream_destroy(&stream);
     ekiln_context_destroy(context);
 }
 

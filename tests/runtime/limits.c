@@ -3,6 +3,7 @@
 #include "tests/ops/symm/products.h"
 #include "tests/runtime/mock.h"
 
+#include "src/runtime/limits.h"
 #include <eigenkiln/pack.h>
 
 static struct {
@@ -73,7 +74,8 @@ static ekiln_context *gpu(void)
     kg_profile *profile = &context->device.profile;
     profile->compute_units = 1;
     profile->registers = 128;
-    profile->emulated = profile->has_large_registers = profile->has_wgmma = false;
+    profile->emulated = profile->has_large_registers = false;
+    profile->wgmma = NULL;
     context->limits.count = 0;
     *context->cache.directory = 0;
     return context;
@@ -81,7 +83,7 @@ static ekiln_context *gpu(void)
 
 static void project(ekiln_context *context, size_t order)
 {
-    trial t = new_trial(order, EKILN_F32, 1e-4);
+    psd_trial t = new_trial(order, EKILN_F32, 1e-4);
     t.context = context;
     t.options.engine = EKILN_ENGINE_TILED;
     assert_projects(&t, gaussian_matrix(order, 1));
@@ -94,7 +96,7 @@ static void every_operation_builds_smaller_groups(void **state)
     allowed.items = 64;
     for (int operation = 0; operation < 5; operation++) {
         ekiln_context *context = gpu();
-        product p = {EKILN_SYMM_OPTIONS_INIT};
+        symm_trial p = {EKILN_SYMM_OPTIONS_INIT};
         const ekiln_hadamard_options rows = rows_of(4096, 3, EKILN_F32);
         if (operation == 0) {
             project(context, 130);

@@ -41,7 +41,7 @@ static ekiln_context *with_changes(const char *const *pairs, const char *cache)
 static void projections_take_another_route(void **state)
 {
     (void)state;
-    trial t = new_trial(4, EKILN_F32, EKILN_DEFAULT_RTOL);
+    psd_trial t = new_trial(4, EKILN_F32, EKILN_DEFAULT_RTOL);
     t.context = with_changes((const char *[]){LOSES_VALUES, NULL}, NULL);
     t.options.engine = EKILN_ENGINE_AUTO;
     assert_projects(&t, gaussian_matrix(4, 1));

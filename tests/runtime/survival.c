@@ -57,7 +57,7 @@ static bool names_the_fork(ekiln_status status)
 static void a_fork_gets_a_status(void **state)
 {
     (void)state;
-    const trial t = new_trial(4, EKILN_F32, 1e-5);
+    const psd_trial t = new_trial(4, EKILN_F32, 1e-5);
     ekiln_psd *plan = plan_for(&t);
     float a[16] = {1};
     assert_ok(ekiln_psd_run_host(plan, NULL, a, 4, a, 4, NULL, NULL));
@@ -146,7 +146,7 @@ static void batches_of_small_matrices_can_be_cancelled(void **state)
     assert_true(l.calls == 3 && values[batch - 1][0] == 1);
 
     /* Each matrix is projected and says so, or is untouched. */
-    trial t = new_trial(8, EKILN_F32, 1e-5);
+    psd_trial t = new_trial(8, EKILN_F32, 1e-5);
     t.context = context;
     t.options.batch = batch;
     ekiln_psd *psd = plan_for(&t);

@@ -1,8 +1,8 @@
 /* The projection's check, against errors that are hard to see with probes. */
-#include "src/ops/psd/check.h"
-#include "src/lapack/host_eigh.h"
+#include "src/spectral/check.h"
+#include "src/base/numbers.h"
 #include "src/ops/psd/project.h"
-#include "src/ops/psd/sketch.h"
+#include "src/spectral/lanczos.h"
 #include "tests/support/fixture.h"
 
 enum {
@@ -19,23 +19,27 @@ typedef struct scene {
 
 static void upload(scene *s, size_t slot, ek_packed *to)
 {
-    *to = (ek_packed){ek_plan_matrix(s->plan, slot, KG_SINGLE), KG_SINGLE, 1};
-    ek_write(&s->plan->stream, to->memory, sizeof s->entries, s->entries);
+    *to = (ek_packed){ek_plan_matrix(s->plan, slot, EKILN_PRECISION_SINGLE), 1};
+    ek_write(&s->plan->stream, to->stored.memory, sizeof s->entries, s->entries);
+}
+
+static void scan(scene *s)
+{
+    assert_ok(ek_scan(&s->plan->work, &s->problem.b.a));
+    assert_ok(ek_problem_scale(s->plan, &s->problem, s->plan->work.host_numbers));
 }
 
 static scene *new_scene(void)
 {
     static scene s;
-    const trial t = new_trial(N, EKILN_F32, 1e-3);
+    const psd_trial t = new_trial(N, EKILN_F32, 1e-3);
     s = (scene){plan_for(&t), {.tolerance = t.tolerance}};
     for (size_t i = 0; i < N; i++)
         s.entries[i][i] = i % 2 ? -1 : 1;
     upload(&s, 0, &s.filtered.matrix);
     s.filtered.sign = s.filtered.matrix;
-    s.problem.b = ek_plan_operand(s.plan);
-    s.problem.b.view = (ekiln_view){.buffer = s.filtered.matrix.memory, .leading = N};
-    assert_ok(ek_scan(s.plan, &s.problem.b));
-    assert_ok(ek_problem_scale(s.plan, &s.problem, s.plan->host_numbers));
+    s.problem.b.a = ek_hermitian(ek_as_strided(s.filtered.matrix.stored), EKILN_LOWER);
+    scan(&s);
     return &s;
 }
 
@@ -52,9 +56,10 @@ static void plant(scene *s, double ratio, size_t entries)
 static ek_findings check(scene *s, uint64_t seed)
 {
     ek_findings found;
-    s->problem.seed = seed * 0x9e3779b97f4a7c15U;
-    const ek_check how = {&(ek_deflation){0}, &(ek_design){KG_SINGLE, .radius = 1}, &s->filtered};
-    assert_ok(ek_run_check(s->plan, &s->problem, &how, &found));
+    const ek_check how = {&s->problem.b,      &s->problem.promise,
+                          &(ek_deflation){0}, &(ek_design){EKILN_PRECISION_SINGLE, .radius = 1},
+                          &s->filtered,       seed * 0x9e3779b97f4a7c15U + s->problem.digest};
+    assert_ok(ek_run_check(&s->plan->work, &how, &found));
     return found;
 }
 
@@ -102,8 +107,7 @@ static void probes_follow_the_signs_of_the_entries_too(void **state)
     for (size_t i = 0; i < 3; i++) {
         s->entries[100][7] = i == 1 ? -0.5F : 0.5F;
         upload(s, 0, &s->filtered.matrix);
-        assert_ok(ek_scan(s->plan, &s->problem.b));
-        assert_ok(ek_problem_scale(s->plan, &s->problem, s->plan->host_numbers));
+        scan(s);
         digests[i] = s->problem.digest;
     }
     assert_true(digests[0] != digests[1] && digests[0] == digests[2]);
@@ -121,7 +125,7 @@ static double *identity(size_t n)
 static void a_pair_that_random_signs_rarely_see_is_within_the_bound(void **state)
 {
     (void)state;
-    trial t = new_trial(384, EKILN_F32, EKILN_DEFAULT_RTOL);
+    psd_trial t = new_trial(384, EKILN_F32, EKILN_DEFAULT_RTOL);
     double *a = identity(384);
     a[103 * 384 + 218] = a[218 * 384 + 103] = 1.00048;
     assert_projects(&t, a);
@@ -135,7 +139,7 @@ static void an_eigenvalue_cannot_hide_from_the_probes(void **state)
     ek_stream stream;
     ek_buffer buffer = {0};
     assert_ok(ek_stream_create(&stream, test_context, UINT64_MAX));
-    const ek_vectors all = ek_vectors_reserve(&stream, &buffer, n, false, count + 1);
+    const ek_matrix all = ek_reserve_vectors(&stream, &buffer, KG_F32, count + 1, n);
     for (size_t i = 0; i < sets / 2; i++) {
         ek_fill_probes(&stream, ek_slice(all, 2 * i * EK_CHECK_PROBES, EK_CHECK_PROBES), i + 1, 1);
         ek_fill_gaussian(&stream, ek_slice(all, (2 * i + 1) * EK_CHECK_PROBES, EK_CHECK_PROBES),
@@ -143,7 +147,7 @@ static void an_eigenvalue_cannot_hide_from_the_probes(void **state)
     }
     ek_fill_gaussian(&stream, ek_slice(all, count, 1), 99);
     double *q = new_doubles((count + 1) * n);
-    assert_ok(ek_read_reals(&stream, all.memory, false, (count + 1) * n, q));
+    assert_ok(ek_read_reals(&stream, all.memory, KG_F32, (count + 1) * n, q));
     ek_stream_destroy(&stream);
     for (double *v = q; v <= q + count * n; v += n) {
         for (const double *u = q; u < v; u += n) {
@@ -159,7 +163,7 @@ static void an_eigenvalue_cannot_hide_from_the_probes(void **state)
     for (size_t i = 0; i < n * n; i++)
         a[i] -= 1.5 * (q[count * n + i / n] * q[count * n + i % n]);
     free(q);
-    trial t = new_trial(n, EKILN_F32, EKILN_DEFAULT_RTOL);
+    psd_trial t = new_trial(n, EKILN_F32, EKILN_DEFAULT_RTOL);
     assert_projects(&t, a);
 }
 

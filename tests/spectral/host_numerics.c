@@ -87,7 +87,7 @@ static void a_design_meets_its_target_on_its_density(void **state)
     unsigned last_depth = 0;
     for (int digits = 1; digits <= 11; digits += 2) {
         const double target = pow(10, -digits);
-        const ek_design design = ek_design_filter(&density, KG_DOUBLE, target, 0);
+        const ek_design design = ek_design_filter(&density, EKILN_PRECISION_DOUBLE, target, 0);
         double squares = 0;
         for (int i = 0; i < 30000; i++) {
             const double value = exp(-i / 1000.0);

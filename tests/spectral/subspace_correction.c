@@ -1,4 +1,4 @@
-/* The double rung's way of ending early, and the filter's way on when that is not taken. */
+/* The double precision's way of ending early, and the filter's way on when that is not taken. */
 #include "tests/support/fixture.h"
 
 static size_t order(void)
@@ -6,10 +6,10 @@ static size_t order(void)
     return size_from_environment("EIGENKILN_TEST_ORDER", test_device.is_gpu ? 2500 : 300);
 }
 
-static trial in_doubles(double rtol)
+static psd_trial in_doubles(double rtol)
 {
     skip_without_f64();
-    trial t = new_trial(order(), EKILN_F64, rtol);
+    psd_trial t = new_trial(order(), EKILN_F64, rtol);
     t.options.precision = EKILN_PRECISION_DOUBLE;
     return t;
 }
@@ -27,13 +27,13 @@ static double *with_small_eigenvalues(size_t count, double size)
     return a;
 }
 
-/* Without a shortcut, these tolerances take 9 stages or more. */
+/* Without a correction, these tolerances take 9 stages or more. */
 static void a_gaussian_matrix_takes_few_stages(void **state)
 {
     (void)state;
     const double rtols[] = {1e-8, 1e-10, 1e-11};
     for (size_t i = 0; i < 3; i++) {
-        trial t = in_doubles(rtols[i]);
+        psd_trial t = in_doubles(rtols[i]);
         assert_projects(&t, gaussian_matrix(order(), i));
         assert_in_range(t.report.stages, 1, 8);
         assert_int_equal(t.report.products, 3 * t.report.stages + 1);
@@ -46,7 +46,7 @@ static void a_few_tiny_eigenvalues_cost_nothing(void **state)
     (void)state;
     const double sizes[] = {1e-4, 1e-6, 1e-7, 1e-11, 0};
     for (size_t i = 0; i < 5; i++) {
-        trial t = in_doubles(1e-10);
+        psd_trial t = in_doubles(1e-10);
         assert_projects(&t, with_small_eigenvalues(4, sizes[i]));
         assert_in_range(t.report.stages, 1, 8);
         assert_int_equal(t.report.attempts, 1);
@@ -56,7 +56,7 @@ static void a_few_tiny_eigenvalues_cost_nothing(void **state)
 static void too_many_leave_the_filter_to_go_on(void **state)
 {
     (void)state;
-    trial t = in_doubles(1e-10);
+    psd_trial t = in_doubles(1e-10);
     t.options.warm_start = true;
     t.options.sketch_steps = 4; /* too few to see the zeros */
     ekiln_psd *plan = plan_for(&t);

@@ -67,12 +67,6 @@ void skip_without_f64(void)
         skip();
 }
 
-void skip_without_emulated_hadamard(void)
-{
-    if (strstr(test_device.name, "llvmpipe"))
-        skip();
-}
-
 bool keeps_subnormals(void)
 {
     cl_device_fp_config config = 0;
@@ -115,26 +109,26 @@ const char *data_path(const char *folder, const char *name)
     return path;
 }
 
-trial new_trial(size_t order, ekiln_dtype dtype, double rtol)
+psd_trial new_trial(size_t order, ekiln_dtype dtype, double rtol)
 {
-    trial t = {test_context, EKILN_PSD_OPTIONS_INIT, EKILN_PSD_TOLERANCE_INIT,
-               .report = EKILN_PSD_REPORT_INIT};
+    psd_trial t = {test_context, EKILN_PSD_OPTIONS_INIT, EKILN_PSD_TOLERANCE_INIT,
+                   .report = EKILN_PSD_REPORT_INIT};
     t.options.order = order;
-    /* A CPU would often take the exact rung, and leave the filter untested. */
+    /* A CPU would often take the exact solver, and leave the filter untested. */
     t.options.engine = test_device.is_gpu ? EKILN_ENGINE_AUTO : EKILN_ENGINE_TILED;
     t.options.dtype = dtype;
     t.tolerance.rtol = rtol;
     return t;
 }
 
-ekiln_psd *plan_for(const trial *t)
+ekiln_psd *plan_for(const psd_trial *t)
 {
     ekiln_psd *plan = NULL;
     assert_ok(ekiln_psd_create(t->context, &t->options, &plan));
     return plan;
 }
 
-double *run_trial(trial *t, ekiln_psd *plan, double *a)
+double *run_trial(psd_trial *t, ekiln_psd *plan, double *a)
 {
     const size_t n = t->options.order;
     const bool f64 = t->options.dtype == EKILN_F64;
@@ -156,7 +150,7 @@ double *run_trial(trial *t, ekiln_psd *plan, double *a)
     return result;
 }
 
-void judge_trial(trial *t, const double *a, const double *result, const double *truth)
+void judge_trial(psd_trial *t, const double *a, const double *result, const double *truth)
 {
     const size_t n = t->options.order;
     const ekiln_psd_tolerance *tolerance = &t->tolerance;
@@ -174,7 +168,7 @@ void judge_trial(trial *t, const double *a, const double *result, const double *
     t->error = distance(result, truth, n);
 }
 
-void assert_projects(trial *t, double *a)
+void assert_projects(psd_trial *t, double *a)
 {
     double *result = run_trial(t, NULL, a);
     assert_ok(t->status);

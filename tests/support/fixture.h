@@ -45,9 +45,6 @@ ekiln_dtype widest_dtype(void);
 /* For a test whose bounds are beyond f32. */
 void skip_without_f64(void);
 
-/* On llvmpipe, Hadamard's emulated matrix instruction fails its self-test. */
-void skip_without_emulated_hadamard(void);
-
 /* OpenCL lets a device take subnormal floats for 0. */
 bool keeps_subnormals(void);
 
@@ -63,7 +60,7 @@ size_t size_from_environment(const char *name, size_t otherwise);
  * that is not set. */
 const char *data_path(const char *folder, const char *name);
 
-typedef struct trial {
+typedef struct psd_trial {
     ekiln_context *context;
     ekiln_psd_options options;
     ekiln_psd_tolerance tolerance;
@@ -72,19 +69,19 @@ typedef struct trial {
     ekiln_psd_report report;
     double error; /* against LAPACK */
     double bound; /* from LAPACK's result, not from the report */
-} trial;
+} psd_trial;
 
-trial new_trial(size_t order, ekiln_dtype dtype, double rtol);
-ekiln_psd *plan_for(const trial *t);
+psd_trial new_trial(size_t order, ekiln_dtype dtype, double rtol);
+ekiln_psd *plan_for(const psd_trial *t);
 
 /* Rounds `a` to the trial's type, and returns its projection by `plan`, or by a new one if that is
  * NULL. The result must be exactly symmetric. */
-double *run_trial(trial *t, ekiln_psd *plan, double *a);
+double *run_trial(psd_trial *t, ekiln_psd *plan, double *a);
 
 /* Fills in the error and the bound. */
-void judge_trial(trial *t, const double *a, const double *result, const double *truth);
+void judge_trial(psd_trial *t, const double *a, const double *result, const double *truth);
 
 /* Runs and judges the trial, which must be met. Frees `a`. */
-void assert_projects(trial *t, double *a);
+void assert_projects(psd_trial *t, double *a);
 
 #endif

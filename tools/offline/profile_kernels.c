@@ -58,19 +58,19 @@ static void write_source(listing *l, const char *label, kg_source *source)
 static void write_clblast_epilogue(listing *l)
 {
     kg_source source = {0};
-    kg_finish_product(&source, l->profile, &(kg_product_spec){KG_SINGLE});
+    kg_finish_product(&source, l->profile, &(kg_packed_spec){{KG_F32, KG_PACKED}});
     write_source(l, "the clblast engine", &source);
 }
 
 /* No plan holds symm's device function, so this calls it as an application would. */
 static void write_caller(listing *l, const char *label, kg_symm_function function)
 {
-    if (function.element == KG_ELEMENT_F64 && !l->profile->has_f64)
+    if (function.type == KG_F64 && !l->profile->has_f64)
         return;
     function.name = "symm";
     kg_source source = {.name = "symm_caller", .group_size = 128, .options = KG_BUILD_OPTIONS};
     const size_t scratch = kg_write_symm_function(&source, l->profile, &function);
-    const char *type = kg_element_storage(function.element);
+    const char *type = KG_TYPE_FACTS[function.type].scalar;
     if (l->profile->vendor == KG_INTEL)
         kg_print(&source, "__attribute__((intel_reqd_sub_group_size(%u)))\n", l->profile->lanes);
     kg_print(&source,
@@ -106,8 +106,8 @@ int main(int argc, char **argv)
     }
     write_clblast_epilogue(&l);
     const unsigned lanes = l.profile->lanes ? l.profile->lanes : 32;
-    write_caller(&l, "work-group f32", (kg_symm_function){0, KG_ELEMENT_F32, 64, 64, 128, true});
-    write_caller(&l, "sub-group f32", (kg_symm_function){0, KG_ELEMENT_F32, 64, 64, lanes});
-    write_caller(&l, "sub-group f64", (kg_symm_function){0, KG_ELEMENT_F64, 32, 32, lanes});
+    write_caller(&l, "work-group f32", (kg_symm_function){0, KG_F32, 64, 64, 128, true});
+    write_caller(&l, "sub-group f32", (kg_symm_function){0, KG_F32, 64, 64, lanes});
+    write_caller(&l, "sub-group f64", (kg_symm_function){0, KG_F64, 32, 32, lanes});
     return l.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

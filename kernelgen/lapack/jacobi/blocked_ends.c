@@ -1,11 +1,11 @@
 /* Into the workspace of blocked Jacobi, and out of it. */
-#include "kernelgen/core/prelude.h"
+#include "kernelgen/gemm/reduction.h"
 #include "kernelgen/lapack/jacobi/blocked.h"
 #include "kernelgen/lapack/jacobi/rotation.h"
 
 void kg_blocked_state(kg_source *source, const kg_profile *profile, const kg_blocked_spec *spec)
 {
-    kg_jacobi_numerics(source, profile, spec->task, spec->f64);
+    kg_jacobi_numerics(source, profile, spec->task, spec->type);
     kg_jacobi_matrices(source);
     kg_code(source, CL(
         typedef struct {
@@ -20,7 +20,7 @@ void kg_blocked_state(kg_source *source, const kg_profile *profile, const kg_blo
 static void begin(kg_source *source, const kg_profile *profile, const kg_blocked_spec *spec,
                   const char *name)
 {
-    kg_begin_reduction(source, profile, name, spec->f64);
+    kg_begin_reduction(source, profile, name, spec->type);
     kg_blocked_state(source, profile, spec);
     kg_code(source, CL(
         /* In two levels, because a column may be very long. */

@@ -8,14 +8,14 @@ static unsigned group_size(const kg_profile *profile)
 
 unsigned kg_complete_matrices_per_group(const kg_profile *profile, const kg_complete_spec *spec)
 {
-    return spec->alone ? group_size(profile) : 1;
+    return spec->by_item ? group_size(profile) : 1;
 }
 
 void kg_jacobi_complete(kg_source *source, const kg_profile *profile, const void *spec)
 {
     kg_begin(source, "complete_basis", group_size(profile));
     kg_define(source, "ITEMS", group_size(profile) / kg_complete_matrices_per_group(profile, spec));
-    kg_type(source, "real", ((const kg_complete_spec *)spec)->f64);
+    kg_define_type(source, "real", ((const kg_complete_spec *)spec)->type);
     kg_jacobi_matrices(source);
     kg_code(source, CL(
         INLINE void team_barrier(void) {

@@ -11,7 +11,7 @@ enum {
 
 static unsigned real_bytes(const kg_jacobi_spec *spec)
 {
-    return spec->f64 ? 8 : 4;
+    return kg_bytes(spec->type);
 }
 
 static unsigned register_bytes(const kg_team_geometry *g, const kg_jacobi_spec *spec)
@@ -19,10 +19,10 @@ static unsigned register_bytes(const kg_team_geometry *g, const kg_jacobi_spec *
     return 2 * g->owned * (g->g_rows + g->v_rows) * real_bytes(spec);
 }
 
-static kg_team_geometry sliced(const kg_jacobi_spec *spec, bool alone, unsigned slices)
+static kg_team_geometry sliced(const kg_jacobi_spec *spec, bool serial, unsigned slices)
 {
     kg_team_geometry g = {.pairs = kg_pieces(spec->columns, 2), .slices = slices};
-    g.owned = alone ? g.pairs : 1;
+    g.owned = serial ? g.pairs : 1;
     g.g_rows = kg_pieces(spec->rows, slices);
     g.v_rows = spec->task == KG_SVD_WITHOUT_V ? 0 : kg_pieces(spec->columns, slices);
     g.height = 4 * kg_pieces(g.g_rows + g.v_rows + 2, 4);
@@ -36,7 +36,7 @@ static kg_team_geometry sliced(const kg_jacobi_spec *spec, bool alone, unsigned 
 
 /* Shuffles serve only a ring that lies within a sub-group. Mixing them with local memory is slower
  * than local memory alone. */
-static unsigned mailboxes(const kg_profile *profile, const kg_team_geometry *g)
+static unsigned exchange_buffers(const kg_profile *profile, const kg_team_geometry *g)
 {
     const bool shuffles =
         profile->lanes && (g->group == profile->lanes || profile->lanes % g->pairs == 0);
@@ -46,7 +46,7 @@ static unsigned mailboxes(const kg_profile *profile, const kg_team_geometry *g)
 static unsigned local_bytes(const kg_team_geometry *g, const kg_jacobi_spec *spec)
 {
     const unsigned board = 2 * (g->items + 2 * g->pairs);
-    return (g->teams * (board + g->space) + g->mailboxes * g->height) * real_bytes(spec);
+    return (g->teams * (board + g->space) + g->exchange_buffers * g->height) * real_bytes(spec);
 }
 
 /* The group that keeps most items busy. A small one waits less, at barriers and for its slowest
@@ -60,9 +60,9 @@ static kg_team_geometry grouped(const kg_profile *profile, const kg_jacobi_spec 
     double best_merit = 0;
     for (g.group = step; g.group <= most; g.group += step) {
         g.teams = g.group / g.items;
-        g.mailboxes = mailboxes(profile, &g);
-        const double merit = (double)(g.teams * g.items) / g.group * (g.mailboxes ? 0.85 : 1) *
-                             (1 - g.group / 1024.0);
+        g.exchange_buffers = exchange_buffers(profile, &g);
+        const double merit = (double)(g.teams * g.items) / g.group *
+                             (g.exchange_buffers ? 0.85 : 1) * (1 - g.group / 1024.0);
         if (merit > best_merit && local_bytes(&g, spec) <= profile->local_bytes) {
             best = g;
             best_merit = merit;
@@ -83,22 +83,24 @@ kg_team_geometry kg_team_geometry_for(const kg_profile *profile, const kg_jacobi
     const kg_team_geometry none = {0};
     if (spec->columns > KG_MOST_TEAM_COLUMNS || spec->rows > MOST_ROWS)
         return none;
-    const kg_team_geometry alone = sliced(spec, true, 1);
+    const kg_team_geometry serial = sliced(spec, true, 1);
     if (profile->is_cpu)
-        return register_bytes(&alone, spec) <= CPU_STACK_BYTES ? grouped(profile, spec, alone)
-                                                               : none;
+        return register_bytes(&serial, spec) <= CPU_STACK_BYTES ? grouped(profile, spec, serial)
+                                                                : none;
 
     /* Long slices spend least on the angles, which every item works out for itself. */
     const unsigned registers = column_bytes(profile, spec);
-    if (spec->columns <= 4 && register_bytes(&alone, spec) <= (registers < 288 ? registers : 288))
-        return grouped(profile, spec, alone);
-    for (unsigned slices = 1; slices * alone.pairs <= MOST_ITEMS; slices++) {
+    if (spec->columns <= 4 && register_bytes(&serial, spec) <= (registers < 288 ? registers : 288))
+        return grouped(profile, spec, serial);
+    for (unsigned slices = 1; slices * serial.pairs <= MOST_ITEMS; slices++) {
         const kg_team_geometry g = sliced(spec, false, slices);
         const kg_team_geometry placed = grouped(profile, spec, g);
-        /* Groups with mailboxes get fewer registers, and doubles need more of them for the angles.
+        /* Groups with exchange_buffers get fewer registers, and doubles need more of them for the
+         * angles.
          */
-        if (placed.teams && register_bytes(&g, spec) <=
-                                (placed.mailboxes && spec->f64 ? registers * 3 / 4 : registers))
+        if (placed.teams &&
+            register_bytes(&g, spec) <=
+                (placed.exchange_buffers && spec->type == KG_F64 ? registers * 3 / 4 : registers))
             return placed;
     }
     return none;

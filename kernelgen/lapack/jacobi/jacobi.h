@@ -4,7 +4,7 @@
 #ifndef KG_LAPACK_JACOBI_JACOBI_H
 #define KG_LAPACK_JACOBI_JACOBI_H
 
-#include "kernelgen/core/source.h"
+#include "kernelgen/core/type.h"
 
 typedef enum kg_jacobi_task {
     KG_SVD_WITHOUT_V,
@@ -27,7 +27,7 @@ enum {
 
 typedef struct kg_jacobi_spec {
     kg_jacobi_task task;
-    unsigned f64;
+    kg_type type;
     unsigned rows, columns;
 } kg_jacobi_spec;
 
@@ -41,8 +41,8 @@ typedef struct kg_team_geometry {
     unsigned items;     /* in a team */
     unsigned teams;     /* in a group; 0 if the matrix does not fit one */
     unsigned group;
-    unsigned mailboxes; /* in local memory, where columns are not passed on by shuffles */
-    unsigned space;     /* reals of local memory for each team's own use */
+    unsigned exchange_buffers; /* in local memory, where columns are not passed on by shuffles */
+    unsigned space;            /* reals of local memory for each team's own use */
 } kg_team_geometry;
 
 kg_team_geometry kg_team_geometry_for(const kg_profile *profile, const kg_jacobi_spec *spec);
@@ -55,7 +55,7 @@ kg_generator kg_jacobi_decompose;
 
 typedef struct kg_blocked_spec {
     kg_jacobi_task task;
-    unsigned f64;
+    kg_type type;
 } kg_blocked_spec;
 
 enum {
@@ -73,8 +73,8 @@ kg_generator kg_blocked_begin, kg_blocked_round, kg_blocked_finish;
 /* ---- Both ---- */
 
 typedef struct kg_complete_spec {
-    unsigned f64;
-    unsigned alone; /* an item for each matrix, and not a group */
+    kg_type type;
+    unsigned by_item; /* an item for each matrix, and not a group */
 } kg_complete_spec;
 
 /* Extends the columns of U whose values are positive to an orthonormal set. */

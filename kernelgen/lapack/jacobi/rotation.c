@@ -2,11 +2,11 @@
 
 #include "kernelgen/core/prelude.h"
 
-static void write_scaling(kg_source *source, bool f64)
+static void write_scaling(kg_source *source, kg_type type)
 {
     /* An SVD squares its entries, so it starts near the root of the largest number. Columns down to
      * 1e-30 of the largest then keep their relative accuracy in f32. */
-    kg_define(source, "TOP", f64 ? 480 : 50);
+    kg_define(source, "TOP", type == KG_F64 ? 480 : 50);
     kg_print(source, "#define LEAST_UNFLUSHED (%d)\n", KG_LEAST_UNFLUSHED);
     kg_code(source, CL(
         /* Two factors, because one may not be able to hold the power. */
@@ -46,19 +46,20 @@ static void write_scaling(kg_source *source, bool f64)
     ));
 }
 
-void kg_jacobi_numerics(kg_source *source, const kg_profile *profile, kg_jacobi_task task, bool f64)
+void kg_jacobi_numerics(kg_source *source, const kg_profile *profile, kg_jacobi_task task,
+                        kg_type type)
 {
-    kg_type(source, "real", f64);
-    kg_subnormals(source, profile, f64);
+    kg_define_type(source, "real", type);
+    kg_subnormals(source, profile, type);
     kg_define(source, "SYMMETRIC", task >= KG_EIGH);
     kg_define(source, "WITH_V", task != KG_SVD_WITHOUT_V);
     kg_define(source, "MISSED", KG_STATUS_MISSED);
     kg_define(source, "NOT_FINITE", KG_STATUS_NOT_FINITE);
-    kg_define_text(source, "EPSILON", f64 ? "DBL_EPSILON" : "FLT_EPSILON");
+    kg_define_text(source, "EPSILON", KG_TYPE_FACTS[type].epsilon_name);
     /* An angle may be rough. Only the length of its cosine and sine must be right. */
-    kg_define_text(source, "rough_rsqrt", f64 ? "rsqrt" : "native_rsqrt");
-    kg_define_text(source, "rough_recip(x)", f64 ? "(1 / (x))" : "native_recip(x)");
-    write_scaling(source, f64);
+    kg_define_text(source, "rough_rsqrt", type == KG_F64 ? "rsqrt" : "native_rsqrt");
+    kg_define_text(source, "rough_recip(x)", type == KG_F64 ? "(1 / (x))" : "native_recip(x)");
+    write_scaling(source, type);
     kg_code(source, CL(
         /* A pair is off by the cosine between its columns, or by its entry over the matrix's norm. */
         typedef struct {

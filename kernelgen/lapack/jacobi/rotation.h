@@ -8,7 +8,7 @@
 /* Defines `real`, SYMMETRIC, WITH_V, EPSILON, the statuses, and the structs `scaling`, `sweep` and
  * `rotation` with their functions. */
 void kg_jacobi_numerics(kg_source *source, const kg_profile *profile, kg_jacobi_task task,
-                        bool f64);
+                        kg_type type);
 
 /* Defines `matrix`, MATRIX_PARAMETERS(m) for EK_MATRIX_ARGS, MATRIX(m, index) to gather them, and
  * AT(m, row, column). Needs `real`. */

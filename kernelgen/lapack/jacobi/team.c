@@ -17,7 +17,7 @@ static void write_geometry(kg_source *source, const kg_jacobi_spec *spec, const 
     kg_define(source, "HEIGHT", g->height);
     kg_define(source, "ITEMS", g->items);
     kg_define(source, "TEAMS", g->teams);
-    kg_define(source, "MAILBOXES", g->mailboxes);
+    kg_define(source, "EXCHANGE_BUFFERS", g->exchange_buffers);
     kg_define(source, "SPACE", g->space);
     kg_define(source, "BOARD", g->items > 2 * g->pairs ? g->items : 2 * g->pairs);
     /* After a slice's rows of G and of V come the column's pivot and its first position. */
@@ -169,12 +169,12 @@ static void write_pass_by_mail(kg_source *source)
             const uint from = all_pass ? min(before, GROUP - 1u) : before;
             if (all_pass || t->exists) {
                 EACH (i, HEIGHT / 4)
-                    t->mail[i * MAILBOXES + own] = (real4)(y[0][4 * i], y[0][4 * i + 1], y[0][4 * i + 2], y[0][4 * i + 3]);
+                    t->mail[i * EXCHANGE_BUFFERS + own] = (real4)(y[0][4 * i], y[0][4 * i + 1], y[0][4 * i + 2], y[0][4 * i + 3]);
             }
             barrier(CLK_LOCAL_MEM_FENCE);
             if (all_pass || t->exists) {
                 EACH (i, HEIGHT / 4) {
-                    const real4 four = t->mail[i * MAILBOXES + from];
+                    const real4 four = t->mail[i * EXCHANGE_BUFFERS + from];
                     y[0][4 * i] = four.x, y[0][4 * i + 1] = four.y, y[0][4 * i + 2] = four.z, y[0][4 * i + 3] = four.w;
                 }
             }
@@ -189,7 +189,7 @@ void kg_team(kg_source *source, const kg_profile *profile, const kg_jacobi_spec 
              const char *name)
 {
     const kg_team_geometry g = kg_team_geometry_for(profile, spec);
-    const bool shuffles = g.owned < g.pairs && !g.mailboxes;
+    const bool shuffles = g.owned < g.pairs && !g.exchange_buffers;
     /* NVIDIA's GPUs sum faster through local memory. */
     const bool on_lanes = g.items > 1 && g.group == profile->lanes && profile->vendor != KG_NVIDIA;
     kg_begin(source, name, g.group);
@@ -197,23 +197,23 @@ void kg_team(kg_source *source, const kg_profile *profile, const kg_jacobi_spec 
     /* Left alone, NVIDIA's assembler takes every register, and too few groups then overlap their
      * barriers. It ignores a limit on a kernel that states its group's size. A projection would
      * spill. */
-    if (profile->vendor == KG_NVIDIA && !profile->emulated && g.mailboxes && g.group <= 192 &&
-        spec->task != KG_PROJECTION) {
+    if (profile->vendor == KG_NVIDIA && !profile->emulated && g.exchange_buffers &&
+        g.group <= 192 && spec->task != KG_PROJECTION) {
         source->options = KG_BUILD_OPTIONS " -cl-nv-maxrregcount=168";
         kg_print(source, "#undef KERNEL\n#define KERNEL kernel\n");
     }
-    kg_jacobi_numerics(source, profile, spec->task, spec->f64);
+    kg_jacobi_numerics(source, profile, spec->task, spec->type);
     write_geometry(source, spec, &g);
     /* A GPU keeps an array in registers only if every index is a constant. */
     kg_print(source, "#define EACH(i, count) %sfor (uint i = 0; i < (count); i++)\n",
              profile->is_cpu ? "" : "UNROLL ");
     if (shuffles || on_lanes)
-        kg_lanes(source, profile, spec->f64);
+        kg_lanes(source, profile, spec->type);
     else
         kg_define_text(source, "LANE_SPACE", "local uint *const lane_space = 0");
     kg_define_text(source, "JOIN_TEAM(t)",
                    CL(
-        local real boards[2 * TEAMS * BOARD]; local real4 mail[MAILBOXES ? MAILBOXES * HEIGHT / 4 : 1]; LANE_SPACE;
+        local real boards[2 * TEAMS * BOARD]; local real4 mail[EXCHANGE_BUFFERS ? EXCHANGE_BUFFERS * HEIGHT / 4 : 1]; LANE_SPACE;
         team t = team_of(boards, mail, lane_space)
     ));
     /* Intel's compiler would load a whole board at once. */
@@ -225,7 +225,7 @@ void kg_team(kg_source *source, const kg_profile *profile, const kg_jacobi_spec 
     kg_define_text(source, "team_max(t, value)", "combine(t, value, 1, true)");
     if (shuffles)
         write_pass_by_shuffles(source);
-    else if (g.mailboxes)
+    else if (g.exchange_buffers)
         write_pass_by_mail(source);
     else
         write_pass_alone(source);

@@ -3,7 +3,7 @@
  * that a drifting clock rate favours none. */
 #include "src/jobs/tune/contest.h"
 
-#include "src/jobs/numbers.h"
+#include "src/base/numbers.h"
 #include "src/jobs/selection.h"
 
 #include <math.h>

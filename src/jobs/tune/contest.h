@@ -7,7 +7,7 @@
 #include <eigenkiln/tune.h>
 
 enum {
-    EK_MOST_CANDIDATES = 2 * EK_SQUARE_TILES,
+    EK_MOST_CANDIDATES = 10,
     EK_MOST_SAMPLES = 8
 };
 
@@ -21,11 +21,11 @@ typedef struct ek_tuner {
 } ek_tuner;
 
 typedef struct ek_contest {
-    char name[64];
+    char name[EK_TUNING_WORDS];
     ek_stream *stream;
     size_t candidates; /* of which the first is the default */
     size_t samples;    /* the shapes that each is timed on */
-    char labels[EK_MOST_CANDIDATES][48];
+    char labels[EK_MOST_CANDIDATES][EK_TUNING_WORDS];
     void *subject;
     ekiln_status (*check)(void *subject, size_t candidate);
     void (*enqueue)(void *subject, size_t candidate, size_t sample);
@@ -39,9 +39,5 @@ bool ek_wants_contest(const ek_tuner *tuner, const char *name);
 
 /* Finds the winner and reports. A candidate that fails only loses. */
 ekiln_status ek_hold_contest(ek_tuner *tuner, ek_contest *contest);
-
-/* Each holds its contests, and puts their outcomes in `found`. */
-ekiln_status ek_tune_rung(ek_tuner *tuner, kg_storage storage);
-ekiln_status ek_tune_general(ek_tuner *tuner, ekiln_dtype dtype);
 
 #endif

@@ -1,8 +1,12 @@
 /* Holding every contest, and storing the outcome. */
+#include "src/base/arguments.h"
 #include "src/base/sized.h"
 #include "src/jobs/selection.h"
-#include "src/jobs/tune/contest.h"
-#include "src/runtime/arguments.h"
+#include "src/jobs/tune/filter.h"
+#include "src/jobs/tune/general.h"
+#include "src/runtime/lifetime.h"
+#include "src/runtime/open.h"
+#include "src/runtime/stored_tuning.h"
 
 #include <errno.h>
 #include <string.h>
@@ -10,25 +14,33 @@
 static ekiln_status store(const ekiln_context *context, const ek_tuning *tuning)
 {
     const ek_key key = ek_tuning_key(context);
-    if (ek_cache_store_pinned(&context->cache, &key, tuning,
-                              ek_is_tuned(tuning) ? sizeof *tuning : 0))
+    if (ek_cache_store_pinned(&context->cache, &key, tuning->text, strlen(tuning->text)))
         return EKILN_OK;
     return EK_FAIL(EKILN_FILE_ERROR, "cannot write to the cache in %s: %s",
                    context->cache.directory, strerror(errno));
 }
 
+/* The filter's come first, because its speeds decide how the others are cut into launches. */
 static ekiln_status hold_contests(ek_tuner *tuner)
 {
-    const bool has_f64 = tuner->context->device.profile.has_f64;
-    const double share = 1.0 / (KG_STORAGES + EK_TUNED_ELEMENTS);
-    for (kg_storage storage = 0; storage < KG_STORAGES; storage++, tuner->done += share)
-        if (storage != KG_DOUBLE || has_f64)
-            EK_TRY(ek_tune_rung(tuner, storage));
-    /* The measured speeds decide how general products are cut into launches. */
-    tuner->context->tuning = tuner->found;
-    for (ekiln_dtype dtype = EKILN_F32; dtype <= EKILN_BF16; dtype++, tuner->done += share)
-        if (dtype != EKILN_F64 || has_f64)
-            EK_TRY(ek_tune_general(tuner, dtype));
+    enum {
+        PRECISIONS = EKILN_PRECISION_DOUBLE,
+        PARTS = PRECISIONS + KG_TYPES
+    };
+    for (unsigned part = 0; part < PARTS; part++) {
+        const ekiln_precision precision = (ekiln_precision)(EKILN_PRECISION_HALF + part);
+        const kg_type type =
+            part < PRECISIONS ? ek_format_for(precision).type : (kg_type)(part - PRECISIONS);
+        if (type == KG_F64 && !tuner->context->device.profile.has_f64)
+            continue;
+        tuner->done = (double)part / PARTS;
+        ek_arena arena = {tuner};
+        EK_TRY(ek_stream_create(&arena.stream, tuner->context, UINT64_MAX));
+        const ekiln_status status =
+            part < PRECISIONS ? ek_tune_filter(&arena, precision) : ek_tune_general(&arena, type);
+        ek_stream_destroy(&arena.stream);
+        EK_TRY(status);
+    }
     if (tuner->contests_held == 0)
         return ek_nothing_selected("contest", tuner->options.only, tuner->options.skip);
     return store(tuner->context, &tuner->found);

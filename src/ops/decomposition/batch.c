@@ -9,7 +9,7 @@ _Static_assert(sizeof(ekiln_status) == sizeof(cl_int) && (int)EKILN_MISSED == KG
 
 ek_shape ek_array_shape(const ek_decomposition *plan, size_t array, size_t batch)
 {
-    const ek_dense_shape *shape = &plan->options.shape;
+    const ek_factor_shape *shape = &plan->options.shape;
     const size_t sizes[EK_ARRAYS][2] = {{shape->rows, shape->columns},
                                         {1, ek_value_count(shape)},
                                         {shape->rows, shape->u_columns},
@@ -33,44 +33,48 @@ ekiln_view ek_own_statuses(ek_decomposition *plan)
         .stride = 1};
 }
 
-static ek_dense_job job_of(const ek_decomposition *plan, const ekiln_launch *launch,
-                           const ekiln_view views[EK_ARRAYS])
+static ek_factors factors_of(const ek_decomposition *plan, const ekiln_launch *launch,
+                             const ekiln_view views[EK_ARRAYS])
 {
-    const ekiln_layout layout = plan->options.layout;
-    const ek_matrix a = ek_matrix_of(&views[EK_A], layout);
-    return (ek_dense_job){plan->options.triangle == EKILN_UPPER ? ek_transposed(a) : a,
-                          ek_matrix_of(&views[EK_VALUES], EKILN_ROW_MAJOR),
-                          ek_matrix_of(&views[EK_U], layout),
-                          ek_transposed(ek_matrix_of(&views[EK_VT], layout)), launch};
+    ek_matrix m[EK_ARRAYS];
+    for (size_t i = 0; i < EK_ARRAYS; i++) {
+        const ekiln_layout layout = i == EK_VALUES ? EKILN_ROW_MAJOR : plan->options.layout;
+        const ek_shape shape = ek_array_shape(plan, i, launch->batch);
+        const bool by_rows = layout == EKILN_ROW_MAJOR;
+        m[i] = ek_matrix_of(&views[i], layout, plan->options.shape.type,
+                            by_rows ? shape.lines : shape.length,
+                            by_rows ? shape.length : shape.lines, launch->batch);
+    }
+    return (ek_factors){
+        plan->options.shape.symmetric ? ek_hermitian(m[EK_A], plan->options.triangle) : m[EK_A],
+        m[EK_VALUES], m[EK_U], ek_transposed(m[EK_VT]), launch};
 }
 
 ekiln_status ek_enqueue_batch(ek_decomposition *plan, const ekiln_launch *launch,
                               const ekiln_view views[EK_ARRAYS], const ekiln_view *statuses)
 {
-    const ek_dense_job job = job_of(plan, launch, views);
-    return ek_jacobi_run(&plan->jacobi, &job, statuses, false);
+    const ek_factors factors = factors_of(plan, launch, views);
+    return ek_jacobi_run(&plan->jacobi, &factors, statuses, false);
 }
 
 static void fill_with_nan(ek_decomposition *plan, const ek_matrix *values)
 {
-    const bool f64 = plan->options.shape.f64;
-    const ek_arg nan = ek_real(f64, NAN);
+    const ek_arg nan = ek_real(values->type, NAN);
     ek_stream_check(&plan->stream,
                     clEnqueueFillBuffer(plan->stream.queue, values->memory, &nan.value, nan.size,
-                                        values->offset * nan.size,
-                                        ek_value_count(&plan->options.shape) * nan.size, 0, NULL,
-                                        NULL),
+                                        values->offset * nan.size, values->columns * nan.size, 0,
+                                        NULL, NULL),
                     "mark a matrix's values");
 }
 
 /* Returns what stopped the batch, if anything did. */
-static ekiln_status solve_one_by_one(ek_decomposition *plan, const ek_dense_job *all)
+static ekiln_status solve_singly(ek_decomposition *plan, const ek_factors *all)
 {
     ekiln_status stop = EKILN_OK;
     for (size_t i = 0; i < all->launch->batch; i++) {
-        const ek_dense_job one = {ek_member(all->a, i), ek_member(all->values, i),
-                                  ek_member(all->u, i), ek_member(all->v, i),
-                                  all->launch,          i};
+        const ek_factors one = {ek_item(all->a, i), ek_item(all->values, i),
+                                ek_item(all->u, i), ek_item(all->v, i),
+                                all->launch,        i};
         const ekiln_status status = plan->host_statuses[i] =
             stop == EKILN_OK ? ek_dense_run(plan->dense, &one) : stop;
         if (status == EKILN_NOT_FINITE)
@@ -80,7 +84,7 @@ static ekiln_status solve_one_by_one(ek_decomposition *plan, const ek_dense_job 
     return stop;
 }
 
-static ekiln_status solve_together(ek_decomposition *plan, const ek_dense_job *all)
+static ekiln_status solve_batched(ek_decomposition *plan, const ek_factors *all)
 {
     const size_t batch = all->launch->batch;
     const ekiln_view statuses = ek_own_statuses(plan);
@@ -95,10 +99,10 @@ static ekiln_status solve_together(ek_decomposition *plan, const ek_dense_job *a
 ekiln_status ek_solve_batch(ek_decomposition *plan, const ekiln_launch *launch,
                             const ekiln_view views[EK_ARRAYS])
 {
-    const ek_dense_job job = job_of(plan, launch, views);
+    const ek_factors factors = factors_of(plan, launch, views);
     const ekiln_status *statuses = plan->host_statuses;
     const ekiln_status stop =
-        plan->dense ? solve_one_by_one(plan, &job) : solve_together(plan, &job);
+        plan->dense ? solve_singly(plan, &factors) : solve_batched(plan, &factors);
     if (launch->statuses)
         memcpy(launch->statuses, statuses, launch->batch * sizeof *statuses);
     EK_TRY(stop);
@@ -110,7 +114,7 @@ ekiln_status ek_solve_batch(ek_decomposition *plan, const ekiln_launch *launch,
     if (statuses[worst] == EKILN_MISSED)
         return EK_FAIL(EKILN_MISSED, "matrix %zu did not converge within the limit on iterations%s",
                        worst,
-                       plan->stream.profile->flushes_subnormals && !plan->options.shape.f64
+                       kg_flushes(plan->stream.profile, plan->options.shape.type)
                            ? ", or has no entry above 1e-31, and must be scaled for a device that "
                              "takes subnormal numbers for 0"
                            : "");

@@ -1,6 +1,5 @@
 /* Runs on host arrays. */
 #include "src/ops/decomposition/batch.h"
-#include "src/runtime/arguments.h"
 #include "src/runtime/host_array.h"
 
 #include <math.h>

@@ -1,8 +1,6 @@
 #include "src/ops/decomposition/plan.h"
 
 #include "src/lapack/jacobi_test.h"
-#include "src/ops/record.h"
-#include "src/runtime/arguments.h"
 
 #include <stdlib.h>
 
@@ -12,7 +10,7 @@ static const size_t MOST_VALUES = (size_t)1 << 20;
 
 static ekiln_status check_options(const ek_decomposition_options *options)
 {
-    const ek_dense_shape *shape = &options->shape;
+    const ek_factor_shape *shape = &options->shape;
     if (shape->symmetric)
         EK_TRY(ek_check_range("order", shape->rows, 0, MOST_VALUES));
     EK_TRY(ek_check_range("rows", shape->rows, 0, MOST_LINES));
@@ -35,8 +33,8 @@ static ekiln_status check_options(const ek_decomposition_options *options)
 
 static void resolve(const kg_profile *profile, ek_decomposition_options *options)
 {
-    ek_dense_shape *shape = &options->shape;
-    shape->f64 = options->dtype == EKILN_F64 && profile->has_f64;
+    ek_factor_shape *shape = &options->shape;
+    shape->type = ek_type_on(profile, options->dtype);
     if (options->tolerance == EKILN_DEFAULT_TOLERANCE)
         options->tolerance = ek_jacobi_default_tolerance(shape);
     if (ek_value_count(shape) == 0)
@@ -65,25 +63,19 @@ static ekiln_status equip(ek_decomposition *plan)
 }
 
 ekiln_status ek_decomposition_create(ekiln_context *context,
-                                     const ek_decomposition_options *options, const ek_job *job,
+                                     const ek_decomposition_options *options, const ek_spec *spec,
                                      ek_decomposition **plan)
 {
-    EK_TRY(ek_check_present(context, "context"));
     EK_TRY(check_options(options));
-    ek_decomposition *made = calloc(1, sizeof *made);
-    if (!made)
-        return EK_FAIL_HOST_MEMORY();
+    void *allocated = NULL;
+    EK_TRY(ek_plan_allocate(context, sizeof(ek_decomposition), options->memory_limit, &allocated));
+    ek_decomposition *made = allocated;
     made->options = *options;
     made->was_forced = options->method != EK_CHOOSE;
-    resolve(ek_context_profile(context), &made->options);
-    ekiln_status status = ek_stream_create(&made->stream, context, options->memory_limit);
-    if (status != EKILN_OK) {
-        free(made);
-        return status;
-    }
-    status = equip(made);
+    resolve(made->stream.profile, &made->options);
+    ekiln_status status = equip(made);
     if (status == EKILN_OK)
-        status = ek_record_job(&made->stream, job);
+        status = ek_record_plan(&made->stream, spec);
     if (status == EKILN_OK)
         *plan = made;
     else
@@ -127,14 +119,15 @@ ekiln_status ek_decomposition_vet(ek_decomposition *plan)
     return EKILN_OK;
 }
 
-void ek_decomposition_destroy(ek_decomposition *plan)
+void ek_decomposition_destroy(void *plan)
 {
-    if (!plan)
+    ek_decomposition *own = plan;
+    if (!own)
         return;
-    ek_stream_destroy(&plan->stream);
-    ek_dense_destroy(plan->dense);
-    free(plan->host_statuses);
-    free(plan);
+    ek_stream_destroy(&own->stream);
+    ek_dense_destroy(own->dense);
+    free(own->host_statuses);
+    free(own);
 }
 
 uint64_t ek_decomposition_bytes(const ek_decomposition *plan)

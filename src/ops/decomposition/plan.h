@@ -3,8 +3,9 @@
 #ifndef EK_OPS_DECOMPOSITION_PLAN_H
 #define EK_OPS_DECOMPOSITION_PLAN_H
 
+#include "src/lapack/dense.h"
 #include "src/lapack/jacobi.h"
-#include "src/ops/spec.h"
+#include "src/ops/plan.h"
 
 /* The numbers of both public enums. */
 typedef enum ek_decomposition_method {
@@ -14,7 +15,7 @@ typedef enum ek_decomposition_method {
 } ek_decomposition_method;
 
 typedef struct ek_decomposition_options {
-    ek_dense_shape shape; /* the plan sets f64 */
+    ek_factor_shape shape; /* the plan sets its type */
     size_t batch;
     ekiln_dtype dtype;
     ekiln_layout layout;
@@ -36,10 +37,10 @@ enum {
 };
 
 typedef struct ek_decomposition {
+    ek_stream stream;
     ek_decomposition_options options; /* with the method and the tolerance resolved */
     bool was_forced;                  /* the method */
     bool is_vetted;                   /* Jacobi's kernels have passed their self-test */
-    ek_stream stream;
     ek_jacobi jacobi;
     ek_dense *dense;
     ek_buffer statuses;
@@ -47,19 +48,19 @@ typedef struct ek_decomposition {
     ek_buffer staging[EK_ARRAYS];
 } ek_decomposition;
 
-/* The public plans are this struct under other names. `job` has their options as they were given.
+/* The public plans are this struct under other names. `spec` has their options as they were given.
  */
 ekiln_status ek_decomposition_create(ekiln_context *context,
-                                     const ek_decomposition_options *options, const ek_job *job,
+                                     const ek_decomposition_options *options, const ek_spec *spec,
                                      ek_decomposition **plan);
-void ek_decomposition_destroy(ek_decomposition *plan);
+void ek_decomposition_destroy(void *plan);
 
 /* Comes before a run. A plan whose Jacobi kernels fail their self-tests takes the dense solver. */
 ekiln_status ek_decomposition_vet(ek_decomposition *plan);
 
 uint64_t ek_decomposition_bytes(const ek_decomposition *plan);
 
-ekiln_status ek_decomposition_prepare(ek_decomposition *plan);
+ekiln_status ek_decomposition_prepare(void *plan);
 
 ekiln_status ek_decomposition_run(ek_decomposition *plan, const ekiln_launch *launch,
                                   const ekiln_view *const views[EK_ARRAYS],

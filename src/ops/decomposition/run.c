@@ -1,6 +1,5 @@
-/* Runs on the caller's buffers, and their rehearsal. */
+/* Runs on the caller's buffers, and their dry run. */
 #include "src/ops/decomposition/batch.h"
-#include "src/runtime/arguments.h"
 
 static ekiln_status read_views(const ek_decomposition *plan, size_t batch,
                                const ekiln_view *const theirs[EK_ARRAYS],
@@ -62,20 +61,23 @@ ekiln_status ek_decomposition_run(ek_decomposition *plan, const ekiln_launch *la
     return ek_stream_end(&plan->stream, &own, status);
 }
 
-ekiln_status ek_decomposition_prepare(ek_decomposition *plan)
+/* On one matrix, which stands for the batch. */
+static ekiln_status solve_nothing(void *user)
 {
-    ekiln_launch launch;
-    EK_TRY(ek_check_present(plan, "plan"));
-    EK_TRY(ek_launch_read(NULL, plan->options.batch, &launch));
-    launch.batch = launch.batch > 0;
+    ek_decomposition *plan = user;
     ekiln_view views[EK_ARRAYS];
     for (size_t i = 0; i < EK_ARRAYS; i++)
         views[i] = (ekiln_view){.leading = ek_array_shape(plan, i, 1).length};
-    EK_TRY(ek_decomposition_vet(plan));
-    EK_TRY(ek_stream_begin(&plan->stream, &launch));
-    plan->stream.rehearsing = true;
     ek_own_statuses(plan);
-    const ekiln_status status = ek_solve_batch(plan, &launch, views);
-    plan->stream.rehearsing = false;
-    return ek_stream_end(&plan->stream, &launch, status);
+    return ek_solve_batch(plan, &(ekiln_launch){.batch = plan->options.batch > 0}, views);
+}
+
+ekiln_status ek_decomposition_prepare(void *plan)
+{
+    const ekiln_launch launch = EKILN_LAUNCH_INIT;
+    EK_TRY(ek_check_present(plan, "plan"));
+    ek_stream *stream = &((ek_decomposition *)plan)->stream;
+    EK_TRY(ek_decomposition_vet(plan));
+    EK_TRY(ek_stream_begin(stream, &launch));
+    return ek_stream_end(stream, &launch, ek_dry_run(stream, solve_nothing, plan));
 }

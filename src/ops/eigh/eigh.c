@@ -1,9 +1,13 @@
-/* The public eigendecomposition, in the terms of src/decomposition. */
-#include "src/base/sized.h"
-#include "src/ops/decomposition/plan.h"
-#include "src/runtime/arguments.h"
+#include "src/ops/eigh/eigh.h"
 
-#include <eigenkiln/eigh.h>
+#define FIELD(name, words) EK_FIELD(ekiln_eigh_options, name, words)
+
+const ek_form EK_EIGH_FORM = {"eigh",
+                              &(const ekiln_eigh_options)EKILN_EIGH_OPTIONS_INIT,
+                              1,
+                              {FIELD(dtype, EK_WIDE_TYPES), FIELD(batch, NULL), FIELD(order, NULL),
+                               FIELD(layout, EK_LAYOUTS), FIELD(triangle, EK_TRIANGLES),
+                               FIELD(vectors, EK_FLAGS), FIELD(method, "auto|jacobi|tridiagonal")}};
 
 ekiln_status ekiln_eigh_create(ekiln_context *context, const ekiln_eigh_options *options,
                                ekiln_eigh **plan)
@@ -12,8 +16,7 @@ ekiln_status ekiln_eigh_create(ekiln_context *context, const ekiln_eigh_options 
     ek_decomposition *made = NULL;
     EK_TRY(ek_check_present(plan, "plan"));
     *plan = NULL;
-    EK_TRY(ek_check_present(options, "options"));
-    EK_TRY(ek_sized_read(&o, options, "options"));
+    EK_TRY(ek_read_options(context, options, &o));
     const ek_decomposition_options chosen = {{.symmetric = true,
                                               .rows = o.order,
                                               .columns = o.order,
@@ -27,14 +30,15 @@ ekiln_status ekiln_eigh_create(ekiln_context *context, const ekiln_eigh_options 
                                              o.tolerance,
                                              o.memory_limit,
                                              o.flags};
-    EK_TRY(ek_decomposition_create(context, &chosen, &(ek_job){EK_JOB_EIGH, {.eigh = o}}, &made));
+    const ek_spec spec = ek_spec_of(&EK_EIGH_FORM, &o);
+    EK_TRY(ek_decomposition_create(context, &chosen, &spec, &made));
     *plan = (ekiln_eigh *)made;
     return EKILN_OK;
 }
 
 void ekiln_eigh_destroy(ekiln_eigh *plan)
 {
-    ek_decomposition_destroy((ek_decomposition *)plan);
+    ek_decomposition_destroy(plan);
 }
 
 ekiln_status ekiln_eigh_describe(const ekiln_eigh *plan, ekiln_eigh_info *info)
@@ -50,7 +54,7 @@ ekiln_status ekiln_eigh_describe(const ekiln_eigh *plan, ekiln_eigh_info *info)
 
 ekiln_status ekiln_eigh_prepare(ekiln_eigh *plan)
 {
-    return ek_decomposition_prepare((ek_decomposition *)plan);
+    return ek_decomposition_prepare(plan);
 }
 
 ekiln_status ekiln_eigh_run(ekiln_eigh *plan, const ekiln_launch *launch, const ekiln_view *a,

@@ -1,7 +1,7 @@
-/* The launches of a run, and how many rows each takes. */
+#include "src/ops/hadamard/enqueue.h"
+
 #include "kernelgen/hadamard/factor.h"
 #include "kernelgen/hadamard/pass.h"
-#include "src/ops/hadamard/plan.h"
 #include "src/runtime/kernel.h"
 
 /* Operations in one launch: a fraction of a second on a slow GPU, whose driver allows 2 s. */
@@ -20,12 +20,12 @@ size_t ek_hadamard_slice(const ekiln_hadamard *plan)
 {
     const kg_hadamard_pass *last = ek_hadamard_last_pass(plan);
     if (plan->schedule.count > 1) {
-        const uint64_t table = kg_factor_table_bytes(last);
+        const uint64_t table = kg_factor_table_bytes(plan->stream.profile, last);
         const uint64_t limit = plan->options.memory_limit;
         const uint64_t room = limit > table ? (limit - table) / 2 : 0;
         const uint64_t bytes = KG_LONGEST_CARRY * sizeof(float);
         return ek_hadamard_rows_within(plan, plan->schedule.carries && room < bytes ? room : bytes,
-                                       kg_element_bytes(last->input));
+                                       kg_bytes(last->input));
     }
     const uint64_t products =
         ek_hadamard_engine(plan) == EKILN_ENGINE_TILED ? plan->options.table_order : 0;
@@ -53,7 +53,7 @@ void ek_hadamard_enqueue(ekiln_hadamard *plan, const ekiln_view *x, const ekiln_
         EK_LAUNCH(&plan->stream, kg_hadamard, pass, (blocks + pass->blocks - 1) / pass->blocks,
                   ek_uint(blocks), ek_uint(per_row), ek_mem(x->buffer), ek_ulong(x->offset),
                   ek_ulong(x->stride), ek_mem(to->buffer), ek_ulong(to->offset),
-                  ek_ulong(to->stride), ek_real(pass->input == KG_F64, i == 0 ? scale : 1),
+                  ek_ulong(to->stride), ek_real(kg_sum_type(pass->input), i == 0 ? scale : 1),
                   ek_mem(plan->table.memory));
         x = to;
     }

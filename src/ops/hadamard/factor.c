@@ -2,8 +2,8 @@
  * lengths that are refused today. */
 #include "src/ops/hadamard/factor.h"
 
+#include "src/base/arguments.h"
 #include "src/ops/hadamard/paley.h"
-#include "src/runtime/arguments.h"
 
 #include <string.h>
 

@@ -3,6 +3,7 @@
 #define EK_OPS_HADAMARD_PLAN_H
 
 #include "kernelgen/hadamard/schedule.h"
+#include "src/ops/plan.h"
 #include "src/runtime/buffer.h"
 
 #include <eigenkiln/hadamard.h>
@@ -33,17 +34,5 @@ static inline bool ek_hadamard_is_empty(const ekiln_hadamard *plan)
 void ek_hadamard_schedule(ekiln_hadamard *plan, bool allow_matrix_units);
 
 ekiln_engine ek_hadamard_engine(const ekiln_hadamard *plan);
-
-/* The rows that fit in `bytes`, from one up to the plan's batch. */
-size_t ek_hadamard_rows_within(const ekiln_hadamard *plan, uint64_t bytes, size_t element_bytes);
-
-/* The most rows for one call of ek_hadamard_enqueue. */
-size_t ek_hadamard_slice(const ekiln_hadamard *plan);
-
-size_t ek_hadamard_carry_bytes(const ekiln_hadamard *plan);
-
-/* Rows are `stride` apart. The table and the carry must be in place. */
-void ek_hadamard_enqueue(ekiln_hadamard *plan, const ekiln_view *x, const ekiln_view *y,
-                         size_t rows, double scale);
 
 #endif

@@ -2,11 +2,9 @@
  * for the application's work. */
 #include "kernelgen/hadamard/factor.h"
 #include "kernelgen/hadamard/pass.h"
-#include "src/ops/hadamard/plan.h"
-#include "src/runtime/arguments.h"
+#include "src/ops/hadamard/enqueue.h"
 #include "src/runtime/self_test.h"
 
-#include <CL/cl_half.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,33 +12,21 @@ static ekiln_status compile_and_allocate(ekiln_hadamard *plan)
 {
     ek_stream *stream = &plan->stream;
     const kg_hadamard_pass *last = ek_hadamard_last_pass(plan);
-    const size_t bytes = kg_factor_table_bytes(last);
+    const size_t bytes = kg_factor_table_bytes(plan->stream.profile, last);
     if (bytes > 0) {
         uint32_t *table = calloc(bytes, 1);
         if (!table)
             return EK_FAIL_HOST_MEMORY();
-        kg_fill_factor_table(last, plan->factor, table);
+        kg_fill_factor_table(plan->stream.profile, last, plan->factor, table);
         ek_write(stream, ek_reserve(stream, &plan->table, bytes), bytes, table);
         free(table);
     }
     ek_reserve(stream, &plan->carry, ek_hadamard_carry_bytes(plan));
     const ekiln_view nowhere = EKILN_VIEW_INIT(NULL);
-    stream->rehearsing = true;
+    stream->is_dry = true;
     ek_hadamard_enqueue(plan, &nowhere, &nowhere, 1, 1);
-    stream->rehearsing = false;
+    stream->is_dry = false;
     return stream->status;
-}
-
-/* For a value that the type holds exactly. */
-static void put(void *row, ekiln_dtype dtype, size_t at, float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    if (ekiln_dtype_bytes(dtype) > 2)
-        ((float *)row)[at] = value;
-    else
-        ((uint16_t *)row)[at] =
-            dtype == EKILN_F16 ? cl_half_from_float(value, CL_HALF_RTE) : (uint16_t)(bits >> 16);
 }
 
 static int matrix_entry(const ekiln_hadamard *plan, size_t row, size_t column)
@@ -62,17 +48,20 @@ static void pose_known_problem(const ekiln_hadamard *plan, void *x, void *wanted
         int sum = 0;
         for (size_t i = 0; i < 3; i++)
             sum += (1 << i) * matrix_entry(plan, spikes[i], at);
-        put(x, plan->options.dtype, at, (float)sum);
+        ek_put_number(x, plan->schedule.passes[0].input, at, sum);
     }
     for (size_t i = 0; i < 3; i++)
-        put(wanted, plan->options.dtype, spikes[i], (float)(plan->options.table_order << i));
+        ek_put_number(wanted, plan->schedule.passes[0].input, spikes[i],
+                      (double)(plan->options.table_order << i));
 }
 
-static ekiln_status solve_known_problem(ekiln_hadamard *plan)
+static ekiln_status solve_known_problem(void *user)
 {
+    ekiln_hadamard *plan = user;
+    EK_TRY(compile_and_allocate(plan));
     ek_stream *stream = &plan->stream;
     const size_t length = plan->options.length;
-    const size_t bytes = length * kg_element_bytes(plan->schedule.passes[0].input);
+    const size_t bytes = length * kg_bytes(plan->schedule.passes[0].input);
     char *row = calloc(2, bytes);
     if (!row)
         return EK_FAIL_HOST_MEMORY();
@@ -91,7 +80,7 @@ static ekiln_status solve_known_problem(ekiln_hadamard *plan)
     return status;
 }
 
-/* On a twin of the plan, because a survey's own plans cannot run. It has the plan's kernels, so
+/* On a twin of the plan, because a trace's own plans cannot run. It has the plan's kernels, so
  * nothing more is compiled. */
 static ekiln_status self_test(ek_stream *payer, const void *subject)
 {
@@ -99,21 +88,14 @@ static ekiln_status self_test(ek_stream *payer, const void *subject)
     ekiln_hadamard twin = {
         .options = plan->options, .factor = plan->factor, .schedule = plan->schedule};
     twin.options.batch = 1;
-    const double start = ek_now_ms();
-    EK_TRY(ek_stream_create_beside(&twin.stream, payer));
-    ekiln_status status = compile_and_allocate(&twin);
-    if (status == EKILN_OK)
-        status = solve_known_problem(&twin);
-    ek_stream_destroy(&twin.stream);
-    ek_pay_for_test(payer, &twin.stream, start);
-    return status;
+    return ek_run_beside(payer, &twin.stream, solve_known_problem, &twin);
 }
 
-static ekiln_status prove_matrix_units(ekiln_hadamard *plan)
+static ekiln_status self_test_matrix_units(ekiln_hadamard *plan)
 {
     kg_source source = {0};
     kg_hadamard(&source, plan->stream.profile, ek_hadamard_last_pass(plan));
-    const ekiln_status status = ek_prove(&plan->stream, &source, self_test, plan);
+    const ekiln_status status = ek_pass_self_test(&plan->stream, &source, self_test, plan);
     kg_source_free(&source);
     return status;
 }
@@ -121,7 +103,7 @@ static ekiln_status prove_matrix_units(ekiln_hadamard *plan)
 static ekiln_status build_schedule(ekiln_hadamard *plan)
 {
     if (ek_hadamard_engine(plan) == EKILN_ENGINE_MATRIX_UNITS)
-        EK_TRY(prove_matrix_units(plan));
+        EK_TRY(self_test_matrix_units(plan));
     const ekiln_launch launch = EKILN_LAUNCH_INIT;
     EK_TRY(ek_stream_begin(&plan->stream, &launch));
     return ek_stream_end(&plan->stream, &launch, compile_and_allocate(plan));

@@ -1,6 +1,5 @@
 /* The public runs: their arguments, and the loop over slices of a batch. */
-#include "src/ops/hadamard/plan.h"
-#include "src/runtime/arguments.h"
+#include "src/ops/hadamard/enqueue.h"
 #include "src/runtime/host_array.h"
 
 #include <math.h>
@@ -78,7 +77,7 @@ static size_t rows_at_once(const ekiln_hadamard *plan, const request *run)
         return slice;
     const uint64_t room = plan->options.memory_limit - plan->table.bytes - plan->carry.bytes;
     size_t rows = ek_hadamard_rows_within(plan, room < STAGING_BYTES ? room : STAGING_BYTES,
-                                          kg_element_bytes(plan->schedule.passes[0].input));
+                                          kg_bytes(plan->schedule.passes[0].input));
     if (run->host_x.narrowed && rows > MOST_NARROWED_ROWS)
         rows = MOST_NARROWED_ROWS;
     return rows < slice ? rows : slice;

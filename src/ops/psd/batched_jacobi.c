@@ -5,52 +5,54 @@
 #include "src/lapack/known.h"
 #include "src/runtime/self_test.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
-static kg_members_spec spec_of(const ekiln_psd *plan, size_t order, bool f64)
+static kg_items_spec spec_of(const ekiln_psd *plan, size_t order, kg_type type)
 {
-    kg_members_spec spec = ek_members_spec(plan, f64);
+    kg_items_spec spec = ek_items_spec(plan, type);
     spec.order = (unsigned)order;
     return spec;
 }
 
-static size_t teams_of(const kg_profile *profile, const kg_members_spec *spec)
+static size_t teams_of(const kg_profile *profile, const kg_items_spec *spec)
 {
     const kg_jacobi_spec team = kg_projection_team(spec);
     return kg_team_geometry_for(profile, &team).teams;
 }
 
-void ek_jacobi_crowd(ekiln_psd *plan, const ek_request *run, ek_crowd all, bool f64)
+void ek_jacobi_batch(ekiln_psd *plan, const ek_request *run, ek_batch all, kg_type type)
 {
     ek_stream *stream = &plan->stream;
-    const kg_members_spec spec = spec_of(plan, all.order, f64);
+    const kg_items_spec spec = spec_of(plan, all.order, type);
     const kg_jacobi_spec team = kg_projection_team(&spec);
     const size_t limit = ek_jacobi_launch_limit(stream->profile, &team);
-    cl_mem eigenvalues = plan->members.count == 1
+    cl_mem eigenvalues = plan->items.count == 1
                              ? ek_reserve(stream, &plan->eigenvalues,
-                                          plan->members.order * ek_real_bytes(spec.element_f64))
+                                          plan->items.order * kg_bytes(spec.element_type))
                              : NULL;
-    all.is_last = f64 || !stream->profile->has_f64;
+    all.is_last = type == kg_widest(stream->profile);
     for (size_t done = 0; done < all.count; done += limit) {
-        const ek_crowd crowd = {all.order, all.table, all.first + done,
+        const ek_batch batch = {all.order, all.table, all.first + done,
                                 kg_least(all.count - done, limit), all.is_last};
         if (done > 0)
             ek_stream_pace(stream, (double)done / (double)all.count);
-        EK_LAUNCH_ON_CROWD(plan, run, &crowd, kg_jacobi_project, &spec,
-                           kg_pieces(crowd.count, teams_of(stream->profile, &spec)),
+        EK_LAUNCH_ON_BATCH(plan, run, &batch, kg_jacobi_project, &spec,
+                           kg_pieces(batch.count, teams_of(stream->profile, &spec)),
                            ek_mem(eigenvalues));
     }
 }
 
 typedef struct test {
     const ekiln_psd *plan;
-    kg_members_spec spec;
+    kg_items_spec spec;
+    ekiln_psd *twin;
+    size_t batch;
+    double *numbers; /* with room for one matrix more than the batch */
 } test;
 
-/* Writes a known matrix or its projection as a member, and returns its number of entries. */
-static size_t pose(const kg_members_spec *spec, size_t number, bool projected, double *to)
+/* Writes a known matrix or its projection as an item, and returns its number of entries. */
+static size_t pose(const kg_items_spec *spec, size_t number, bool projected, double *to)
 {
     const size_t n = spec->order;
     ek_known_matrix(&(ek_known){n, n, true, number}, projected, to);
@@ -63,13 +65,16 @@ static size_t pose(const kg_members_spec *spec, size_t number, bool projected, d
     return count;
 }
 
-/* `numbers` has room for one matrix more than the batch. */
-static ekiln_status project_known(ekiln_psd *twin, const kg_members_spec *spec, size_t batch,
-                                  double *numbers)
+static ekiln_status project_known(void *user)
 {
+    const test *t = user;
+    ekiln_psd *twin = t->twin;
+    const kg_items_spec *spec = &t->spec;
+    const size_t batch = t->batch;
+    double *numbers = t->numbers;
     ek_stream *stream = &twin->stream;
     const size_t n = spec->order;
-    const size_t bytes = ek_real_bytes(spec->element_f64);
+    const size_t bytes = kg_bytes(spec->element_type);
     for (size_t i = 0; i < batch; i++)
         pose(spec, i, false, numbers + i * n * n);
     ek_request run = {.tolerance = EKILN_PSD_TOLERANCE_INIT};
@@ -80,12 +85,12 @@ static ekiln_status project_known(ekiln_psd *twin, const kg_members_spec *spec, 
                      .stride = n * n};
     ek_reserve(stream, &twin->verdicts, batch * sizeof(float));
     ek_reserve(stream, &twin->details, batch * KG_DETAILS * bytes);
-    ek_write_reals(stream, run.a.buffer, spec->element_f64, batch * n * n, numbers);
-    ek_jacobi_crowd(twin, &run, (ek_crowd){n, NULL, 0, batch}, spec->f64);
+    ek_write_reals(stream, run.a.buffer, spec->element_type, batch * n * n, numbers);
+    ek_jacobi_batch(twin, &run, (ek_batch){n, NULL, 0, batch}, spec->type);
     double *wanted = numbers + batch * n * n;
-    EK_TRY(ek_read_reals(stream, run.a.buffer, spec->element_f64, batch * n * n, numbers));
+    EK_TRY(ek_read_reals(stream, run.a.buffer, spec->element_type, batch * n * n, numbers));
 
-    const double limit = 60 * (double)(n + 2) * (spec->element_f64 ? DBL_EPSILON : FLT_EPSILON);
+    const double limit = 60 * (double)(n + 2) * kg_epsilon(spec->element_type);
     for (size_t i = 0; i < batch; i++)
         for (size_t at = pose(spec, i, true, wanted); at-- > 0;)
             if (!(fabs(numbers[i * n * n + at] - wanted[at]) <= limit))
@@ -98,32 +103,27 @@ static ekiln_status project_known(ekiln_psd *twin, const kg_members_spec *spec, 
 /* On a twin of the plan, with a stream of its own, because a run is under way. */
 static ekiln_status answer_known_problems(ek_stream *payer, const void *subject)
 {
-    const test *t = subject;
-    const size_t n = t->spec.order;
-    const size_t batch = kg_most(EK_KNOWN_KINDS, teams_of(payer->profile, &t->spec) + 1);
-    const double start = ek_now_ms();
-    ekiln_psd *twin = calloc(1, sizeof *twin);
-    double *numbers = calloc((batch + 1) * n * n, sizeof *numbers);
-    ekiln_status status =
-        twin && numbers ? ek_stream_create_beside(&twin->stream, payer) : EK_FAIL_HOST_MEMORY();
+    test t = *(const test *)subject;
+    t.batch = kg_most(EK_KNOWN_KINDS, teams_of(payer->profile, &t.spec) + 1);
+    t.twin = calloc(1, sizeof *t.twin);
+    t.numbers = calloc((t.batch + 1) * t.spec.order * t.spec.order, sizeof *t.numbers);
+    ekiln_status status = t.twin && t.numbers ? EKILN_OK : EK_FAIL_HOST_MEMORY();
     if (status == EKILN_OK) {
-        twin->options = t->plan->options;
-        twin->members.cones = t->plan->members.cones;
-        status = project_known(twin, &t->spec, batch, numbers);
-        ek_stream_destroy(&twin->stream);
-        ek_pay_for_test(payer, &twin->stream, start);
+        t.twin->options = t.plan->options;
+        t.twin->items.cones = t.plan->items.cones;
+        status = ek_run_beside(payer, &t.twin->stream, project_known, &t);
     }
-    free(twin);
-    free(numbers);
+    free(t.twin);
+    free(t.numbers);
     return status;
 }
 
-static ek_verdict find_verdict(ekiln_psd *plan, size_t order, bool f64)
+static ek_verdict find_verdict(ekiln_psd *plan, size_t order, kg_type type)
 {
     ek_stream *stream = &plan->stream;
-    if (!ek_jacobi_projects(stream->profile, order, f64))
+    if (!ek_jacobi_projects(stream->profile, order, type))
         return EK_FAILED;
-    const test t = {plan, spec_of(plan, order, f64)};
+    const test t = {plan, spec_of(plan, order, type)};
     kg_source source = {0};
     kg_jacobi_project(&source, stream->profile, &t.spec);
     const bool fails = ek_fails_self_test(stream, &source, answer_known_problems, &t);
@@ -131,22 +131,23 @@ static ek_verdict find_verdict(ekiln_psd *plan, size_t order, bool f64)
     return fails ? EK_FAILED : stream->status == EKILN_OK ? EK_PASSED : EK_UNTESTED;
 }
 
-bool ek_jacobi_serves(ekiln_psd *plan, ek_class *class, bool f64)
+bool ek_jacobi_serves(ekiln_psd *plan, ek_bucket *bucket, kg_type type)
 {
     ek_stream *stream = &plan->stream;
     do {
-        if (class->tested_on != stream->profile)
-            class->jacobi[0] = class->jacobi[1] = EK_UNTESTED;
-        class->tested_on = stream->profile;
-        if (class->jacobi[f64] == EK_UNTESTED)
-            class->jacobi[f64] = find_verdict(plan, class->order, f64);
+        if (bucket->tested_on != stream->profile)
+            bucket->jacobi[0] = bucket->jacobi[1] = EK_UNTESTED;
+        bucket->tested_on = stream->profile;
+        if (bucket->jacobi[type] == EK_UNTESTED)
+            bucket->jacobi[type] = find_verdict(plan, bucket->order, type);
     } while (ek_stream_refit(stream, stream->status));
-    return class->jacobi[f64] != EK_FAILED;
+    return bucket->jacobi[type] != EK_FAILED;
 }
 
-bool ek_jacobi_settles(const ekiln_psd *plan, const ek_class *class)
+bool ek_jacobi_settles(const ekiln_psd *plan, const ek_bucket *bucket)
 {
     const kg_profile *profile = plan->stream.profile;
-    return class && class->route == EK_BY_JACOBI && class->jacobi[profile->has_f64] != EK_FAILED &&
-           ek_jacobi_projects(profile, class->order, profile->has_f64);
+    return bucket && bucket->route == EK_BY_JACOBI &&
+           bucket->jacobi[kg_widest(profile)] != EK_FAILED &&
+           ek_jacobi_projects(profile, bucket->order, kg_widest(profile));
 }

@@ -2,12 +2,9 @@
 
 #include "kernelgen/spectral/measure.h"
 #include "kernelgen/spectral/rebuild.h"
-#include "src/blas/general.h"
 #include "src/lapack/dense.h"
-#include "src/ops/psd/sketch.h"
-#include "src/runtime/view.h"
+#include "src/runtime/kernel.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,21 +25,22 @@ enum {
     SPARE
 };
 
-static ek_dense_shape shape_at(const ekiln_psd *plan, size_t order)
+static ek_factor_shape shape_at(const ekiln_psd *plan, size_t order)
 {
-    return (ek_dense_shape){true, plan->stream.profile->has_f64, order, order, order};
+    return (ek_factor_shape){true, kg_widest(plan->stream.profile), order, order, order};
 }
 
-uint64_t ek_exact_bytes(const ekiln_psd *plan, size_t order)
+static uint64_t solver_bytes(const ekiln_psd *plan, size_t order)
 {
-    const ek_dense_shape shape = shape_at(plan, order);
-    return ek_dense_bytes(plan->stream.profile, &shape) + order * ek_real_bytes(shape.f64);
+    const ek_factor_shape shape = shape_at(plan, order);
+    return ek_dense_bytes(plan->stream.profile, &shape) + order * kg_bytes(shape.type);
 }
 
 bool ek_exact_is_open(const ekiln_psd *plan)
 {
     return plan->options.precision == EKILN_PRECISION_AUTO &&
-           ek_plan_affords(plan, ek_plan_widest(plan), ek_exact_bytes(plan, plan->order));
+           (!plan->highest || plan->highest == EKILN_PRECISION_EXACT) &&
+           ek_plan_affords(plan, ek_plan_widest(plan), solver_bytes(plan, plan->order));
 }
 
 void ek_exact_free(ekiln_psd *plan)
@@ -60,7 +58,7 @@ static ekiln_status find_solver(ekiln_psd *plan, ek_exact_solver **found)
     for (*found = plan->solvers; *found; *found = (*found)->next)
         if ((*found)->order == plan->order)
             return EKILN_OK;
-    const ek_dense_shape shape = shape_at(plan, plan->order);
+    const ek_factor_shape shape = shape_at(plan, plan->order);
     ek_dense *dense = NULL;
     EK_TRY(ek_dense_create(&plan->stream, &shape, &dense));
     if (!(*found = malloc(sizeof **found))) {
@@ -88,7 +86,7 @@ static ek_parts describe(const double *values, size_t n, ekiln_psd_report *repor
     return parts;
 }
 
-/* The eigenpairs past a limit on one side. A rehearsal gets one. */
+/* The eigenpairs past a limit on one side. A dry run gets all. */
 typedef struct range {
     size_t first, count;
 } range;
@@ -97,17 +95,15 @@ static range beyond(const ekiln_psd *plan, int side, double limit)
 {
     size_t count = 0;
     for (size_t i = 0; i < plan->order; i++)
-        count += side * plan->host_numbers[i] > limit || plan->stream.rehearsing;
+        count += side * plan->work.host_numbers[i] > limit || plan->stream.is_dry;
     return (range){side > 0 ? plan->order - count : 0, count};
 }
 
 static ekiln_status read_diagonal(ekiln_psd *plan, const ek_matrix *m, double weight, double *sums)
 {
-    const ek_operand operand = {
-        {.buffer = m->memory, .leading = m->down}, plan->order, plan->stream.profile->has_f64};
-    EK_TRY(ek_scan(plan, &operand));
+    EK_TRY(ek_scan(&plan->work, m));
     for (size_t i = 0; i < plan->order; i++)
-        sums[i] += weight * plan->host_numbers[KG_SCAN_TERMS * i + KG_SCAN_DIAGONAL];
+        sums[i] += weight * plan->work.host_numbers[KG_SCAN_TERMS * i + KG_SCAN_DIAGONAL];
     return EKILN_OK;
 }
 
@@ -116,12 +112,12 @@ static ekiln_status read_diagonal(ekiln_psd *plan, const ek_matrix *m, double we
 static ekiln_status find_largest(ekiln_psd *plan, const ek_problem *problem, const ek_matrix *m,
                                  ek_exact_part *found)
 {
-    if (!plan->stream.rehearsing && ek_check_fits(plan, problem, &found->parts) == EKILN_OK)
+    if (!plan->stream.is_dry && ek_check_fits(plan, problem, &found->parts) == EKILN_OK)
         return EKILN_OK;
     double *diagonal = calloc(plan->order, sizeof *diagonal);
     ekiln_status status =
         diagonal ? read_diagonal(plan, &m[B], found->side < 0, diagonal) : EK_FAIL_HOST_MEMORY();
-    if (status == EKILN_OK && found->matrix.memory)
+    if (status == EKILN_OK && found->matrix.stored.memory)
         status = read_diagonal(plan, &m[PART], found->side, diagonal);
     found->parts.largest_diagonal = 0;
     for (size_t i = 0; i < plan->order && status == EKILN_OK; i++)
@@ -130,32 +126,27 @@ static ekiln_status find_largest(ekiln_psd *plan, const ek_problem *problem, con
     return status;
 }
 
-static void multiply(ekiln_psd *plan, size_t rows, size_t depth, double alpha, ek_matrix a,
-                     ek_matrix b, double beta, ek_matrix c)
-{
-    ek_multiply_general(&plan->stream, &(ek_gemm){plan->stream.profile->has_f64, rows, plan->order,
-                                                  depth, 1, a, b, c, alpha, beta});
-}
-
 /* It uses up B. */
 static ekiln_status measure(ekiln_psd *plan, const ek_matrix *m, cl_mem values, range rows,
                             double doubt, ek_exact_part *found)
 {
     const size_t n = plan->order;
-    const kg_rebuild_spec spec = {plan->stream.profile->has_f64};
-    const ek_matrix vectors = ek_corner(m[VECTORS], rows.first, 0);
-    multiply(plan, rows.count, n, 1, vectors, m[B], 0, m[SPARE]);
-    if (found->matrix.memory)
-        multiply(plan, rows.count, n, -1, vectors, m[PART], 1, m[SPARE]);
-    multiply(plan, rows.count, n, 1, m[SPARE], ek_transposed(m[VECTORS]), 0,
-             ek_corner(m[B], rows.first, 0));
+    const kg_rebuild_spec spec = {m->type};
+    ek_blas *blas = &plan->work.blas;
+    const ek_matrix vectors = ek_slice(m[VECTORS], rows.first, rows.count),
+                    images = ek_slice(m[SPARE], 0, rows.count);
+    ek_gemm(blas, &(ek_product){1, vectors, m[B], 0, images});
+    if (found->matrix.stored.memory)
+        ek_gemm(blas, &(ek_product){-1, vectors, m[PART], 1, images});
+    ek_gemm(blas, &(ek_product){1, images, ek_transposed(m[VECTORS]), 0,
+                                ek_slice(m[B], rows.first, rows.count)});
     EK_LAUNCH(&plan->stream, kg_rebuild_error, &spec, rows.count, ek_uint(n), ek_uint(m->down),
-              ek_uint(rows.first), ek_mem(values), ek_real(spec.f64, found->side),
-              ek_real(spec.f64, doubt), ek_mem(m[B].memory),
-              ek_mem(ek_plan_numbers(plan, rows.count)));
-    EK_TRY(ek_plan_read_numbers(plan, spec.f64, rows.count));
+              ek_uint(rows.first), ek_mem(values), ek_real(spec.type, found->side),
+              ek_real(spec.type, doubt), ek_mem(m[B].memory),
+              ek_mem(ek_numbers(&plan->work, rows.count)));
+    EK_TRY(ek_read_numbers(&plan->work, spec.type, rows.count));
     for (size_t i = 0; i < rows.count; i++)
-        found->error = hypot(found->error, sqrt(plan->host_numbers[i]));
+        found->error = hypot(found->error, sqrt(plan->work.host_numbers[i]));
     return EKILN_OK;
 }
 
@@ -164,42 +155,41 @@ ekiln_status ek_find_part(ekiln_psd *plan, const ek_problem *problem, ekiln_psd_
 {
     ek_stream *stream = &plan->stream;
     const size_t n = plan->order;
-    const kg_storage storage = ek_plan_widest(plan);
-    const kg_rebuild_spec spec = {storage == KG_DOUBLE};
+    const ekiln_precision precision = ek_plan_widest(plan);
+    const kg_rebuild_spec spec = {kg_widest(stream->profile)};
     ek_exact_solver *solver = NULL;
     EK_TRY(find_solver(plan, &solver));
     ek_matrix m[EK_PSD_MATRICES];
     for (size_t i = 0; i < EK_PSD_MATRICES; i++)
-        m[i] = (ek_matrix){ek_plan_matrix(plan, i, storage), 0, kg_padded(n), 1};
-    cl_mem values = ek_reserve(stream, &solver->values, n * ek_real_bytes(spec.f64));
-    ek_pack(stream, &problem->b, &(ek_low_rank){0}, &(ek_packed){m[B].memory, storage, 1});
-    const ekiln_status status =
-        ek_dense_run(solver->dense, &(ek_dense_job){m[B],
-                                                    {values, 0, n, 1},
-                                                    ek_transposed(m[VECTORS]),
-                                                    .launch = problem->launch,
-                                                    problem->slot});
+        m[i] = ek_as_strided(ek_plan_matrix(plan, i, precision));
+    cl_mem values = ek_reserve(stream, &solver->values, n * kg_bytes(spec.type));
+    ek_pack(stream, &problem->b, &(ek_low_rank){0},
+            &(ek_packed){ek_plan_matrix(plan, B, precision), 1});
+    const ekiln_status status = ek_dense_run(
+        solver->dense,
+        &(ek_factors){ek_hermitian(m[B], EKILN_LOWER), ek_row_major(values, spec.type, 1, n, n),
+                      ek_transposed(m[VECTORS]), .launch = problem->launch, problem->slot});
     if (status != EKILN_MISSED)
         EK_TRY(status);
-    EK_TRY(ek_read_reals(stream, values, spec.f64, n, plan->host_numbers));
+    EK_TRY(ek_read_reals(stream, values, spec.type, n, plan->work.host_numbers));
 
-    *found = (ek_exact_part){.parts = describe(plan->host_numbers, n, report)};
+    *found = (ek_exact_part){.parts = describe(plan->work.host_numbers, n, report)};
     found->side = found->parts.positive_norm <= found->parts.negative_norm ? 1 : -1;
     found->parts.largest_diagonal = report->spectrum_high;
     /* An eigenvalue this close to 0 may be on the other side. Without convergence, any may. */
     const double radius = fmax(report->spectrum_high, -report->spectrum_low);
     const double doubt =
-        radius *
-        (status == EKILN_OK ? (8 + sqrt((double)n)) * (spec.f64 ? DBL_EPSILON : FLT_EPSILON) : 2);
+        radius * (status == EKILN_OK ? (8 + sqrt((double)n)) * kg_epsilon(spec.type) : 2);
     const range kept = beyond(plan, found->side, 0);
     const range measured = beyond(plan, found->side, -doubt);
     if (kept.count) {
         EK_LAUNCH(stream, kg_weigh_vectors, &spec, kept.count, ek_uint(n), ek_uint(m->down),
                   ek_uint(kept.first), ek_mem(values), ek_mem(m[VECTORS].memory),
                   ek_mem(m[SPARE].memory));
-        multiply(plan, n, kept.count, 1, ek_transposed(ek_corner(m[SPARE], kept.first, 0)),
-                 ek_corner(m[VECTORS], kept.first, 0), 0, m[PART]);
-        found->matrix = (ek_packed){m[PART].memory, storage, 1};
+        ek_gemm(&plan->work.blas,
+                &(ek_product){1, ek_transposed(ek_slice(m[SPARE], kept.first, kept.count)),
+                              ek_slice(m[VECTORS], kept.first, kept.count), 0, m[PART]});
+        found->matrix = (ek_packed){ek_plan_matrix(plan, PART, precision), 1};
     }
     EK_TRY(find_largest(plan, problem, m, found));
     return measured.count ? measure(plan, m, values, measured, doubt, found) : stream->status;

@@ -1,4 +1,4 @@
-/* The exact rung for one matrix: a dense eigendecomposition, in f64 where the device has it. */
+/* The exact solver for one matrix: a dense eigendecomposition, in f64 where the device has it. */
 #ifndef EK_OPS_PSD_EXACT_H
 #define EK_OPS_PSD_EXACT_H
 
@@ -16,10 +16,7 @@ typedef struct ek_exact_part {
 ekiln_status ek_find_part(ekiln_psd *plan, const ek_problem *problem, ekiln_psd_report *report,
                           ek_exact_part *found);
 
-/* What it holds at this order beside the plan's matrices and numbers. */
-uint64_t ek_exact_bytes(const ekiln_psd *plan, size_t order);
-
-/* Whether the plan may take this rung at its present order, and has the memory. */
+/* Whether the plan may take it at its present order, and has the memory. */
 bool ek_exact_is_open(const ekiln_psd *plan);
 
 /* After the stream's end. */

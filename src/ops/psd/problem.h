@@ -6,54 +6,33 @@
 #define EK_OPS_PSD_PROBLEM_H
 
 #include "src/ops/psd/plan.h"
+#include "src/spectral/bound.h"
 
 typedef struct ek_problem {
     /* From the caller. */
     ek_operand b;
-    ekiln_view result;
+    ek_matrix result;
     ekiln_psd_tolerance tolerance;
     const ekiln_launch *launch;
     size_t slot;
     int caller_exponent;   /* the view holds the caller's matrix times 2 to this power */
-    double input_error;    /* between the two, in the view's units until the scan */
+    double input_error;    /* between the two, in the view's units */
     double input_rounding; /* more of it, as a part of the norm off the diagonal */
     uint64_t seed;
     struct ek_warm *warm; /* or NULL */
 
     /* From the scan. */
-    double norm;
-    double floor;
-    double atol, working_atol;
-    double underflow; /* the error of rounding the result to subnormal numbers */
-    uint64_t digest;  /* of the input's bits */
+    ek_promise promise;
+    uint64_t digest; /* of the input's bits */
 } ek_problem;
-
-/* The two parts of B = positive - negative. */
-typedef struct ek_parts {
-    double positive_norm, negative_norm;
-    double positive_trace;
-    double largest_diagonal; /* of the positive part, which has no larger entry */
-} ek_parts;
 
 /* Finishes the problem from kg_scan's terms for each row, or refuses it. */
 ekiln_status ek_problem_scale(const ekiln_psd *plan, ek_problem *problem, const double *rows);
 
-double ek_result_norm(const ek_problem *problem, const ek_parts *parts);
-
-/* The bound for a result whose parts may be off by `error`. */
-double ek_error_bound(const ek_problem *problem, const ek_parts *parts, double error);
-
-/* What a run works towards. It is below the bound where only the default atol keeps that up, and
- * wider arithmetic can meet rtol. */
-double ek_error_goal(const ek_problem *problem, const ek_parts *parts, double error);
-
-/* The error of rounding the input and the result, which no rung can lower. */
-double ek_unavoidable_error(const ek_problem *problem, const ek_parts *parts);
-
 /* Refuses a result that its type cannot hold. */
 ekiln_status ek_check_fits(const ekiln_psd *plan, const ek_problem *problem, const ek_parts *parts);
 
-/* Both explain why a member is EKILN_NOT_FINITE. */
+/* Both explain why an item is EKILN_NOT_FINITE. */
 ekiln_status ek_refuse_entry(const ekiln_psd *plan, size_t slot, size_t line, size_t along);
 ekiln_status ek_refuse_overflow(const ekiln_psd *plan, size_t slot);
 
@@ -63,9 +42,5 @@ ekiln_status ek_status_of_report(const ekiln_psd *plan, const ekiln_psd_report *
 
 /* From the problem's units to the caller's. */
 double ek_unscaled(const ek_problem *problem, double value);
-
-/* Tells the launch's callback, which long products then call again. `done` is the part of this
- * matrix's work. */
-ekiln_status ek_progress(ekiln_psd *plan, const ek_problem *problem, const char *step, double done);
 
 #endif

@@ -36,7 +36,7 @@ void ek_request_note(ek_request *run, ekiln_status status)
 void ek_request_record(const ekiln_psd *plan, ek_request *run, size_t slot, ekiln_status status,
                        const ekiln_psd_report *report)
 {
-    plan->statuses[ek_index_of(&plan->members, slot)] = status;
+    plan->statuses[ek_index_of(&plan->items, slot)] = status;
     if (ek_wrote_result(status))
         merge(&run->report, report);
     ek_request_note(run, status);

@@ -1,9 +1,7 @@
 /* The public runs: their arguments, and the order of their work. */
-#include "src/base/sized.h"
 #include "src/ops/psd/batched.h"
 #include "src/ops/psd/single.h"
 #include "src/ops/psd/staging.h"
-#include "src/runtime/arguments.h"
 #include "src/runtime/host_array.h"
 
 #include <math.h>
@@ -30,17 +28,17 @@ static ekiln_status read_request(const ekiln_psd *plan, const ekiln_launch *laun
 {
     *run = (ek_request){.tolerance = EKILN_PSD_TOLERANCE_INIT, .report = EKILN_PSD_REPORT_INIT};
     EK_TRY(ek_check_present(plan, "plan"));
-    const ek_members *members = &plan->members;
-    EK_TRY(ek_launch_read(launch, members->count, &run->launch));
+    const ek_items *items = &plan->items;
+    EK_TRY(ek_launch_read(launch, items->count, &run->launch));
     EK_TRY(ek_sized_read(&run->tolerance, tolerance, "tolerance"));
     EK_TRY(ek_sized_check(report, sizeof *report, "report"));
-    if (members->cones && run->launch.batch != members->count)
+    if (items->cones && run->launch.batch != items->count)
         return EK_FAIL(EKILN_INVALID_ARGUMENT,
                        "the batch is %zu, and a run must take all %zu cones", run->launch.batch,
-                       members->count);
+                       items->count);
     const size_t bytes = ekiln_dtype_bytes(plan->options.dtype);
-    *shape = members->cones ? (ek_shape){1, members->length, 1, bytes}
-                            : (ek_shape){members->order, members->order, run->launch.batch, bytes};
+    *shape = items->cones ? (ek_shape){1, items->length, 1, bytes}
+                          : (ek_shape){items->order, items->order, run->launch.batch, bytes};
     const double rtol = run->tolerance.rtol;
     run->may_narrow = plan->options.flags & EKILN_ALLOW_NARROWING ||
                       rtol >= EKILN_LEAST_NARROWED_RTOL || ek_plan_is_narrow(plan);
@@ -48,7 +46,7 @@ static ekiln_status read_request(const ekiln_psd *plan, const ekiln_launch *laun
     return check_tolerance(&run->tolerance);
 }
 
-/* For a failure that belongs to no one member. */
+/* For a failure that belongs to no one item. */
 static void stop_unless_ok(ek_request *run, ekiln_status status)
 {
     if (status != EKILN_OK)
@@ -63,19 +61,18 @@ static void project_all(ekiln_psd *plan, ek_request *run)
         stop_unless_ok(run, ek_stage_in(plan, run, 0));
     const bool began = run->worst == EKILN_OK;
     if (began)
-        stop_unless_ok(run, ek_project_together(plan, run));
+        stop_unless_ok(run, ek_project_batched(plan, run));
     for (size_t slot = run->first_unsettled; slot < run->launch.batch; slot++) {
-        if (began && slot < plan->members.together && plan->host_verdicts[slot] != KG_TRY_HARDER)
+        if (began && slot < plan->items.batched && plan->host_verdicts[slot] != KG_TRY_HARDER)
             continue;
         if (stages_each && ek_spares_the_others(run->worst))
             stop_unless_ok(run, ek_stage_in(plan, run, slot));
-        ek_project_alone(plan, run, slot);
+        ek_project_single(plan, run, slot);
         if (stages_each)
             stop_unless_ok(run, ek_stage_out(plan, run, slot));
     }
     if (stages_all)
         stop_unless_ok(run, ek_stage_out(plan, run, 0));
-    ek_plan_focus(plan, plan->members.order);
 }
 
 static ekiln_status execute(ekiln_psd *plan, ek_request *run, ekiln_psd_report *theirs)
@@ -100,9 +97,9 @@ static ekiln_status read_view(const ekiln_psd *plan, const ekiln_view *theirs, c
     ekiln_view own = EKILN_VIEW_INIT(NULL);
     EK_TRY(ek_check_present(theirs, name));
     EK_TRY(ek_sized_read(&own, theirs, name));
-    own.leading = plan->members.cones ? EKILN_DENSE : own.leading;
+    own.leading = plan->items.cones ? EKILN_DENSE : own.leading;
     EK_TRY(ek_view_read(plan->stream.context, &own, name, shape, written, view));
-    view->stride = plan->members.cones ? 1 : view->stride;
+    view->stride = plan->items.cones ? 1 : view->stride;
     return EKILN_OK;
 }
 
@@ -133,7 +130,7 @@ ekiln_status ekiln_psd_run_host(ekiln_psd *plan, const ekiln_launch *launch, con
         ek_check_host_type(plan->stream.context, plan->options.dtype, 0) != EKILN_OK)
         return EK_FAIL(EKILN_UNSUPPORTED, "%s, or ask for an rtol of 1e-6 or more",
                        ekiln_last_error());
-    const bool is_vector = plan->members.cones;
+    const bool is_vector = plan->items.cones;
     EK_TRY(ek_host_array_read(&plan->stream, a, is_vector ? EKILN_DENSE : a_leading, "a", &shape,
                               &from));
     EK_TRY(ek_host_array_read(&plan->stream, result, is_vector ? EKILN_DENSE : result_leading,

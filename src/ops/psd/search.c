@@ -1,11 +1,9 @@
 #include "src/ops/psd/search.h"
 
-#include "src/blas/engine.h"
 #include "src/ops/psd/exact.h"
-#include "src/ops/psd/sketch.h"
 #include "src/ops/psd/warm.h"
+#include "src/spectral/lanczos.h"
 
-#include <float.h>
 #include <math.h>
 
 enum {
@@ -24,9 +22,10 @@ typedef struct search {
     ekiln_psd_report *report;
     double lap_start;
 
-    bool resumed; /* from the last run's filter */
+    ekiln_precision lowest; /* that a search starts from */
+    bool resumed;           /* from the last run's filter */
     bool may_deflate;
-    bool may_cut_short; /* no shortcut has failed yet */
+    bool may_correct; /* no correction has failed yet */
     ek_deflation deflation;
     ek_packed packed; /* what the plan's first matrix holds now */
     ek_density density;
@@ -45,15 +44,15 @@ static void lap(search *s, double *total_ms)
 
 static bool is_deflated(const search *s)
 {
-    return s->deflation.term.v.count > 0;
+    return s->deflation.term.v.rows > 0;
 }
 
-static const ek_packed *pack(search *s, kg_storage storage)
+static const ek_packed *pack(search *s, ekiln_precision precision)
 {
-    if (!s->packed.memory || s->packed.storage != storage) {
+    if (!s->packed.stored.memory || ek_precision_of(ek_format(&s->packed.stored)) != precision) {
         /* A deflated matrix's norm is only an estimate. */
         const double entry_bound = is_deflated(s) ? 2 * s->deflation.norm : 2;
-        s->packed = ek_plan_packed(s->plan, storage, entry_bound);
+        s->packed = ek_plan_packed(s->plan, precision, entry_bound);
         ek_pack(&s->plan->stream, &s->problem->b, &s->deflation.term, &s->packed);
     }
     return &s->packed;
@@ -61,8 +60,9 @@ static const ek_packed *pack(search *s, kg_storage storage)
 
 static void aim(search *s, const ek_parts *parts, double error)
 {
-    const double bound = ek_error_goal(s->problem, parts, error);
-    const double fixed = hypot(ek_unavoidable_error(s->problem, parts), s->deflation.error);
+    const double bound = ek_error_goal(&s->problem->promise, parts, error);
+    const double fixed =
+        hypot(ek_unavoidable_error(&s->problem->promise, parts), s->deflation.error);
     s->demand.target = AIM * sqrt(fmax(bound * bound - fixed * fixed, fixed * fixed / 4));
 }
 
@@ -70,11 +70,11 @@ static void aim(search *s, const ek_parts *parts, double error)
 static ekiln_status sketch(search *s)
 {
     ekiln_psd *plan = s->plan;
-    const ek_spectrum *spectrum = &plan->spectrum;
-    EK_TRY(ek_progress(plan, s->problem, "sketch", 0.05));
-    s->packed.memory = NULL;
-    EK_TRY(ek_sketch(plan, pack(s, KG_HALF), s->problem->seed + 1));
-    const double norm = is_deflated(s) ? s->deflation.norm : s->problem->norm;
+    const ek_spectrum *spectrum = &plan->work.spectrum;
+    EK_TRY(ek_stream_step(&plan->stream, "sketch", 0.05));
+    s->packed.stored.memory = NULL;
+    EK_TRY(ek_sketch(&plan->work, pack(s, EKILN_PRECISION_HALF), s->problem->seed + 1));
+    const double norm = is_deflated(s) ? s->deflation.norm : s->problem->promise.norm;
     const double extent =
         fmax(fmax(spectrum->high, -spectrum->low), norm / sqrt((double)plan->order) / 2);
     ek_density_fill(&s->density, spectrum, plan->order, plan->radius_margin * extent, norm);
@@ -84,7 +84,7 @@ static ekiln_status sketch(search *s)
          node++)
         parts.positive_trace += node->count * fmax(0, node->value);
     ek_deflation_restore_parts(&s->deflation, &parts);
-    s->demand = (ek_demand){0};
+    s->demand = (ek_demand){.lowest = s->lowest};
     aim(s, &parts, 0);
     s->best = (ek_design){.error = INFINITY};
     s->radius_growth = 1.1;
@@ -92,24 +92,39 @@ static ekiln_status sketch(search *s)
     return EKILN_OK;
 }
 
+static ek_outliers find_outliers(const search *s)
+{
+    ek_outliers outliers = s->may_deflate
+                               ? ek_find_outliers(&s->plan->work.spectrum, s->plan->order)
+                               : (ek_outliers){0};
+    outliers.block += s->may_deflate && s->plan->stream.is_dry;
+    return outliers;
+}
+
 static ekiln_status deflate(search *s, const ek_outliers *outliers)
 {
     s->may_deflate = false;
     /* The target is still a guess, and iterations are cheap. */
-    EK_TRY(ek_deflate(s->plan, s->problem, outliers, s->demand.target / 30, &s->deflation));
+    const ek_problem *problem = s->problem;
+    const ek_search_for wanted = {*outliers, s->demand.target / 30, problem->seed,
+                                  problem->warm ? problem->warm->vectors : (ek_matrix){0}};
+    EK_TRY(ek_deflate(&s->plan->work, &problem->b, problem->promise.norm, &wanted, &s->deflation));
     lap(s, &s->report->deflate_ms);
     return sketch(s);
 }
 
-/* `run` is the design, or one as good that has a shortcut. */
+/* `run` is the design, or one as good that has a correction. */
 static ekiln_status run_attempt(search *s, const ek_design *design, const ek_design *run)
 {
     ekiln_psd *plan = s->plan;
     const ek_problem *problem = s->problem;
     ek_attempt *now = &s->last;
     lap(s, &s->report->design_ms);
-    *now = (ek_attempt){.design = *design, .filtered.matrix = *pack(s, design->storage)};
-    EK_TRY(ek_filter(plan, problem, run, &now->filtered));
+    *now = (ek_attempt){.design = *design, .filtered.matrix = *pack(s, design->precision)};
+    ek_iteration iteration = {run, &plan->work.spectrum, problem->seed};
+    for (size_t i = 0; i < 3; i++)
+        iteration.spare[i] = ek_plan_matrix(plan, i + 1, design->precision).memory;
+    EK_TRY(ek_filter(&plan->work, &iteration, &now->filtered));
     EK_TRY(ek_stream_wait(&plan->stream));
     s->report->products += ek_filter_products(now->filtered.stages);
     s->report->attempts++;
@@ -117,32 +132,37 @@ static ekiln_status run_attempt(search *s, const ek_design *design, const ek_des
 
     /* A check in f32 has rounding of its own, which it would count as the filter's. */
     const bool fine =
-        is_deflated(s) || design->storage == KG_DOUBLE ||
-        (design->storage != KG_HALF && s->demand.target < 30 * FLT_EPSILON * problem->norm);
-    const ek_check check = {&s->deflation, &now->design, &now->filtered, s->report->attempts,
-                            fine && plan->stream.profile->has_f64};
+        is_deflated(s) || design->precision == EKILN_PRECISION_DOUBLE ||
+        (design->precision != EKILN_PRECISION_HALF &&
+         ek_stream_branch(&plan->stream,
+                          s->demand.target < 30 * kg_epsilon(KG_F32) * problem->promise.norm));
+    const ek_check check = {&problem->b,         &problem->promise,
+                            &s->deflation,       &now->design,
+                            &now->filtered,      problem->seed + problem->digest,
+                            s->report->attempts, fine ? kg_widest(plan->stream.profile) : KG_F32};
     const ek_findings *found = &now->findings;
-    EK_TRY(ek_progress(plan, problem, "check", 0.9));
-    EK_TRY(ek_run_check(plan, problem, &check, &now->findings));
-    ek_log(plan->stream.context, EKILN_LOG_DEBUG,
-           "%s, %u stages, gap %.1e, %zu deflated: predicted %.2e, unconverged %.2e, rounding "
-           "%.2e, deflation %.2e, goal %.2e of the norm, by %u probes",
-           ekiln_precision_name(ek_precision_of(design->storage)), now->filtered.stages,
-           design->gap, s->deflation.term.v.count, design->error / s->density.norm,
-           found->unconverged / s->density.norm, found->rounding / s->density.norm,
-           s->deflation.error / s->density.norm, found->goal / s->density.norm, found->probes);
+    EK_TRY(ek_stream_step(&plan->stream, "check", 0.9));
+    EK_TRY(ek_run_check(&plan->work, &check, &now->findings));
+    if (!plan->stream.is_dry)
+        ek_log(plan->stream.context, EKILN_LOG_DEBUG,
+               "%s, %u stages, gap %.1e, %zu deflated: predicted %.2e, unconverged %.2e, rounding "
+               "%.2e, deflation %.2e, goal %.2e of the norm, by %u probes",
+               ekiln_precision_name(design->precision), now->filtered.stages, design->gap,
+               s->deflation.term.v.rows, design->error / s->density.norm,
+               found->unconverged / s->density.norm, found->rounding / s->density.norm,
+               s->deflation.error / s->density.norm, found->goal / s->density.norm, found->probes);
     lap(s, &s->report->check_ms);
     return EKILN_OK;
 }
 
-/* After a miss, changes what the next design is asked for. `was_proof` says that the last filter
- * was not meant to meet the bound. */
-static ekiln_status reconsider(search *s, bool was_proof)
+/* After a miss, changes what the next design is asked for. `was_certificate` says that the last
+ * filter was not meant to meet the bound. */
+static ekiln_status reconsider(search *s, bool was_certificate)
 {
     const ek_attempt *last = &s->last;
     const ek_findings *found = &last->findings;
     if (found->diverged) {
-        ek_density_fill(&s->density, &s->plan->spectrum, s->plan->order,
+        ek_density_fill(&s->density, &s->plan->work.spectrum, s->plan->order,
                         s->density.radius * s->radius_growth, s->density.norm);
         s->radius_growth *= s->radius_growth;
         return EKILN_OK;
@@ -154,99 +174,104 @@ static ekiln_status reconsider(search *s, bool was_proof)
         return sketch(s);
     }
     const bool stalled =
-        last->design.storage == s->best.storage && found->error > PROGRESS * s->best.error;
-    if (found->error < s->best.error && !was_proof) {
+        last->design.precision == s->best.precision && found->error > PROGRESS * s->best.error;
+    if (found->error < s->best.error && !was_certificate) {
         s->best = last->design;
         s->best.error = found->error;
     }
-    aim(s, &found->parts, fmin(found->error, ek_result_norm(s->problem, &found->parts) / 2));
+    aim(s, &found->parts,
+        fmin(found->error, ek_result_norm(&s->problem->promise, &found->parts) / 2));
     ek_density_learn(&s->density, &last->design, found->unconverged);
-    if (was_proof)
+    if (was_certificate)
         return EKILN_OK;
     if (!stalled && found->rounding < fmax(s->demand.target, found->unconverged / 4)) {
-        s->demand.lowest = last->design.storage;
+        s->demand.lowest = last->design.precision;
         s->demand.min_depth = last->design.depth + 1;
         return EKILN_OK;
     }
-    const ek_outliers outliers = s->may_deflate ? ek_find_outliers(s->plan) : (ek_outliers){0};
+    const ek_outliers outliers = find_outliers(s);
     if (outliers.block)
         return deflate(s, &outliers);
-    s->demand.lowest = last->design.storage + 1;
+    s->demand.lowest = last->design.precision + 1;
     s->demand.min_depth = 0;
     return EKILN_OK;
 }
 
-/* Chooses again whenever a rung's engine fails its self-test. */
-static ek_design proven_design(search *s, bool proof)
+/* Chooses again whenever a precision's kernel fails its self-test. */
+static ek_design tested_design(search *s, bool certifies)
 {
     ekiln_psd *plan = s->plan;
     for (;;) {
-        const ek_design design = proof ? ek_choose_proof(plan, &s->density)
-                                       : ek_choose_filter(plan, &s->density, &s->demand);
-        const ek_method expected = ek_plan_method(plan, design.storage);
-        if (design.depth == 0 || ek_method_proven(&plan->stream, plan->options.engine, plan->order,
-                                                  design.storage) == expected)
+        const ek_design design = certifies ? ek_choose_certificate(plan, &s->density)
+                                           : ek_choose_filter(plan, &s->density, &s->demand);
+        if (design.depth == 0)
+            return design;
+        const ek_product_kernel *expected = ek_plan_kernel(plan, design.precision);
+        ek_plan_test_kernel(plan, design.precision);
+        if (ek_plan_kernel(plan, design.precision) == expected)
             return design;
     }
 }
 
-/* Whether the goal is met, or out of reach and nearly as close as it can be. */
 static bool is_settled(const ek_attempt *last)
 {
     const ek_findings *found = &last->findings;
-    return found->error <= found->goal ||
-           (found->fixed_error > found->goal && found->error <= 1.5 * found->fixed_error);
+    return ek_is_settled(found->error, found->goal, found->fixed_error);
 }
 
 static ekiln_status choose_first(search *s, ek_design *design)
 {
     ek_warm *warm = s->problem->warm;
-    const ek_outliers outliers = s->may_deflate ? ek_find_outliers(s->plan) : (ek_outliers){0};
-    *design = proven_design(s, false);
+    const ek_outliers outliers = find_outliers(s);
+    *design = tested_design(s, false);
     if (design->depth == 0)
         return EKILN_OK;
-    const bool deflates = (warm && warm->vectors.count && outliers.block) ||
-                          ek_deflation_pays(s->plan, &outliers, design, &s->demand);
+    const bool deflates =
+        outliers.block &&
+        ek_stream_branch(&s->plan->stream,
+                         (warm && warm->vectors.rows) ||
+                             ek_deflation_pays(s->plan, &outliers, design, &s->demand));
     if (deflates) {
         lap(s, &s->report->design_ms);
         EK_TRY(deflate(s, &outliers));
     }
     s->resumed = warm && ek_warm_resume(warm, &s->density, &s->demand);
     if (deflates || s->resumed)
-        *design = proven_design(s, false);
+        *design = tested_design(s, false);
     return EKILN_OK;
 }
 
 static ekiln_status run_attempts(search *s)
 {
-    ek_design design = proven_design(s, true);
-    bool is_proof = design.depth > 0;
-    if (!is_proof)
+    ek_design design = tested_design(s, true);
+    bool is_certificate = design.depth > 0;
+    if (!is_certificate)
         EK_TRY(choose_first(s, &design));
     if (design.depth == 0)
         return EK_FAIL(EKILN_UNSUPPORTED,
                        "the %s engine failed its self-test, and the log says why",
                        ekiln_engine_name(s->plan->options.engine));
-    for (;; is_proof = false) {
+    for (;; is_certificate = false) {
         const ek_design run =
-            s->may_cut_short && !is_proof
-                ? ek_choose_shortcut(s->plan, &s->density, &design, s->demand.target)
+            s->may_correct && !is_certificate
+                ? ek_choose_correction(s->plan, &s->density, &design, s->demand.target)
                 : design;
-        if ((s->last.yields_to_exact = ek_exact_is_cheaper(s->plan, &run)))
+        if ((s->last.yields_to_exact =
+                 !s->plan->stream.is_dry && ek_exact_is_cheaper(s->plan, &run)))
             return EKILN_OK;
         EK_TRY(run_attempt(s, &design, &run));
-        const bool cut_short = s->last.filtered.stages < run.depth;
-        if (run.shortcut.depth && !s->last.findings.diverged)
-            s->may_cut_short = cut_short && is_settled(&s->last);
+        const bool corrected = s->last.filtered.stages < run.depth;
+        if (run.correction.depth && !s->last.findings.diverged)
+            s->may_correct = corrected && is_settled(&s->last);
         if (is_settled(&s->last))
             return EKILN_OK;
         if (s->report->attempts == MAX_ATTEMPTS)
             break;
-        /* The miss may be the shortcut's, and then says nothing about the design. */
-        if (cut_short && !s->may_cut_short)
+        /* The miss may be the correction's, and then says nothing about the design. */
+        if (corrected && !s->may_correct)
             continue;
-        EK_TRY(reconsider(s, is_proof));
-        design = proven_design(s, false);
+        EK_TRY(reconsider(s, is_certificate));
+        design = tested_design(s, false);
         if (design.depth == 0)
             break;
     }
@@ -276,19 +301,22 @@ static void report_spectrum(const ek_spectrum *spectrum, ekiln_psd_report *repor
 ekiln_status ek_search(ekiln_psd *plan, const ek_problem *problem, ekiln_psd_report *report,
                        ek_attempt *chosen, ek_deflation *deflation)
 {
+    ekiln_precision usable[EKILN_PRECISION_DOUBLE] = {0};
+    const size_t count = ek_usable_precisions(plan, usable);
     search s = {plan,
                 problem,
                 report,
                 ek_stream_now_ms(&plan->stream),
+                .lowest = usable[count ? ek_stream_choose(&plan->stream, 0, count) : 0],
                 .may_deflate = ek_plan_deflates(plan),
-                .may_cut_short =
-                    !(problem->warm && problem->warm->depth && problem->warm->shortcut_failed)};
+                .may_correct =
+                    !(problem->warm && problem->warm->depth && problem->warm->correction_failed)};
     EK_TRY(sketch(&s));
-    report_spectrum(&plan->spectrum, report);
+    report_spectrum(&plan->work.spectrum, report);
     EK_TRY(run_attempts(&s));
     if (problem->warm && s.last.design.depth > 0) {
         ek_warm_keep(problem->warm, &s.last.design, s.last.findings.error, &s.density);
-        problem->warm->shortcut_failed = !s.may_cut_short;
+        problem->warm->correction_failed = !s.may_correct;
         if (!s.resumed && report->attempts == 1)
             problem->warm->backoff = (ek_backoff){0};
         ek_warm_keep_vectors(&plan->stream, problem->warm, s.deflation.term.v);

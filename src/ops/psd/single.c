@@ -4,60 +4,71 @@
 #include "src/ops/psd/warm.h"
 #include "src/runtime/kernel.h"
 
-#include <float.h>
-
-ekiln_view ek_repack(ekiln_psd *plan, const ekiln_view *vector, uint64_t offset, bool packs)
+/* Between a cone and one triangle of the plan's own matrix, which it returns. */
+static ekiln_view repack(ekiln_psd *plan, const ekiln_view *vector, uint64_t offset, bool packs)
 {
-    const bool f64 = ek_plan_holds_f64(plan);
-    const size_t largest = plan->members.order;
-    const ekiln_view matrix = {.buffer = ek_reserve(&plan->stream, &plan->unpacked,
-                                                    largest * largest * ek_real_bytes(f64)),
-                               .leading = plan->order};
-    EK_LAUNCH(&plan->stream, kg_repack, &(kg_members_spec){.element_f64 = f64}, plan->order,
-              ek_uint(plan->order), ek_uint(plan->members.upper), ek_uint(packs),
-              ek_mem(vector->buffer), ek_ulong(vector->offset + offset), ek_mem(matrix.buffer));
+    const kg_type type = ek_plan_type(plan);
+    const size_t largest = plan->items.order;
+    const ekiln_view matrix = {
+        .buffer = ek_reserve(&plan->stream, &plan->unpacked, largest * largest * kg_bytes(type)),
+        .leading = plan->order};
+    EK_LAUNCH(&plan->stream, kg_repack, &(kg_items_spec){type}, plan->order, ek_uint(plan->order),
+              ek_uint(plan->items.upper), ek_uint(packs), ek_mem(vector->buffer),
+              ek_ulong(vector->offset + offset), ek_mem(matrix.buffer));
     return matrix;
+}
+
+static ek_matrix item_in(const ekiln_psd *plan, const ekiln_view *view, size_t index)
+{
+    return ek_item(
+        ek_matrix_of(view, EKILN_ROW_MAJOR, ek_plan_type(plan), plan->order, plan->order, 1),
+        index);
 }
 
 static ekiln_status project(ekiln_psd *plan, const ek_request *run, size_t slot,
                             ekiln_psd_report *report)
 {
-    const ek_members *members = &plan->members;
-    const uint64_t offset = ek_member_at(members, slot).offset;
+    const ek_items *items = &plan->items;
+    const uint64_t offset = ek_item_at(items, slot).offset;
+    const ekiln_view unpacked =
+        items->cones ? repack(plan, &run->a, offset, false) : (ekiln_view){0};
     ek_problem problem = {
-        ek_plan_operand(plan), run->result, run->tolerance, &run->launch, slot,
+        {ek_hermitian(item_in(plan, items->cones ? &unpacked : &run->a, offset),
+                      items->upper ? EKILN_UPPER : EKILN_LOWER)},
+        item_in(plan, items->cones ? &unpacked : &run->result, offset),
+        run->tolerance,
+        &run->launch,
+        slot,
         .caller_exponent = run->narrowed ? (int)plan->host_narrowing[slot][0] : 0,
         .input_error = run->narrowed ? plan->host_narrowing[slot][1] : 0,
+        .input_rounding = items->cones ? kg_epsilon(ek_plan_type(plan)) / 2 : 0,
         /* Each step adds a small number to the seed, so the caller's seeds are spread far apart. */
         .seed = plan->options.seed * 0x9e3779b97f4a7c15U,
-        .warm =
-            plan->warm && slot >= members->together ? &plan->warm[slot - members->together] : NULL};
-    if (!members->cones) {
-        problem.b.view = run->a;
-        problem.b.view.offset += offset * run->a.stride;
-        problem.result.offset += offset * run->result.stride;
-        return ek_project(plan, &problem, report);
-    }
-    problem.b.view = problem.result = ek_repack(plan, &run->a, offset, false);
-    problem.input_rounding = (problem.b.f64 ? DBL_EPSILON : FLT_EPSILON) / 2;
+        .warm = plan->warm && slot >= items->batched && !plan->stream.is_dry
+                    ? &plan->warm[slot - items->batched]
+                    : NULL};
     const ekiln_status status = ek_project(plan, &problem, report);
-    if (ek_wrote_result(status))
-        ek_repack(plan, &run->result, offset, true);
+    if (items->cones && ek_wrote_result(status))
+        repack(plan, &run->result, offset, true);
     return plan->stream.status == EKILN_OK ? status : plan->stream.status;
 }
 
-void ek_project_alone(ekiln_psd *plan, ek_request *run, size_t slot)
+void ek_project_single(ekiln_psd *plan, ek_request *run, size_t slot)
 {
+    ek_stream *stream = &plan->stream;
     ekiln_psd_report report = EKILN_PSD_REPORT_INIT;
     ekiln_status status = ek_spares_the_others(run->worst) ? EKILN_OK : run->worst;
-    ek_plan_focus(plan, ek_member_at(&plan->members, slot).order);
+    plan->order = ek_item_at(&plan->items, slot).order;
+    stream->launch = &run->launch;
+    stream->item = slot;
     for (bool due = status == EKILN_OK && plan->order > 0; due;
-         due = ek_stream_refit(&plan->stream, status)) {
+         due = !stream->is_dry && ek_stream_refit(stream, status)) {
         report = (ekiln_psd_report)EKILN_PSD_REPORT_INIT;
         status = project(plan, run, slot, &report);
     }
-    ek_stream_resume(&plan->stream);
-    const ek_class *class = ek_class_of(&plan->members, slot);
-    report.attempts += class ? run->attempts[class - plan->members.classes] : 0;
+    ek_stream_resume(stream);
+    plan->order = plan->items.order;
+    const ek_bucket *bucket = ek_bucket_of(&plan->items, slot);
+    report.attempts += bucket ? run->attempts[bucket - plan->items.buckets] : 0;
     ek_request_record(plan, run, slot, status, &report);
 }

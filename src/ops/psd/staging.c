@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The members that travel, which are one tall matrix on the device, or one long line of cones. */
+/* The items that travel, which are one tall matrix on the device, or one long line of cones. */
 typedef struct load {
     size_t first, end;
     ek_shape shape;
@@ -14,12 +14,12 @@ typedef struct load {
 
 static load load_of(const ekiln_psd *plan, size_t batch, size_t slot)
 {
-    const ek_members *members = &plan->members;
+    const ek_items *items = &plan->items;
     const size_t count = ek_stages_all(plan) ? batch : 1;
-    const size_t bytes = ek_real_bytes(ek_plan_holds_f64(plan));
+    const size_t bytes = kg_bytes(ek_plan_type(plan));
     return (load){slot, slot + count,
-                  members->cones ? (ek_shape){1, members->length, 1, bytes}
-                                 : (ek_shape){count * members->order, members->order, 1, bytes}};
+                  items->cones ? (ek_shape){1, items->length, 1, bytes}
+                               : (ek_shape){count * items->order, items->order, 1, bytes}};
 }
 
 static size_t bytes_of(const load *all)
@@ -34,36 +34,35 @@ typedef struct line {
     size_t host, device, begin, end;
 } line;
 
-static line line_of(const ek_members *members, const load *all, size_t slot, size_t i,
-                    size_t leading)
+static line line_of(const ek_items *items, const load *all, size_t slot, size_t i, size_t leading)
 {
-    const kg_member m = ek_member_at(members, slot);
+    const kg_item m = ek_item_at(items, slot);
     const size_t n = m.order;
-    const size_t packed = m.offset + (members->upper ? i * n - i * (i + 1) / 2 : i * (i + 1) / 2);
-    return (line){members->cones ? packed : (slot * n + i) * leading,
-                  members->cones ? packed : ((slot - all->first) * n + i) * n,
-                  members->upper ? i : 0, members->upper ? n : i + 1};
+    const size_t packed = m.offset + (items->upper ? i * n - i * (i + 1) / 2 : i * (i + 1) / 2);
+    return (line){items->cones ? packed : (slot * n + i) * leading,
+                  items->cones ? packed : ((slot - all->first) * n + i) * n, items->upper ? i : 0,
+                  items->upper ? n : i + 1};
 }
 
 static void narrow(ekiln_psd *plan, const ek_request *run, const load *all, size_t slot, float *out)
 {
-    const ek_members *members = &plan->members;
-    const size_t order = ek_member_at(members, slot).order;
+    const ek_items *items = &plan->items;
+    const size_t order = ek_item_at(items, slot).order;
     const double *a = run->host_a;
     double largest = fabs(run->tolerance.min_eigenvalue);
     for (size_t i = 0; i < order; i++) {
-        const line l = line_of(members, all, slot, i, run->a_leading);
+        const line l = line_of(items, all, slot, i, run->a_leading);
         for (size_t j = l.begin; j < l.end; j++)
             largest = isfinite(a[l.host + j]) ? fmax(largest, fabs(a[l.host + j])) : largest;
     }
     const int exponent = largest > 0 ? -ilogb(largest) : 0;
     double squares = 0;
     for (size_t i = 0; i < order; i++) {
-        const line l = line_of(members, all, slot, i, run->a_leading);
+        const line l = line_of(items, all, slot, i, run->a_leading);
         for (size_t j = l.begin; j < l.end; j++) {
             const double scaled = ldexp(a[l.host + j], exponent);
             out[l.device + j] = (float)scaled;
-            squares += (i == j || members->cones ? 1 : 2) * pow(scaled - out[l.device + j], 2);
+            squares += (i == j || items->cones ? 1 : 2) * pow(scaled - out[l.device + j], 2);
         }
     }
     plan->host_narrowing[slot][0] = (float)exponent;
@@ -73,12 +72,12 @@ static void narrow(ekiln_psd *plan, const ek_request *run, const load *all, size
 ekiln_status ek_stage_in(ekiln_psd *plan, ek_request *run, size_t slot)
 {
     ek_stream *stream = &plan->stream;
-    const load most = load_of(plan, plan->members.count, 0);
+    const load most = load_of(plan, plan->items.count, 0);
     const load all = load_of(plan, run->launch.batch, slot);
-    const size_t n = plan->members.order;
+    const size_t n = plan->items.order;
     run->a = run->result = (ekiln_view){
         sizeof run->a, ek_reserve(stream, &plan->staging, bytes_of(&most)), 0, all.shape.length,
-        plan->members.cones   ? 1
+        plan->items.cones     ? 1
         : ek_stages_all(plan) ? n * n
                               : 0};
     if (stream->status != EKILN_OK || bytes_of(&all) == 0)
@@ -97,7 +96,7 @@ ekiln_status ek_stage_in(ekiln_psd *plan, ek_request *run, size_t slot)
         narrow(plan, run, &all, i, narrowed);
     ek_write(stream, run->a.buffer, bytes_of(&all), narrowed);
     free(narrowed);
-    const size_t bytes = plan->members.together * sizeof *plan->host_narrowing;
+    const size_t bytes = plan->items.batched * sizeof *plan->host_narrowing;
     if (bytes > 0)
         ek_write(stream, ek_reserve(stream, &plan->narrowing, bytes), bytes, plan->host_narrowing);
     return stream->status;
@@ -106,11 +105,11 @@ ekiln_status ek_stage_in(ekiln_psd *plan, ek_request *run, size_t slot)
 static void copy_out(const ekiln_psd *plan, const ek_request *run, const load *all, size_t slot,
                      const void *copy)
 {
-    const ek_members *members = &plan->members;
-    const size_t order = ek_member_at(members, slot).order;
+    const ek_items *items = &plan->items;
+    const size_t order = ek_item_at(items, slot).order;
     for (size_t i = 0; i < order; i++) {
-        const line l = line_of(members, all, slot, i, run->result_leading);
-        for (size_t j = members->cones ? l.begin : 0; j < (members->cones ? l.end : order); j++)
+        const line l = line_of(items, all, slot, i, run->result_leading);
+        for (size_t j = items->cones ? l.begin : 0; j < (items->cones ? l.end : order); j++)
             if (plan->options.dtype == EKILN_F32)
                 ((float *)run->host_result)[l.host + j] = ((const float *)copy)[l.device + j];
             else
@@ -124,10 +123,10 @@ static void copy_out(const ekiln_psd *plan, const ek_request *run, const load *a
 /* A narrowed result can overflow when it is scaled back. */
 static bool overflows(const ekiln_psd *plan, const load *all, size_t slot, const float *copy)
 {
-    const ek_members *members = &plan->members;
-    const size_t order = ek_member_at(members, slot).order;
+    const ek_items *items = &plan->items;
+    const size_t order = ek_item_at(items, slot).order;
     for (size_t i = 0; i < order; i++) {
-        const line l = line_of(members, all, slot, i, 0);
+        const line l = line_of(items, all, slot, i, 0);
         for (size_t j = l.begin; j < l.end; j++)
             if (isinf(ldexp(copy[l.device + j], -(int)plan->host_narrowing[slot][0])))
                 return true;
@@ -145,7 +144,7 @@ static ekiln_status bring_back(ekiln_psd *plan, ek_request *run, load all)
         return stream->status;
     if (!run->narrowed && written == all.end - all.first) {
         ek_view_download(stream, &run->result, &all.shape,
-                         (char *)run->host_result + all.first * plan->members.order *
+                         (char *)run->host_result + all.first * plan->items.order *
                                                         run->result_leading *
                                                         all.shape.element_bytes,
                          run->result_leading);
@@ -156,7 +155,7 @@ static ekiln_status bring_back(ekiln_psd *plan, ek_request *run, load all)
         return EK_FAIL_HOST_MEMORY();
     ek_read(stream, run->result.buffer, bytes_of(&all), copy);
     for (size_t i = all.first; i < all.end && stream->status == EKILN_OK; i++) {
-        if (!ek_wrote_result(plan->statuses[ek_index_of(&plan->members, i)]))
+        if (!ek_wrote_result(plan->statuses[ek_index_of(&plan->items, i)]))
             continue;
         if (run->narrowed && overflows(plan, &all, i, copy))
             ek_request_record(plan, run, i, ek_refuse_overflow(plan, i), NULL);

@@ -5,13 +5,13 @@
 
 #include "src/ops/psd/request.h"
 
-/* Whether all members are on the device at once, and not one after another. */
+/* Whether all items are on the device at once, and not one after another. */
 static inline bool ek_stages_all(const ekiln_psd *plan)
 {
-    return plan->members.cones || plan->members.together > 0;
+    return plan->items.cones || plan->items.batched > 0;
 }
 
-/* Both take all members, or the one in this slot. The first makes the plan's staging buffer the
+/* Both take all items, or the one in this slot. The first makes the plan's staging buffer the
  * request's input and result, and the second brings back those that were written. */
 ekiln_status ek_stage_in(ekiln_psd *plan, ek_request *run, size_t slot);
 ekiln_status ek_stage_out(ekiln_psd *plan, ek_request *run, size_t slot);

@@ -7,20 +7,21 @@
 
 typedef struct ek_warm {
     unsigned depth; /* 0 if there was no last filter */
-    kg_storage storage;
-    bool shortcut_failed;
+    ekiln_precision precision;
+    bool correction_failed;
     double error;           /* measured or predicted, as a part of the filtered matrix's norm */
     double hidden[EK_BINS]; /* what its checks found that the sketch had missed */
-    ek_vectors vectors;     /* those that were deflated */
+    ek_matrix vectors;      /* those that were deflated */
     ek_buffer buffer;
     ek_backoff backoff;
 } ek_warm;
 
-/* Asks for the last filter's rung and depth, or for less if it did much better than is now needed.
- * Returns false for a run that is to start cold. */
+/* Asks for the last filter's precision and depth, or for less if it did much better than is now
+ * needed. Returns false for a run that is to start cold. */
 bool ek_warm_resume(ek_warm *warm, ek_density *density, ek_demand *demand);
 
 void ek_warm_keep(ek_warm *warm, const ek_design *design, double error, const ek_density *density);
-void ek_warm_keep_vectors(ek_stream *stream, ek_warm *warm, ek_vectors vectors);
+ek_matrix ek_warm_reserve(ek_stream *stream, ek_warm *warm, size_t order);
+void ek_warm_keep_vectors(ek_stream *stream, ek_warm *warm, ek_matrix vectors);
 
 #endif

@@ -1,9 +1,14 @@
-/* The public SVD, in the terms of src/decomposition. */
-#include "src/base/sized.h"
-#include "src/ops/decomposition/plan.h"
-#include "src/runtime/arguments.h"
+#include "src/ops/svd/svd.h"
 
-#include <eigenkiln/svd.h>
+#define FIELD(name, words) EK_FIELD(ekiln_svd_options, name, words)
+
+const ek_form EK_SVD_FORM = {"svd",
+                             &(const ekiln_svd_options)EKILN_SVD_OPTIONS_INIT,
+                             2,
+                             {FIELD(dtype, EK_WIDE_TYPES), FIELD(batch, NULL), FIELD(rows, NULL),
+                              FIELD(columns, NULL), FIELD(layout, EK_LAYOUTS),
+                              FIELD(u, "none|thin|full"), FIELD(vt, "none|thin|full"),
+                              FIELD(method, "auto|jacobi|bidiagonal")}};
 
 static size_t factor_columns(ekiln_factor factor, size_t own, size_t other)
 {
@@ -19,8 +24,7 @@ ekiln_status ekiln_svd_create(ekiln_context *context, const ekiln_svd_options *o
     ek_decomposition *made = NULL;
     EK_TRY(ek_check_present(plan, "plan"));
     *plan = NULL;
-    EK_TRY(ek_check_present(options, "options"));
-    EK_TRY(ek_sized_read(&o, options, "options"));
+    EK_TRY(ek_read_options(context, options, &o));
     EK_TRY(ek_check_range("u", o.u, EKILN_FACTOR_NONE, EKILN_FACTOR_FULL));
     EK_TRY(ek_check_range("vt", o.vt, EKILN_FACTOR_NONE, EKILN_FACTOR_FULL));
     const ek_decomposition_options chosen = {{.rows = o.rows,
@@ -36,14 +40,15 @@ ekiln_status ekiln_svd_create(ekiln_context *context, const ekiln_svd_options *o
                                              o.tolerance,
                                              o.memory_limit,
                                              o.flags};
-    EK_TRY(ek_decomposition_create(context, &chosen, &(ek_job){EK_JOB_SVD, {.svd = o}}, &made));
+    const ek_spec spec = ek_spec_of(&EK_SVD_FORM, &o);
+    EK_TRY(ek_decomposition_create(context, &chosen, &spec, &made));
     *plan = (ekiln_svd *)made;
     return EKILN_OK;
 }
 
 void ekiln_svd_destroy(ekiln_svd *plan)
 {
-    ek_decomposition_destroy((ek_decomposition *)plan);
+    ek_decomposition_destroy(plan);
 }
 
 ekiln_status ekiln_svd_describe(const ekiln_svd *plan, ekiln_svd_info *info)
@@ -59,7 +64,7 @@ ekiln_status ekiln_svd_describe(const ekiln_svd *plan, ekiln_svd_info *info)
 
 ekiln_status ekiln_svd_prepare(ekiln_svd *plan)
 {
-    return ek_decomposition_prepare((ek_decomposition *)plan);
+    return ek_decomposition_prepare(plan);
 }
 
 ekiln_status ekiln_svd_run(ekiln_svd *plan, const ekiln_launch *launch, const ekiln_view *a,

@@ -1,9 +1,7 @@
 /* The group-level form. */
 #include "kernelgen/gemm/symm_function.h"
 
-#include "src/base/sized.h"
-#include "src/ops/symm/plan.h"
-#include "src/runtime/arguments.h"
+#include "src/ops/symm/symm.h"
 #include "src/runtime/host_array.h"
 
 #include <stdlib.h>
@@ -62,7 +60,7 @@ ekiln_status ekiln_symm_function_create(const ekiln_context *context,
     const ek_shape c = ek_shape_of(chosen.rows, chosen.columns, chosen.layout, 1, chosen.dtype);
     const kg_symm_function spec = {
         .name = chosen.name,
-        .element = (kg_element)chosen.dtype,
+        .type = (kg_type)chosen.dtype,
         .rows = (unsigned)c.lines,
         .columns = (unsigned)c.length,
         .items = (unsigned)chosen.items,

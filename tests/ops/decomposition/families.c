@@ -146,7 +146,7 @@ static void teams_pass_columns_by_shuffles(void **state)
         assert_int_equal(g.slices, cases[i].slices);
         assert_int_equal(g.teams, cases[i].teams);
         assert_int_equal(g.group, cases[i].group);
-        assert_int_equal(g.mailboxes, 0);
+        assert_int_equal(g.exchange_buffers, 0);
         assert_families(context, rows, columns, cases[i].dtype, i);
         ekiln_context_destroy(context);
     }

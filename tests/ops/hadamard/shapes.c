@@ -1,6 +1,8 @@
 /* Every kind of step and pass against the plain transform, as this device runs them and as GPUs
  * would. EIGENKILN_TEST_SWEEP adds random lengths, up to EIGENKILN_TEST_ORDER. */
 #include "kernelgen/hadamard/access.h"
+#include "kernelgen/hadamard/schedule.h"
+#include "kernelgen/vendor/profiles.h"
 #include "src/runtime/context.h"
 #include "tests/ops/hadamard/trial.h"
 
@@ -8,7 +10,6 @@ typedef enum device_kind {
     THIS_DEVICE,
     PLAIN_GPU,
     GPU_WITH_LANES,
-    GPU_WITH_MATRIX_UNITS,
     THIS_DEVICE_UNAIDED
 } device_kind;
 
@@ -17,7 +18,7 @@ static kg_profile gpu_profile(device_kind kind)
     return (kg_profile){.has_f64 = true,
                         .max_group_size = 256,
                         .local_bytes = 32768,
-                        .nvidia_sm = kind == GPU_WITH_MATRIX_UNITS ? 80 : 0,
+                        .costs = kg_profile_named("opencl-1.2")->costs,
                         .lanes = kind == PLAIN_GPU ? 0 : 32,
                         .emulated = kind != PLAIN_GPU};
 }
@@ -51,8 +52,6 @@ static void try_shapes(device_kind kind, const shape *shapes, size_t count)
         const ekiln_hadamard_info info = try_on(kind, options, i);
         if (shapes[i].passes)
             assert_int_equal(info.passes, shapes[i].passes);
-        if (kind == GPU_WITH_MATRIX_UNITS)
-            assert_int_equal(info.engine, EKILN_ENGINE_MATRIX_UNITS);
     }
 }
 
@@ -99,14 +98,6 @@ static void a_gpu_with_shuffles(void **state)
                {20 * 32, 9, EKILN_F32, 1});
 }
 
-static void a_gpu_with_matrix_units(void **state)
-{
-    (void)state;
-    skip_without_emulated_hadamard();
-    TRY_SHAPES(GPU_WITH_MATRIX_UNITS, {172 * 16, 2, EKILN_F32, 1}, {36 * 32, 5, EKILN_F16, 1},
-               {108 * 16, 3, EKILN_BF16, 1}, {36 * 256, 1, EKILN_F16, 2});
-}
-
 /* They have no room in the carry, and on this GPU they take three passes. */
 static void the_longest_halves_are_rounded_between_passes(void **state)
 {
@@ -126,13 +117,13 @@ static void seeded_lengths(void **state)
         ekiln_hadamard_options options =
             rows_of(length, 1 + 9000 / length, (ekiln_dtype)(4 * uniform(&seed)));
         options.transpose = uniform(&seed) < 0.5;
-        try_on(test_device.is_gpu && i % 4 ? THIS_DEVICE : (device_kind)(i % GPU_WITH_MATRIX_UNITS),
+        try_on(test_device.is_gpu && i % 4 ? THIS_DEVICE : (device_kind)(i % THIS_DEVICE_UNAIDED),
                options, seed);
     }
 }
 
 /* Each stride of the row must get its butterflies exactly once, within the device's limits. */
-static void assert_schedule(const kg_profile *profile, const kg_hadamard_job *job)
+static void assert_schedule(const kg_profile *profile, const kg_hadamard_spec *job)
 {
     kg_hadamard_schedule schedule;
     kg_schedule_hadamard(profile, job, &schedule);
@@ -141,8 +132,8 @@ static void assert_schedule(const kg_profile *profile, const kg_hadamard_job *jo
     for (const kg_hadamard_pass *pass = schedule.passes; pass < schedule.passes + schedule.count;
          pass++) {
         const unsigned tile = kg_tile_size(pass);
-        assert_in_range((pass->padded ? kg_padded_tile(tile, job->element) : tile) *
-                            kg_sum_bytes(job->element),
+        assert_in_range((pass->padded ? kg_padded_tile(tile, job->type) : tile) *
+                            kg_sum_bytes(job->type),
                         1, profile->local_bytes);
         assert_in_range(pass->group_size, 1, profile->max_group_size);
         assert_in_range(pass->step_count, 1, KG_MOST_STEPS);
@@ -166,18 +157,19 @@ static void assert_schedules(kg_profile profile)
     static const int8_t factor[KG_LARGEST_CODELET * KG_LARGEST_CODELET] = {1};
     for (unsigned order = 1; order <= EKILN_HADAMARD_MAX_FACTOR; order += order < 4 ? order : 4)
         for (unsigned length = order; length <= EKILN_HADAMARD_MAX_LENGTH; length *= 2)
-            for (kg_element element = KG_F32; element <= KG_BF16; element++)
-                assert_schedule(&profile, &(kg_hadamard_job){length, element, order, factor, true});
+            for (kg_type element = KG_F32; element <= KG_BF16; element++)
+                assert_schedule(&profile,
+                                &(kg_hadamard_spec){length, element, order, factor, true});
 }
 
 static void every_length_has_a_sound_schedule(void **state)
 {
     (void)state;
     assert_schedules(gpu_profile(PLAIN_GPU));
-    assert_schedules(gpu_profile(GPU_WITH_MATRIX_UNITS));
+    for (const kg_profile *named = KG_PROFILES; named->name; named++)
+        assert_schedules(*named);
     assert_schedules((kg_profile){.max_group_size = 64, .local_bytes = 16384});
-    assert_schedules((kg_profile){
-        .max_group_size = 1024, .local_bytes = 227 << 10, .nvidia_sm = 90, .lanes = 32});
+
     assert_schedules((kg_profile){.is_cpu = true, .max_group_size = 4096, .local_bytes = 4 << 20});
 }
 
@@ -190,7 +182,7 @@ int main(void)
         cmocka_unit_test(a_gpu_without_shuffles),
         cmocka_unit_test(a_batch_much_smaller_than_a_tile),
         cmocka_unit_test(a_gpu_with_shuffles),
-        cmocka_unit_test(a_gpu_with_matrix_units),
+
         cmocka_unit_test(the_longest_halves_are_rounded_between_passes),
         cmocka_unit_test(seeded_lengths),
     };

@@ -40,7 +40,7 @@ static void tiny_matrices_on_both_paths(void **state)
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         for (int filtered = 0; filtered < 2; filtered++) {
             const size_t n = cases[i].n;
-            trial t = new_trial(n, widest_dtype(), 1e-8);
+            psd_trial t = new_trial(n, widest_dtype(), 1e-8);
             t.options.precision = filtered ? highest : EKILN_PRECISION_AUTO;
             double *a = typed_copy(cases[i].a, n * n, true);
             double *result = run_trial(&t, NULL, a);
@@ -59,7 +59,7 @@ static void lanczos_breaks_down_on_a_hadamard_matrix(void **state)
     double *a = new_doubles((size_t)256 * 256);
     for (unsigned i = 0; i < 256 * 256; i++)
         a[i] = __builtin_parity(i / 256 & i % 256) ? -1.0 / 16 : 1.0 / 16;
-    trial t = new_trial(256, EKILN_F32, 1e-5);
+    psd_trial t = new_trial(256, EKILN_F32, 1e-5);
     assert_projects(&t, a);
     assert_at_most(fabs(t.report.spectrum_low + 1) + fabs(t.report.spectrum_high - 1), 1e-3);
 }
@@ -73,7 +73,7 @@ static void every_scale_gives_the_same_relative_error(void **state)
     for (size_t i = 0; i < sizeof scales / sizeof *scales; i++) {
         double *a = gaussian_matrix(600, 1);
         scale_matrix(a, 600, scales[i]);
-        trial t = new_trial(600, EKILN_F64, 1.3e-4);
+        psd_trial t = new_trial(600, EKILN_F64, 1.3e-4);
         assert_projects(&t, a);
         first = i ? first : t.error / t.bound;
         assert_at_most(fabs(t.error / t.bound - first), 0.1 * first);
@@ -87,7 +87,7 @@ static void the_ends_of_f32_are_served(void **state)
     for (size_t i = 0; i < 2; i++) {
         double *a = gaussian_matrix(150, 1);
         scale_matrix(a, 150, scales[i]);
-        trial t = new_trial(150, EKILN_F32, 1e-4);
+        psd_trial t = new_trial(150, EKILN_F32, 1e-4);
         assert_projects(&t, a);
     }
 }
@@ -99,7 +99,7 @@ static void five_small_positives_are_not_lost(void **state)
     double values[600];
     for (size_t i = 0; i < 600; i++)
         values[i] = i < 595 ? -log_spaced(1e-3, 1, i, 595) : 1e-4;
-    trial t = new_trial(600, EKILN_F64, 1e-5);
+    psd_trial t = new_trial(600, EKILN_F64, 1e-5);
     t.tolerance.atol = 0;
     assert_projects(&t, matrix_with_spectrum(600, values, 1));
 }
@@ -110,7 +110,7 @@ static void ten_positives_lie_beside_a_negative_bulk(void **state)
     double values[600];
     for (size_t i = 0; i < 600; i++)
         values[i] = i < 590 ? -1 + 0.5 * (double)i / 589 : 0.1;
-    trial t = new_trial(600, EKILN_F32, 1e-3);
+    psd_trial t = new_trial(600, EKILN_F32, 1e-3);
     assert_projects(&t, matrix_with_spectrum(600, values, 2));
 }
 
@@ -121,7 +121,7 @@ static void magnitudes_span_eight_decades(void **state)
     uint64_t seed = 3;
     for (size_t i = 0; i < 600; i++)
         values[i] = copysign(log_spaced(1e-8, 1, i, 600), gaussian(&seed));
-    trial t = new_trial(600, EKILN_F32, 1e-5);
+    psd_trial t = new_trial(600, EKILN_F32, 1e-5);
     assert_projects(&t, matrix_with_spectrum(600, values, 3));
 }
 
@@ -129,7 +129,7 @@ static void one_huge_negative_hides_the_rest(void **state)
 {
     (void)state;
     skip_without_f64();
-    trial t = new_trial(600, EKILN_F64, 1e-5);
+    psd_trial t = new_trial(600, EKILN_F64, 1e-5);
     t.tolerance.atol = 0;
     assert_projects(&t, ones_plus_identity(600, -1, 1e-3));
 }
@@ -141,7 +141,7 @@ static void both_sides_are_accurate(void **state)
     double values[400];
     for (size_t i = 0; i < 400; i++)
         values[i] = i < 395 ? 0.1 + 0.9 * (double)i / 394 : -1e-3;
-    trial t = new_trial(400, EKILN_F64, 1e-3);
+    psd_trial t = new_trial(400, EKILN_F64, 1e-3);
     t.tolerance.both_sides = true;
     assert_projects(&t, matrix_with_spectrum(400, values, 4));
     assert_at_most(t.error, 1e-3 * sqrt(5) * 1e-3);
@@ -153,7 +153,7 @@ static void a_radius_that_is_too_low_is_enlarged(void **state)
     const size_t n = 2000;
     double *a = ones_plus_identity(n, 1, -1);
     double *truth = ones_plus_identity(n, 1 - 1.0 / (double)n, 0);
-    trial t = new_trial(n, EKILN_F32, 1e-3);
+    psd_trial t = new_trial(n, EKILN_F32, 1e-3);
     t.options.deflation = false;
     ekiln_psd *plan = plan_for(&t);
     plan->radius_margin = 0.98;
@@ -176,7 +176,7 @@ static void definite_matrices_come_back_exactly(void **state)
         for (size_t i = 0; i < 200; i++)
             values[i] = sign * log_spaced(0.1, 1, i, 200);
         double *a = matrix_with_spectrum(200, values, 5);
-        trial t = new_trial(200, widest_dtype(), 0);
+        psd_trial t = new_trial(200, widest_dtype(), 0);
         t.tolerance.atol = 0;
         double *result = run_trial(&t, NULL, a);
         assert_ok(t.status);
@@ -194,7 +194,7 @@ static void a_singular_negative_matrix_meets_the_default_bound(void **state)
         double values[200];
         for (size_t i = 0; i < n; i++)
             values[i] = i % 3 ? -log_spaced(0.01, 1, i, n) : 0;
-        trial t = new_trial(n, widest_dtype(), 1e-5);
+        psd_trial t = new_trial(n, widest_dtype(), 1e-5);
         assert_projects(&t, matrix_with_spectrum(n, values, n));
     }
 }
@@ -207,7 +207,7 @@ static void outliers_at_both_ends_are_deflated(void **state)
     double *a = gaussian_matrix(n, 6);
     plant_outliers(a, n, 10, 1000, 7);
     /* Without deflation, rounding beside the outliers would swamp this bound. */
-    trial t = new_trial(n, EKILN_F64, 1e-8);
+    psd_trial t = new_trial(n, EKILN_F64, 1e-8);
     t.options.precision = EKILN_PRECISION_SINGLE;
     assert_projects(&t, a);
     assert_int_equal(t.report.deflated, 10);
@@ -219,7 +219,7 @@ static void a_floor_is_projected_onto(void **state)
     const double floors[] = {1e-2, 0.5, 5, -0.25};
     for (size_t i = 0; i < 8; i++) {
         const size_t n = i < 4 ? 20 : 130;
-        trial t = new_trial(n, EKILN_F32, 1e-4);
+        psd_trial t = new_trial(n, EKILN_F32, 1e-4);
         t.tolerance.min_eigenvalue = floors[i % 4];
         assert_projects(&t, gaussian_matrix(n, i));
     }
@@ -228,7 +228,7 @@ static void a_floor_is_projected_onto(void **state)
 static void a_floor_too_small_for_the_type_is_a_prompt_miss(void **state)
 {
     (void)state;
-    trial t = new_trial(130, EKILN_F32, 1e-3);
+    psd_trial t = new_trial(130, EKILN_F32, 1e-3);
     t.tolerance.min_eigenvalue = 1e-12;
     double *a = gaussian_matrix(130, 1);
     free(run_trial(&t, NULL, a));
@@ -242,7 +242,7 @@ static void a_floor_too_small_for_the_type_is_a_prompt_miss(void **state)
 static void a_miss_writes_the_best_result(void **state)
 {
     (void)state;
-    trial t = new_trial(130, EKILN_F32, 1e-6);
+    psd_trial t = new_trial(130, EKILN_F32, 1e-6);
     t.options.precision = EKILN_PRECISION_HALF;
     double *a = gaussian_matrix(130, 1);
     double *result = run_trial(&t, NULL, a);
@@ -261,7 +261,7 @@ static void host_doubles_are_narrowed_without_f64(void **state)
     (void)state;
     ekiln_context *context = context_without(EKILN_FEATURE_F64);
     for (size_t n = 30; n < 300; n += 200) {
-        trial t = new_trial(n, EKILN_F64, 1e-5);
+        psd_trial t = new_trial(n, EKILN_F64, 1e-5);
         t.context = context;
         double *a = gaussian_matrix(n, 1);
         plant_outliers(a, n, 2, 300, 2);

@@ -1,4 +1,4 @@
-/* Batches and lists of cones: every member meets the tolerance on its own. */
+/* Batches and lists of cones: every item meets the tolerance on its own. */
 #include "kernelgen/spectral/items.h"
 #include "tests/support/profiles.h"
 
@@ -29,7 +29,7 @@ static double eigenvalue(size_t kind, size_t i, size_t n, uint64_t *seed)
     }
 }
 
-static double *member(size_t kind, size_t n, bool f64, uint64_t seed)
+static double *item(size_t kind, size_t n, bool f64, uint64_t seed)
 {
     double *values = new_doubles(n);
     for (size_t i = 0; i < n; i++)
@@ -42,7 +42,7 @@ static double *member(size_t kind, size_t n, bool f64, uint64_t seed)
 }
 
 typedef struct list {
-    trial t;
+    psd_trial t;
     ekiln_cones cones; /* with no orders for a batch */
     size_t count, length;
     double *input, *output;
@@ -75,7 +75,7 @@ static size_t convert(const list *l, size_t n, double *matrix, double *vector, b
     return at;
 }
 
-static list new_list(trial t, const size_t *orders, size_t count, ekiln_packing packing)
+static list new_list(psd_trial t, const size_t *orders, size_t count, ekiln_packing packing)
 {
     list l = {t, {sizeof l.cones, orders, count, 0, packing}, count};
     l.t.options.batch = count;
@@ -85,7 +85,7 @@ static list new_list(trial t, const size_t *orders, size_t count, ekiln_packing 
     l.input = new_doubles(l.length);
     l.statuses = calloc(count + 1, sizeof *l.statuses);
     for (size_t i = 0, at = 0; i < count; i++) {
-        double *a = member(i % KINDS, order_of(&l, i), t.options.dtype == EKILN_F64, i);
+        double *a = item(i % KINDS, order_of(&l, i), t.options.dtype == EKILN_F64, i);
         at += convert(&l, order_of(&l, i), a, l.input + at, true);
         free(a);
     }
@@ -123,7 +123,7 @@ static size_t judge_each(const list *l)
 {
     size_t unmet = 0;
     for (size_t i = 0, at = 0; i < l->count; i++) {
-        trial t = l->t;
+        psd_trial t = l->t;
         const size_t n = t.options.order = order_of(l, i);
         double *a = new_doubles(n * n);
         double *result = new_doubles(n * n);
@@ -170,8 +170,8 @@ static void batches_meet_the_tolerance(void **state)
         const bool f64 = variant >> 1 & 1;
         if (f64 && !test_device.has_f64)
             continue;
-        trial t = new_trial(orders[variant & 1], (ekiln_dtype)f64,
-                            variant & 4 ? (f64 ? 1e-11 : 3e-7) : 1e-4);
+        psd_trial t = new_trial(orders[variant & 1], (ekiln_dtype)f64,
+                                variant & 4 ? (f64 ? 1e-11 : 3e-7) : 1e-4);
         t.tolerance.both_sides = variant & 8;
         t.options.triangle = (ekiln_triangle)(variant >> 3);
         assert_all_met(new_list(t, NULL, (size_t)2 * KINDS, 0));
@@ -181,7 +181,7 @@ static void batches_meet_the_tolerance(void **state)
 static void split_halves_serve_a_batch(void **state)
 {
     (void)state;
-    trial t = new_trial(130, EKILN_F32, 1e-4);
+    psd_trial t = new_trial(130, EKILN_F32, 1e-4);
     t.options.precision = EKILN_PRECISION_SPLIT;
     t.tolerance.atol = 1e-4;
     list l = new_list(t, NULL, KINDS, 0);
@@ -193,7 +193,7 @@ static void split_halves_serve_a_batch(void **state)
     free_list(&l);
 }
 
-static void cones_of_every_class_meet_the_tolerance(void **state)
+static void cones_of_every_bucket_meet_the_tolerance(void **state)
 {
     (void)state;
     static const size_t orders[] = {3, 70, 1, 0,  7,  2, 100, 530, 4, 90,
@@ -203,11 +203,11 @@ static void cones_of_every_class_meet_the_tolerance(void **state)
                                 sizeof orders / sizeof *orders, (ekiln_packing)variant));
 }
 
-static void a_floor_holds_for_each_member(void **state)
+static void a_floor_holds_for_each_item(void **state)
 {
     (void)state;
     static const size_t orders[] = {3, 7, 2, 70, 8, 75, 80};
-    trial t = new_trial(0, EKILN_F32, 1e-2);
+    psd_trial t = new_trial(0, EKILN_F32, 1e-2);
     t.tolerance.min_eigenvalue = 1e-3;
     assert_all_met(new_list(t, orders, 7, EKILN_PACKED_UPPER));
 }
@@ -216,7 +216,7 @@ static void a_small_gpu_without_f64_takes_host_doubles(void **state)
 {
     (void)state;
     static const size_t orders[] = {3, 1, 2, 4, 8, 70, 6, 5, 7, 8};
-    trial t = new_trial(0, EKILN_F64, 1e-4);
+    psd_trial t = new_trial(0, EKILN_F64, 1e-4);
     t.context = small_gpu_context(0, EKILN_FEATURE_F64);
     list l = new_list(t, orders, KINDS, EKILN_PACKED_LOWER);
     run_in_place(&l, NULL);
@@ -250,7 +250,7 @@ static void many_small_cones_take_few_programs(void **state)
     static size_t orders[2000];
     for (size_t i = 0; i < 2000; i++)
         orders[i] = 1 + i * 7 % 13;
-    trial t = new_trial(0, EKILN_F32, 1e-5);
+    psd_trial t = new_trial(0, EKILN_F32, 1e-5);
     t.context = context_without(0);
     list l = new_list(t, orders, 2000, EKILN_PACKED_LOWER);
     ekiln_psd *plan = plan_of(&l);
@@ -263,7 +263,7 @@ static void many_small_cones_take_few_programs(void **state)
     assert_in_range(programs, 1, 8);
     assert_int_equal(programs_in(t.context), programs);
     /* Without f64, nothing is tried again, and the table for that is never made. */
-    const size_t unused = test_device.has_f64 ? 0 : 2000 * sizeof(kg_member);
+    const size_t unused = test_device.has_f64 ? 0 : 2000 * sizeof(kg_item);
     assert_int_equal(l.t.report.workspace_bytes + unused, promised + l.length * sizeof(float));
     ekiln_psd_destroy(plan);
     ekiln_context_destroy(t.context);
@@ -296,7 +296,7 @@ static void a_warm_start_skips_the_attempts_that_failed(void **state)
     double values[200];
     for (size_t i = 0; i < n; i++)
         values[i] = (i % 2 ? 1 : -1) * (i < 4 ? 1e-5 : 1);
-    trial t = new_trial(n, EKILN_F64, 1e-9);
+    psd_trial t = new_trial(n, EKILN_F64, 1e-9);
     t.options.warm_start = true;
     t.options.sketch_steps = 2;
     t.options.precision = EKILN_PRECISION_DOUBLE;
@@ -322,7 +322,7 @@ static void stale_deflation_vectors_are_only_a_poor_guess(void **state)
     (void)state;
     skip_without_f64();
     const size_t n = 200;
-    trial t = new_trial(n, EKILN_F64, 1e-7);
+    psd_trial t = new_trial(n, EKILN_F64, 1e-7);
     t.options.warm_start = true;
     t.options.precision = EKILN_PRECISION_SINGLE;
     ekiln_psd *plan = plan_for(&t);
@@ -347,8 +347,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(batches_meet_the_tolerance),
         cmocka_unit_test(split_halves_serve_a_batch),
-        cmocka_unit_test(cones_of_every_class_meet_the_tolerance),
-        cmocka_unit_test(a_floor_holds_for_each_member),
+        cmocka_unit_test(cones_of_every_bucket_meet_the_tolerance),
+        cmocka_unit_test(a_floor_holds_for_each_item),
         cmocka_unit_test(a_small_gpu_without_f64_takes_host_doubles),
         cmocka_unit_test(a_bad_cone_spares_the_others),
         cmocka_unit_test(many_small_cones_take_few_programs),

@@ -1,9 +1,9 @@
 /* What a projection gives with its default options, on every route. */
 #include "tests/support/fixture.h"
 
-static trial default_trial(size_t order, ekiln_dtype dtype)
+static psd_trial default_trial(size_t order, ekiln_dtype dtype)
 {
-    trial t = new_trial(order, dtype, EKILN_DEFAULT_RTOL);
+    psd_trial t = new_trial(order, dtype, EKILN_DEFAULT_RTOL);
     t.options.engine = EKILN_ENGINE_AUTO;
     return t;
 }
@@ -20,7 +20,7 @@ static void a_graded_covariance_keeps_its_variances(void **state)
                 a[i * n + j] += pow(1e-4, (double)(i + j) / 199) / 50 *
                                 (cos(0.7 * (double)(i + 1) * k) * cos(0.7 * (double)(j + 1) * k));
     for (ekiln_engine engine = EKILN_ENGINE_AUTO; engine <= EKILN_ENGINE_TILED; engine += 2) {
-        trial t = default_trial(n, EKILN_F64);
+        psd_trial t = default_trial(n, EKILN_F64);
         t.options.engine = engine;
         double *p = run_trial(&t, NULL, a);
         assert_ok(t.status);
@@ -39,7 +39,7 @@ static void a_singular_matrix_stays_semidefinite(void **state)
     double *a = new_doubles(n * n);
     for (size_t i = 0; i < n * n; i++)
         a[i] = i / n % 3 == i % n % 3;
-    trial t = default_trial(n, EKILN_F64);
+    psd_trial t = default_trial(n, EKILN_F64);
     double *p = run_trial(&t, NULL, a);
     assert_ok(t.status);
     assert_at_most(distance(p, a, n), 1e-12 * distance(a, NULL, n));
@@ -55,7 +55,7 @@ typedef enum route {
 } route;
 
 /* Projects f32 `a` alone, or twice over, and returns the true error of the last result. */
-static double project_by(route way, trial *t, double *a, double *norm)
+static double project_by(route way, psd_trial *t, double *a, double *norm)
 {
     const size_t n = t->options.order;
     const size_t count = way == SINGLE ? 1 : 2;
@@ -99,7 +99,7 @@ static void the_default_atol_does_not_end_a_run_that_can_meet_rtol(void **state)
     (void)state;
     skip_without_f64();
     for (size_t i = 0; i < (size_t)2 * ROUTES; i++) {
-        trial t = default_trial(ORDERS[i % 2], EKILN_F32);
+        psd_trial t = default_trial(ORDERS[i % 2], EKILN_F32);
         double *a = gaussian_matrix(t.options.order, i);
         a[0] = -1e7;
         double norm = 0;
@@ -116,7 +116,7 @@ static void results_near_underflow_are_right_or_missed(void **state)
     (void)state;
     const double scales[] = {1e-43, 1e-40, 1e-37, 1e-28};
     for (size_t i = 0; i < (size_t)8 * ROUTES; i++) {
-        trial t = default_trial(ORDERS[i % 2], EKILN_F32);
+        psd_trial t = default_trial(ORDERS[i % 2], EKILN_F32);
         const double scale = scales[i / 2 % 4];
         double *a = gaussian_matrix(t.options.order, i);
         scale_matrix(a, t.options.order, scale);
@@ -137,7 +137,7 @@ static void a_floor_is_kept_or_missed_however_small(void **state)
     const double cases[][2] = {{1e-36, 2e-39}, {1, 2e-39}, {1, 1e-60}, {1e30, 1e-30}, {0, 1e-60}};
     for (size_t i = 0; i < 2 * sizeof cases / sizeof *cases; i++) {
         const size_t n = ORDERS[i % 2];
-        trial t = default_trial(n, EKILN_F32);
+        psd_trial t = default_trial(n, EKILN_F32);
         t.tolerance.min_eigenvalue = cases[i / 2][1];
         double *a = new_doubles(n * n);
         for (size_t k = 0; k < n; k++)
@@ -155,7 +155,7 @@ static void a_floor_is_kept_or_missed_however_small(void **state)
 static void doubles_are_narrowed_only_on_request(void **state)
 {
     (void)state;
-    trial t = default_trial(16, EKILN_F64);
+    psd_trial t = default_trial(16, EKILN_F64);
     t.context = context_without(EKILN_FEATURE_F64);
     double a[256] = {1.7e308, 1.7e308, [16] = 1.7e308, -1.7e308};
     ekiln_psd *plan = plan_for(&t);
@@ -188,7 +188,7 @@ static void one_hard_input_does_not_slow_a_warm_plan_for_ever(void **state)
     };
     static double easy[N * N], hard[N * N], out[N * N];
     for (int cone = 0; cone < 2; cone++) {
-        trial t = new_trial(N, EKILN_F64, 1e-2);
+        psd_trial t = new_trial(N, EKILN_F64, 1e-2);
         t.options.engine = EKILN_ENGINE_TILED;
         t.options.warm_start = t.tolerance.both_sides = true;
         memset(hard, 0, sizeof hard);

@@ -1,4 +1,4 @@
-/* The exact rung above Jacobi's orders. */
+/* The exact solver above Jacobi's orders. */
 #include "tests/support/fixture.h"
 
 #include <float.h>
@@ -7,9 +7,9 @@ enum {
     N = 150
 };
 
-static trial exact_trial(size_t order, ekiln_dtype dtype, double rtol)
+static psd_trial exact_trial(size_t order, ekiln_dtype dtype, double rtol)
 {
-    trial t = new_trial(order, dtype, rtol);
+    psd_trial t = new_trial(order, dtype, rtol);
     t.options.precision = EKILN_PRECISION_EXACT;
     return t;
 }
@@ -31,7 +31,7 @@ static void either_part_may_be_the_smaller(void **state)
         const bool f64 = variant & 1;
         if (f64 && !test_device.has_f64)
             continue;
-        trial t = exact_trial(N, (ekiln_dtype)f64, f64 ? 1e-12 : 1e-6);
+        psd_trial t = exact_trial(N, (ekiln_dtype)f64, f64 ? 1e-12 : 1e-6);
         t.tolerance.min_eigenvalue = variant & 4 ? 0.5 : 0;
         double *a = with_signs(N, variant & 2 ? 3 : 0.3, -1);
         const double lapack_error = 20 * DBL_EPSILON * distance(a, NULL, N);
@@ -47,7 +47,7 @@ static void a_definite_matrix_comes_back_exactly(void **state)
 {
     (void)state;
     for (int sign = -1; sign <= 1; sign += 2) {
-        trial t = exact_trial(N, EKILN_F32, 0);
+        psd_trial t = exact_trial(N, EKILN_F32, 0);
         t.tolerance.atol = 0;
         double *a = with_signs(N, sign, sign);
         double *result = run_trial(&t, NULL, a);
@@ -63,7 +63,7 @@ static void a_singular_negative_matrix_meets_the_default_atol(void **state)
     (void)state;
     skip_without_f64();
     const size_t n = test_device.is_gpu ? 1500 : N;
-    trial t = new_trial(n, EKILN_F64, 1e-5);
+    psd_trial t = new_trial(n, EKILN_F64, 1e-5);
     t.options.engine = EKILN_ENGINE_AUTO;
     assert_projects(&t, with_signs(n, 0, -1));
     assert_int_equal(t.report.precision, EKILN_PRECISION_EXACT);
@@ -75,7 +75,7 @@ static void only_entries_can_overflow(void **state)
     double *a = new_doubles((size_t)N * N);
     for (size_t i = 0; i < (size_t)N * N; i++)
         a[i] = i % (N + 1) ? 1e38 : 0;
-    trial t = exact_trial(N, EKILN_F32, 1e-5);
+    psd_trial t = exact_trial(N, EKILN_F32, 1e-5);
     assert_projects(&t, a);
 
     static float huge[N][N] = {{3e38F, 3e38F}, {3e38F, -3e38F}};
@@ -88,7 +88,7 @@ static void only_entries_can_overflow(void **state)
 static void it_runs_in_f32_without_f64(void **state)
 {
     (void)state;
-    trial t = exact_trial(N, EKILN_F64, 1e-5);
+    psd_trial t = exact_trial(N, EKILN_F64, 1e-5);
     t.context = context_without(EKILN_FEATURE_F64);
     assert_projects(&t, gaussian_matrix(N, 1));
     assert_at_most(t.error, 2 * t.report.estimated_error);

@@ -10,7 +10,7 @@ enum {
 static void after_prepare_nothing_is_compiled_or_allocated(void **state)
 {
     (void)state;
-    trial t = new_trial(N, widest_dtype(), 0);
+    psd_trial t = new_trial(N, widest_dtype(), 0);
     t.context = context_without(0);
     ekiln_psd *plan = plan_for(&t);
     uint64_t promised = 0;
@@ -39,22 +39,22 @@ static void a_large_workspace_is_under_five_matrices(void **state)
 {
     (void)state;
     const size_t entry_bytes[] = {2, 4, 4, 8};
-    for (size_t rung = 0; rung < (test_device.has_f64 ? 4 : 3); rung++) {
-        trial t = new_trial(4096, EKILN_F32, 0);
-        t.options.precision = (ekiln_precision)(EKILN_PRECISION_HALF + rung);
+    for (size_t precision = 0; precision < (test_device.has_f64 ? 4 : 3); precision++) {
+        psd_trial t = new_trial(4096, EKILN_F32, 0);
+        t.options.precision = (ekiln_precision)(EKILN_PRECISION_HALF + precision);
         ekiln_psd *plan = plan_for(&t);
         uint64_t bytes = 0;
         assert_ok(ekiln_psd_workspace(plan, EKILN_PRECISION_AUTO, &bytes));
-        assert_in_range(bytes, 1, 5 * entry_bytes[rung] * 4096 * 4096);
+        assert_in_range(bytes, 1, 5 * entry_bytes[precision] * 4096 * 4096);
         ekiln_psd_destroy(plan);
     }
 }
 
-static void a_memory_limit_refuses_or_caps_the_rung(void **state)
+static void a_memory_limit_refuses_or_caps_the_precision(void **state)
 {
     (void)state;
     skip_without_f64();
-    trial t = new_trial(N, EKILN_F64, 1e-12);
+    psd_trial t = new_trial(N, EKILN_F64, 1e-12);
     t.options.deflation = false;
     ekiln_psd *plan = plan_for(&t);
     uint64_t bytes = 0;
@@ -97,7 +97,7 @@ static void threads_and_new_contexts_give_the_same_bits(void **state)
     (void)state;
     static worker workers[3];
     pthread_t threads[3];
-    trial t = new_trial(N, EKILN_F64, EKILN_DEFAULT_RTOL);
+    psd_trial t = new_trial(N, EKILN_F64, EKILN_DEFAULT_RTOL);
     t.options.flags = EKILN_ALLOW_NARROWING;
     double *a = gaussian_matrix(N, 1);
     double *expected = run_trial(&t, NULL, a);
@@ -127,7 +127,7 @@ static bool count_down(void *user, const char *step, double done)
 static void cancelling_at_any_step_writes_nothing(void **state)
 {
     (void)state;
-    trial t = new_trial(N, EKILN_F64, 1e-3);
+    psd_trial t = new_trial(N, EKILN_F64, 1e-3);
     ekiln_psd *plan = plan_for(&t);
     double *a = gaussian_matrix(N, 1);
     double *result = new_doubles((size_t)N * N);
@@ -152,7 +152,7 @@ static void any_sketch_size_keeps_the_promise(void **state)
     (void)state;
     const uint32_t sizes[][2] = {{1, 2}, {3, 7}, {64, 128}};
     for (size_t i = 0; i < 3; i++) {
-        trial t = new_trial(N, widest_dtype(), 1e-6);
+        psd_trial t = new_trial(N, widest_dtype(), 1e-6);
         t.options.sketch_probes = sizes[i][0];
         t.options.sketch_steps = sizes[i][1];
         double *a = gaussian_matrix(N, i);
@@ -168,7 +168,7 @@ static void any_sketch_size_keeps_the_promise(void **state)
 static void bad_arguments_are_named(void **state)
 {
     (void)state;
-    trial t = new_trial(2, EKILN_F32, NAN);
+    psd_trial t = new_trial(2, EKILN_F32, NAN);
     ekiln_psd *plan = plan_for(&t);
     float a[4] = {0};
     assert_refused(ekiln_psd_run_host(plan, NULL, a, 2, a, 2, &t.tolerance, NULL),
@@ -198,7 +198,7 @@ static void bad_arguments_are_named(void **state)
 static void a_shorter_struct_from_an_older_header_works(void **state)
 {
     (void)state;
-    trial t = new_trial(2, EKILN_F64, 1e-5);
+    psd_trial t = new_trial(2, EKILN_F64, 1e-5);
     t.tolerance.size = offsetof(ekiln_psd_tolerance, both_sides);
     t.tolerance.min_eigenvalue = NAN;
     t.report.size = offsetof(ekiln_psd_report, workspace_bytes);
@@ -213,7 +213,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(after_prepare_nothing_is_compiled_or_allocated),
         cmocka_unit_test(a_large_workspace_is_under_five_matrices),
-        cmocka_unit_test(a_memory_limit_refuses_or_caps_the_rung),
+        cmocka_unit_test(a_memory_limit_refuses_or_caps_the_precision),
         cmocka_unit_test(threads_and_new_contexts_give_the_same_bits),
         cmocka_unit_test(cancelling_at_any_step_writes_nothing),
         cmocka_unit_test(any_sketch_size_keeps_the_promise),

@@ -13,7 +13,7 @@ static void project_at_three_tolerances(const char *name)
     double *truth = reference_projection(file.data, n, 0);
     const double rtols[] = {1e-3, 1e-5, 1e-9};
     for (size_t i = 0; i < (test_device.has_f64 ? 3 : 2); i++) {
-        trial t = new_trial(n, EKILN_F64, rtols[i]);
+        psd_trial t = new_trial(n, EKILN_F64, rtols[i]);
         double *result = run_trial(&t, NULL, file.data);
         judge_trial(&t, file.data, result, truth);
         print_message("%s, rtol %.0e: %.2f of the bound; %s, %u stages, %u attempts, %u deflated\n",
@@ -57,7 +57,7 @@ static void floored_correlation_matrices_factorise(void **state)
         array file;
         assert_true(load_array(found.gl_pathv[i / 2], NULL, &file));
         const int n = (int)file.shape[0];
-        trial t = new_trial(file.shape[0], i % 2 ? EKILN_F32 : EKILN_F64, 1e-5);
+        psd_trial t = new_trial(file.shape[0], i % 2 ? EKILN_F32 : EKILN_F64, 1e-5);
         t.tolerance.min_eigenvalue = 1e-4;
         double *result = run_trial(&t, NULL, file.data);
         assert_int_equal(LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'L', n, result, n), 0);
@@ -103,7 +103,7 @@ static void a_circulant_of_any_order(void **state)
         for (size_t j = 0; j <= i; j++)
             a[i * n + j] = (float)row[i - j];
 
-    trial t = new_trial(n, EKILN_F32, 1e-3);
+    psd_trial t = new_trial(n, EKILN_F32, 1e-3);
     ekiln_psd *plan = plan_for(&t);
     assert_ok(ekiln_psd_run_host(plan, NULL, a, n, a, n, &t.tolerance, &t.report));
     double squares = 0;

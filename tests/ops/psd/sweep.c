@@ -67,13 +67,13 @@ static double *draw_matrix(family kind, size_t n, uint64_t *seed)
     return a;
 }
 
-static trial run_one(uint64_t index)
+static psd_trial run_one(uint64_t index)
 {
     uint64_t seed = index << 32;
     const family kind = (family)(index % FAMILIES);
     const size_t n = (size_t)(40 * pow(test_device.is_gpu ? 30 : 10, uniform(&seed)));
     const bool f64 = uniform(&seed) < 0.5 && test_device.has_f64;
-    trial t =
+    psd_trial t =
         new_trial(n, f64 ? EKILN_F64 : EKILN_F32, pow(10, -2 - (f64 ? 9 : 4) * uniform(&seed)));
     t.options.seed = index;
     t.tolerance.both_sides = uniform(&seed) < 0.2;
@@ -104,7 +104,7 @@ static void the_promise_holds(void **state)
     size_t attempts = 0;
     double worst = 0;
     for (size_t i = 0; i < count; i++) {
-        const trial t = run_one(first + i);
+        const psd_trial t = run_one(first + i);
         met += t.report.met;
         attempts += t.report.attempts;
         worst = t.report.met && t.error > 0 ? fmax(worst, t.error / t.bound) : worst;

@@ -3,7 +3,7 @@
 
 static const float GUARD = -777;
 
-/* One order for the exact rung, and one for the filter. */
+/* One order for the exact solver, and one for the filter. */
 static const size_t ORDERS[] = {9, 139};
 
 static cl_mem upload(const void *data, size_t bytes, cl_mem_flags flags)
@@ -51,7 +51,7 @@ static double *guards(size_t count)
     return data;
 }
 
-static void project_strided(trial *t, size_t offset, size_t leading, bool in_place)
+static void project_strided(psd_trial *t, size_t offset, size_t leading, bool in_place)
 {
     const size_t n = t->options.order;
     const size_t count = offset + n * leading;
@@ -97,7 +97,7 @@ static void only_the_named_triangle_is_read_and_only_the_view_written(void **sta
     (void)state;
     uint64_t seed = 1;
     for (unsigned variant = 0; variant < 32; variant++) {
-        trial t = new_trial(ORDERS[variant & 1], (ekiln_dtype)(variant >> 1 & 1), 1e-4);
+        psd_trial t = new_trial(ORDERS[variant & 1], (ekiln_dtype)(variant >> 1 & 1), 1e-4);
         if (t.options.dtype > widest_dtype())
             continue;
         t.options.layout = (ekiln_layout)(variant >> 2 & 1);
@@ -123,7 +123,7 @@ static void a_bad_matrix_spares_its_output_and_its_neighbours(void **state)
         const ekiln_view from = EKILN_VIEW_INIT(upload_as(batch, 3 * n * n, f64));
         const ekiln_view to = EKILN_VIEW_INIT(upload_as(blank, 4 * n * n, f64));
 
-        trial t = new_trial(n, widest_dtype(), 1e-4);
+        psd_trial t = new_trial(n, widest_dtype(), 1e-4);
         t.options.batch = 4;
         ekiln_status statuses[3];
         ekiln_launch launch = EKILN_LAUNCH_INIT;
@@ -153,7 +153,7 @@ static void bad_views_are_refused(void **state)
 {
     (void)state;
     static const float zeros[200];
-    const trial t = new_trial(10, EKILN_F32, 1e-3);
+    const psd_trial t = new_trial(10, EKILN_F32, 1e-3);
     ekiln_psd *plan = plan_for(&t);
     cl_mem buffer = upload(zeros, sizeof zeros, 0);
     cl_mem read_only = upload(zeros, sizeof zeros, CL_MEM_READ_ONLY);
@@ -200,7 +200,7 @@ static void a_run_follows_its_wait_list_on_an_out_of_order_queue(void **state)
     launch.wait_count = 1;
     launch.wait_list = &written;
     launch.event = &projected;
-    trial t = new_trial(n, EKILN_F32, 1e-4);
+    psd_trial t = new_trial(n, EKILN_F32, 1e-4);
     ekiln_psd *plan = plan_for(&t);
     assert_ok(ekiln_psd_run(plan, &launch, &view, &view, &t.tolerance, NULL));
     assert_int_equal(

@@ -15,14 +15,14 @@ static const char KERNEL_FORMAT[] =
     "real,\n"
     "                    global %s *c, uint4 finish, local %s *scratch) {\n"
     "    const uint item = get_local_id(1) * get_local_size(0) + get_local_id(0);\n"
-    "    const uint member = (get_group_id(0) * get_local_size(0) * get_local_size(1) + item) / "
+    "    const uint item = (get_group_id(0) * get_local_size(0) * get_local_size(1) + item) / "
     "%zu;\n"
-    "    form%zu(alpha, a + ROWS.x + member * ROWS.z, ROWS.y, b + real.x + member * real.z, "
+    "    form%zu(alpha, a + ROWS.x + item * ROWS.z, ROWS.y, b + real.x + item * real.z, "
     "real.y,\n"
-    "            beta, c + finish.x + member * finish.z, finish.y, scratch);\n"
+    "            beta, c + finish.x + item * finish.z, finish.y, scratch);\n"
     "}\n";
 
-static ekiln_symm_function *function_for(ekiln_context *context, const form *f, const product *p,
+static ekiln_symm_function *function_for(ekiln_context *context, const form *f, const symm_trial *p,
                                          const char *name)
 {
     const ekiln_symm_options *o = &p->options;
@@ -35,7 +35,7 @@ static ekiln_symm_function *function_for(ekiln_context *context, const form *f, 
     return function;
 }
 
-static void call(cl_command_queue queue, cl_kernel kernel, const form *f, const product *p,
+static void call(cl_command_queue queue, cl_kernel kernel, const form *f, const symm_trial *p,
                  size_t local_bytes, size_t layers)
 {
     clSetKernelArg(kernel, 0, sizeof(float), &(float){(float)p->alpha});
@@ -64,7 +64,7 @@ static void check_forms(ekiln_context *context, const form *forms, size_t count,
         MOST = 16
     };
     static char kernels[MOST][1024];
-    product products[MOST];
+    symm_trial products[MOST];
     ekiln_symm_function *functions[MOST];
     const char *texts[2 * MOST];
     char name[32];
@@ -72,7 +72,7 @@ static void check_forms(ekiln_context *context, const form *forms, size_t count,
     for (size_t i = 0; i < count; i++) {
         const ekiln_dtype dtype =
             forms[i].dtype == EKILN_F64 && !test_device.has_f64 ? EKILN_F32 : forms[i].dtype;
-        products[i] = (product){EKILN_SYMM_OPTIONS_INIT};
+        products[i] = (symm_trial){EKILN_SYMM_OPTIONS_INIT};
         products[i].options.dtype = dtype;
         products[i].options.batch = 4;
         draw_product(&products[i], forms[i].order, forms[i].other, &seed);

@@ -15,30 +15,30 @@ typedef struct padded {
     double *values;
 } padded;
 
-typedef struct product {
+typedef struct symm_trial {
     ekiln_symm_options options;
     double alpha, beta;
     padded a, b, c;
-} product;
+} symm_trial;
 
 static inline size_t below(uint64_t *seed, size_t limit)
 {
     return (size_t)(uniform(seed) * (double)limit);
 }
 
-static inline size_t order_of(const product *p)
+static inline size_t order_of(const symm_trial *p)
 {
     return p->options.side == EKILN_LEFT ? p->options.rows : p->options.columns;
 }
 
-static inline double *entry(const product *p, const padded *m, size_t member, size_t i, size_t j)
+static inline double *entry(const symm_trial *p, const padded *m, size_t item, size_t i, size_t j)
 {
     const bool by_rows = p->options.layout == EKILN_ROW_MAJOR;
-    return m->values + m->view.offset + member * m->view.stride +
+    return m->values + m->view.offset + item * m->view.stride +
            (by_rows ? i : j) * m->view.leading + (by_rows ? j : i);
 }
 
-static inline bool is_stored(const product *p, size_t i, size_t j)
+static inline bool is_stored(const symm_trial *p, size_t i, size_t j)
 {
     return p->options.triangle == EKILN_LOWER ? j <= i : j >= i;
 }
@@ -51,7 +51,7 @@ static inline double rounded(double value, ekiln_dtype dtype)
 }
 
 /* Half of the arrays are aligned for wide loads. */
-static inline void fill_padded(const product *p, padded *m, size_t rows, size_t columns,
+static inline void fill_padded(const symm_trial *p, padded *m, size_t rows, size_t columns,
                                uint64_t *seed)
 {
     const bool by_rows = p->options.layout == EKILN_ROW_MAJOR;
@@ -67,16 +67,16 @@ static inline void fill_padded(const product *p, padded *m, size_t rows, size_t 
     for (size_t i = 0; i < m->count; i++)
         m->values[i] = m == &p->c ? -4096 : NAN;
     const bool is_read = (m == &p->c ? p->beta : p->alpha) != 0;
-    for (size_t member = 0; member < p->options.batch; member++)
+    for (size_t item = 0; item < p->options.batch; item++)
         for (size_t i = 0; i < rows; i++)
             for (size_t j = 0; j < columns; j++)
-                *entry(p, m, member, i, j) = is_read && (m != &p->a || is_stored(p, i, j))
-                                                 ? rounded(2 * uniform(seed) - 1, p->options.dtype)
-                                                 : NAN;
+                *entry(p, m, item, i, j) = is_read && (m != &p->a || is_stored(p, i, j))
+                                               ? rounded(2 * uniform(seed) - 1, p->options.dtype)
+                                               : NAN;
 }
 
 /* Draws the layout, side, triangle, scalars and arrays. */
-static inline void draw_product(product *p, size_t order, size_t other, uint64_t *seed)
+static inline void draw_product(symm_trial *p, size_t order, size_t other, uint64_t *seed)
 {
     ekiln_symm_options *options = &p->options;
     options->layout = (ekiln_layout)below(seed, 2);
@@ -102,7 +102,7 @@ static inline void upload(const ekiln_context *context, padded *m, ekiln_dtype d
     free(typed);
 }
 
-static inline void upload_product(const ekiln_context *context, product *p)
+static inline void upload_product(const ekiln_context *context, symm_trial *p)
 {
     upload(context, &p->a, p->options.dtype);
     upload(context, &p->b, p->options.dtype);
@@ -123,17 +123,17 @@ static inline double *download(cl_command_queue queue, const padded *m, ekiln_dt
 }
 
 /* The error allowed is one rounding to the type, and a few of the sum of the terms' sizes. */
-static inline void check_entry(const product *p, size_t member, size_t i, size_t j, double found)
+static inline void check_entry(const symm_trial *p, size_t item, size_t i, size_t j, double found)
 {
     static const double last_places[] = {0x1p-24, 0x1p-53, 0x1p-11, 0x1p-8};
     const bool left = p->options.side == EKILN_LEFT;
     const size_t own = left ? i : j;
-    long double wanted = p->beta == 0 ? 0 : (long double)p->beta * *entry(p, &p->c, member, i, j);
+    long double wanted = p->beta == 0 ? 0 : (long double)p->beta * *entry(p, &p->c, item, i, j);
     double size = fabs((double)wanted);
     for (size_t k = 0; p->alpha != 0 && k < order_of(p); k++) {
-        const double a = is_stored(p, own, k) ? *entry(p, &p->a, member, own, k)
-                                              : *entry(p, &p->a, member, k, own);
-        const double b = *entry(p, &p->b, member, left ? k : i, left ? j : k);
+        const double a =
+            is_stored(p, own, k) ? *entry(p, &p->a, item, own, k) : *entry(p, &p->a, item, k, own);
+        const double b = *entry(p, &p->b, item, left ? k : i, left ? j : k);
         wanted += (long double)p->alpha * a * b;
         size += fabs(p->alpha * a * b);
     }
@@ -144,7 +144,7 @@ static inline void check_entry(const product *p, size_t member, size_t i, size_t
                        4 * (dtype == EKILN_F64 ? DBL_EPSILON : FLT_EPSILON) * size);
 }
 
-static inline void free_product(product *p)
+static inline void free_product(symm_trial *p)
 {
     padded *arrays[] = {&p->a, &p->b, &p->c};
     for (size_t i = 0; i < 3; i++) {
@@ -155,14 +155,14 @@ static inline void free_product(product *p)
 }
 
 /* Checks C and the guards around it, and frees the product. */
-static inline void check_product(cl_command_queue queue, product *p)
+static inline void check_product(cl_command_queue queue, symm_trial *p)
 {
     double *found = download(queue, &p->c, p->options.dtype);
-    for (size_t member = 0; member < p->options.batch; member++)
+    for (size_t item = 0; item < p->options.batch; item++)
         for (size_t i = 0; i < p->options.rows; i++)
             for (size_t j = 0; j < p->options.columns; j++) {
-                double *at = found + (entry(p, &p->c, member, i, j) - p->c.values);
-                check_entry(p, member, i, j, *at);
+                double *at = found + (entry(p, &p->c, item, i, j) - p->c.values);
+                check_entry(p, item, i, j, *at);
                 *at = -4096;
             }
     for (size_t i = 0; i < p->c.count; i++)
@@ -179,7 +179,7 @@ static inline cl_command_queue queue_for(const ekiln_context *context)
     return queue;
 }
 
-static inline ekiln_symm_variant run_and_check(ekiln_context *context, product *p)
+static inline ekiln_symm_variant run_and_check(ekiln_context *context, symm_trial *p)
 {
     ekiln_symm *plan = NULL;
     ekiln_symm_report report = EKILN_SYMM_REPORT_INIT;
@@ -190,7 +190,8 @@ static inline ekiln_symm_variant run_and_check(ekiln_context *context, product *
     assert_ok(ekiln_symm_run(plan, &launch, p->alpha, &p->a.view, &p->b.view, p->beta, &p->c.view,
                              &report));
     ekiln_symm_destroy(plan);
-    assert_int_equal(report.workspace_bytes, 0);
+    /* Only packed operands need any. */
+    assert_true(report.workspace_bytes == 0 || report.variant == EKILN_SYMM_MATRIX_UNITS);
     check_product(launch.queue, p);
     clReleaseCommandQueue(launch.queue);
     return report.variant;

@@ -140,7 +140,7 @@ static void a_prepared_plan_only_enqueues(void **state)
     cl_context opencl = ekiln_context_opencl(context);
     uint64_t seed = 3;
     for (int out_of_order = 0; out_of_order < 2; out_of_order++) {
-        product p = {options_of(0, 0, EKILN_F32)};
+        symm_trial p = {options_of(0, 0, EKILN_F32)};
         p.options.batch = 3;
         draw_product(&p, 40, 50, &seed);
         upload_product(context, &p);

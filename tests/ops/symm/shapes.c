@@ -1,5 +1,5 @@
 /* Every variant and tile on seeded shapes, offsets and strides. */
-#include "src/blas/engine.h"
+#include "src/blas/strided.h"
 #include "tests/ops/symm/products.h"
 #include "tests/support/profiles.h"
 
@@ -17,7 +17,7 @@ static void sweep(ekiln_context *context, ekiln_symm_variant variant, ekiln_dtyp
         return;
     uint64_t seed = 1 + variant + 8 * (dtype + 4 * most);
     for (size_t round = 0; round < size_from_environment("EIGENKILN_PRODUCTS", 24); round++) {
-        product p = {EKILN_SYMM_OPTIONS_INIT};
+        symm_trial p = {EKILN_SYMM_OPTIONS_INIT};
         p.options.dtype = dtype;
         p.options.variant = variant;
         p.options.batch = 1 + below(&seed, most > 32 ? 2 : 40);
@@ -72,10 +72,11 @@ static void sweep_tiles(ekiln_context *context, ekiln_symm_variant variant, ekil
         for (size_t round = 0; round < size_from_environment("EIGENKILN_PRODUCTS", 24) / 4;
              round++) {
             context->device.profile.compute_units = cases[i].units;
-            const ek_general shape = {0, cases[i].order, cases[i].other, cases[i].order,
-                                      cases[i].batch};
-            assert_int_equal(ek_tile_size_for(&context->device.profile, &shape), cases[i].size);
-            product p = {EKILN_SYMM_OPTIONS_INIT};
+            const ek_product like = product_like(KG_F32, cases[i].order, cases[i].other,
+                                                 cases[i].order, cases[i].batch);
+            assert_int_equal(EK_STRIDED_FMA.usual_variant(&context->device.profile, &like),
+                             cases[i].size);
+            symm_trial p = {EKILN_SYMM_OPTIONS_INIT};
             p.options.dtype = dtype;
             p.options.variant = variant;
             p.options.batch = cases[i].batch;
@@ -103,7 +104,7 @@ static void groups_of_one_item_take_the_plain_variant(void **state)
     ekiln_context *context = small_gpu_context(0, 0);
     context->device.profile.max_group_size = 1;
     uint64_t seed = 1;
-    product p = {EKILN_SYMM_OPTIONS_INIT};
+    symm_trial p = {EKILN_SYMM_OPTIONS_INIT};
     draw_product(&p, 50, 40, &seed);
     assert_int_equal(run_and_check(context, &p), EKILN_SYMM_PLAIN);
     ekiln_symm *plan = NULL;
@@ -146,10 +147,11 @@ static void matrix_units_that_fail_are_passed_over(void **state)
     if (test_device.has_matrix_units)
         skip();
     ekiln_context *context = context_without(0);
-    context->device.profile.nvidia_sm = 90;
-    context->device.profile.units = kg_profile_named("nvidia-sm90")->units;
+    const kg_profile *hopper = kg_profile_named("nvidia-sm90");
+    context->device.profile.units[KG_F64] = hopper->units[KG_F64];
+    context->device.profile.costs = hopper->costs;
     uint64_t seed = 1;
-    product p = {EKILN_SYMM_OPTIONS_INIT};
+    symm_trial p = {EKILN_SYMM_OPTIONS_INIT};
     draw_product(&p, 50, 40, &seed);
     assert_int_equal(run_and_check(context, &p), EKILN_SYMM_TILED);
     ekiln_symm *plan = NULL;

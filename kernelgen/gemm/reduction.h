@@ -1,0 +1,12 @@
+/* Sums and maxima over a group. */
+#ifndef KG_GEMM_REDUCTION_H
+#define KG_GEMM_REDUCTION_H
+
+#include "kernelgen/core/prelude.h"
+
+/* Begins a kernel whose groups each reduce along a long row: `real`, then group_sum and group_max,
+ * which every item must call. */
+void kg_begin_reduction(kg_source *source, const kg_profile *profile, const char *name,
+                        kg_type type);
+
+#endif

@@ -1,0 +1,6 @@
+#include <eigenkiln/eigenkiln.h>
+
+const char *ekiln_version(void)
+{
+    return EK_VERSION;
+}

@@ -1,0 +1,80 @@
+/* A matrix product, the state that its caller keeps for it, and what a kernel must say of itself.
+ */
+#ifndef EK_BLAS_PRODUCT_H
+#define EK_BLAS_PRODUCT_H
+
+#include "src/blas/matrix.h"
+#include "src/runtime/buffer.h"
+
+/* c = alpha * a * b + beta * d + gamma * I for each item of c's batch, on the numbers as they are
+ * stored. With a beta of 0, d is not read. c overlaps neither a nor b. Either all are strided, of
+ * one type, with sides below 2^31: then d is c, and gamma is 0. Or all are packed alike and
+ * symmetric, a and b commute, and items lie end to end. */
+typedef struct ek_product {
+    double alpha;
+    ek_matrix a, b;
+    double beta;
+    ek_matrix c;
+    cl_mem d;
+    double gamma;
+} ek_product;
+
+static inline bool ek_is_mirrored(const ek_product *product)
+{
+    return product->c.storage != KG_STRIDED;
+}
+
+typedef struct ek_tile_list {
+    ek_buffer buffer;
+    size_t side, count;
+} ek_tile_list;
+
+/* Starts zeroed but for the stream and the wishes, and lives as long as the stream. */
+typedef struct ek_blas {
+    ek_stream *stream;
+
+    ekiln_engine engine;
+    const struct ek_product_kernel *kernel; /* if not NULL, no other is taken */
+    bool may_pack;   /* large strided operands, in a workspace of their size */
+    bool splits;     /* strided operands in f32, whatever their size */
+    bool sizes_vary; /* real runs may have other sizes than a dry run */
+    size_t groups;   /* if not 0, how many share the tiles on wgmma */
+    size_t panel;    /* if not 0, the side of CLBlast's panels, however long they take */
+
+    ek_tile_list tiles[2]; /* narrow ones alone, and mixed with wide ones */
+    ek_buffer operands[2], exponents[2], scratch;
+} ek_blas;
+
+/* A cost above that of any product. */
+#define EK_LAST_RESORT 1e30
+
+/* A kernel may have several variants, such as sizes of tile. */
+typedef struct ek_choice {
+    const struct ek_product_kernel *kernel;
+    unsigned variant;
+} ek_choice;
+
+typedef struct ek_product_kernel {
+    const char *name;
+    ekiln_engine engine;
+    kg_loop loop;
+    bool packs; /* its operands are packed */
+
+    bool (*serves)(const ek_blas *blas, const ek_product *product, ek_choice choice);
+    /* The seconds that it should take, or infinity if it is taken only when forced. */
+    double (*cost)(const ek_blas *blas, const ek_product *product, ek_choice choice);
+    /* Only enqueues. */
+    void (*launch)(ek_blas *blas, const ek_product *product, ek_choice choice);
+    /* Its program, which names its self-test. NULL if it needs none, or can keep no verdict. */
+    void (*write)(kg_source *source, const ek_blas *blas, const ek_product *product,
+                  ek_choice choice);
+
+    /* All NULL for a kernel with one variant. */
+    const char *const *variants; /* their names, up to a NULL */
+    unsigned (*usual_variant)(const kg_profile *profile, const ek_product *product);
+    /* What the variant comes to on the device, for people. */
+    void (*describe)(const ek_blas *blas, const ek_product *product, ek_choice choice,
+                     char text[EK_TUNING_WORDS]);
+} ek_product_kernel;
+
+#endif

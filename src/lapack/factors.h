@@ -1,0 +1,29 @@
+/* A decomposition, as both Jacobi and the dense solver take it. */
+#ifndef EK_LAPACK_FACTORS_H
+#define EK_LAPACK_FACTORS_H
+
+#include "src/blas/matrix.h"
+
+/* What to compute. An eigendecomposition is square, and its vectors are u. */
+typedef struct ek_factor_shape {
+    bool symmetric;
+    kg_type type;
+    size_t rows, columns; /* either may be the larger */
+    size_t u_columns;     /* 0, min(rows, columns), or rows */
+    size_t v_columns;     /* 0, min(rows, columns), or columns */
+} ek_factor_shape;
+
+static inline size_t ek_value_count(const ek_factor_shape *shape)
+{
+    return shape->rows < shape->columns ? shape->rows : shape->columns;
+}
+
+typedef struct ek_factors {
+    ek_matrix a;                /* if symmetric, it is Hermitian, and may also be u */
+    ek_matrix values;           /* one row: singular values descend, and eigenvalues ascend */
+    ek_matrix u, v;             /* vectors in columns, so that a = u diag(values) v' */
+    const ekiln_launch *launch; /* for its progress callback */
+    size_t index;               /* in the launch's batch */
+} ek_factors;
+
+#endif

@@ -1,0 +1,34 @@
+#include "src/lapack/qr.h"
+
+#include <math.h>
+
+static size_t groups_for(const kg_profile *profile, size_t rows)
+{
+    return kg_least(profile->compute_units, kg_pieces(rows, kg_dense_group(profile)));
+}
+
+void ek_qr_needs(ek_needs *needs, size_t rows, size_t columns)
+{
+    ek_need(needs, EK_TABLES, KG_PANEL_TERMS, 2 * groups_for(needs->profile, rows));
+    ek_reflection_needs(needs, rows, kg_least(columns, KG_PANEL), columns);
+}
+
+ekiln_status ek_factor_qr(ek_lapack *work, const ek_reflectors *q)
+{
+    const ek_matrix a = q->tails;
+    for (size_t first = 0; first < a.columns; first += KG_PANEL) {
+        EK_TRY(ek_lapack_progress(work, "qr", 1 - pow(1 - (double)first / (double)a.columns, 2)));
+        const size_t end = kg_least(first + KG_PANEL, a.columns);
+        for (size_t head = first; head <= end; head++)
+            EK_DENSE_LAUNCH(work, kg_qr_step, groups_for(work->needs.profile, a.rows),
+                            ek_uint(a.rows), ek_mem(a.memory), ek_ulong(a.across), ek_uint(head),
+                            ek_uint(end - head), ek_uint(head == first),
+                            ek_space_arg(work, EK_TABLES), ek_space_arg(work, EK_WORK),
+                            ek_uint(q->first));
+        const ek_reflectors panel = {ek_block(a, first, first, a.rows - first, end - first),
+                                     q->first + first};
+        if (end < a.columns)
+            ek_reflect_forwards(work, &panel, ek_corner(a, first, end));
+    }
+    return work->blas.stream->status;
+}

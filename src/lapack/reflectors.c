@@ -1,0 +1,99 @@
+/* A block is applied as c -= V T V' c. V is in EK_MEDIUM, V' V in EK_SMALL and V' c in EK_LARGE. */
+#include "src/lapack/reflectors.h"
+
+#include "src/lapack/copy.h"
+
+enum {
+    PRODUCT_TILE = 128,
+    LEAST_DEPTH = 128,
+    /* Longer sums in f32 lose digits when their terms are alike. */
+    LONGEST_DEPTH = 2048
+};
+
+static size_t block_size(const ek_needs *needs, size_t rows, size_t count)
+{
+    /* At most half the rows, which keeps the workspace of small orders in bounds. */
+    const size_t half = kg_pieces(rows, 2 * KG_PANEL) * KG_PANEL;
+    return kg_least(kg_least(kg_reflector_block(needs->profile), half), count);
+}
+
+/* How many parts of a long product fill the device, if there is room for them. */
+static size_t wanted_parts(const ek_needs *needs, size_t rows, size_t columns, size_t depth)
+{
+    const size_t tiles = kg_pieces(rows, PRODUCT_TILE) * kg_pieces(columns, PRODUCT_TILE);
+    const size_t filling = 2 * (size_t)needs->profile->compute_units / tiles;
+    return kg_most(kg_least(filling, depth / LEAST_DEPTH), kg_pieces(depth, LONGEST_DEPTH));
+}
+
+static void need_parts(ek_needs *needs, ek_space space, size_t rows, size_t columns, size_t depth,
+                       size_t room)
+{
+    const size_t parts = wanted_parts(needs, rows, columns, depth);
+    ek_need(needs, space, rows * columns, kg_most(kg_least(parts, room / (rows * columns)), 1));
+}
+
+void ek_reflection_needs(ek_needs *needs, size_t rows, size_t count, size_t columns)
+{
+    if (count == 0 || columns == 0)
+        return;
+    const size_t block = block_size(needs, rows, count);
+    ek_need(needs, EK_MEDIUM, ek_leading(rows), block);
+    need_parts(needs, EK_SMALL, block, block, rows, needs->room / 4);
+    need_parts(needs, EK_LARGE, block, columns, rows, needs->room / 2);
+}
+
+/* Returns v' c, which is small beside its depth, at the start of a space. */
+static ek_matrix project(ek_lapack *work, ek_matrix v, ek_matrix c, size_t depth, ek_space space)
+{
+    const ek_needs *needs = &work->needs;
+    const size_t entries = v.columns * c.columns;
+    const size_t parts =
+        kg_least(wanted_parts(needs, v.columns, c.columns, depth), needs->reals[space] / entries);
+    const size_t share = parts > 1 ? depth / parts / 4 * 4 : depth, rest = depth - parts * share;
+    const ek_matrix sum =
+        ek_column_major(work->spaces[space].memory, c.type, v.columns, c.columns, v.columns);
+    ek_lapack_gemm(
+        work, &(ek_product){1,
+                            ek_batched(ek_transposed(ek_block(v, 0, 0, share, v.columns)), parts,
+                                       share * v.down),
+                            ek_batched(ek_block(c, 0, 0, share, c.columns), parts, share * c.down),
+                            0, ek_batched(sum, parts, entries)});
+    if (rest)
+        ek_lapack_gemm(
+            work, &(ek_product){1, ek_transposed(ek_block(v, depth - rest, 0, rest, v.columns)),
+                                ek_block(c, depth - rest, 0, rest, c.columns), 1, sum});
+    if (parts > 1)
+        EK_DENSE_LAUNCH(work, kg_add_parts, kg_pieces(entries, kg_dense_group(needs->profile)),
+                        ek_uint(entries), ek_uint(parts), ek_space_arg(work, space));
+    return sum;
+}
+
+static void reflect(ek_lapack *work, const ek_reflectors *q, bool transposed, ek_matrix c,
+                    size_t filled)
+{
+    const ek_matrix v = ek_matrix_in(work, EK_MEDIUM, q->tails.rows, q->tails.columns);
+    ek_copy_band(work, &(ek_copy){q->tails, v, EK_BELOW, .fills = true});
+    project(work, v, v, v.rows, EK_SMALL);
+    const ek_matrix images = project(work, v, c, filled, EK_LARGE);
+    EK_DENSE_LAUNCH(work, kg_block_solve, kg_pieces(c.columns, KG_BUNDLE), ek_uint(v.columns),
+                    ek_uint(c.columns), ek_uint(transposed), ek_space_arg(work, EK_SMALL),
+                    ek_space_arg(work, EK_WORK), ek_uint(q->first), ek_space_arg(work, EK_LARGE));
+    ek_lapack_gemm(work, &(ek_product){-1, v, images, 1, c});
+}
+
+void ek_reflect_forwards(ek_lapack *work, const ek_reflectors *q, ek_matrix c)
+{
+    reflect(work, q, true, c, c.rows);
+}
+
+void ek_reflect_back(ek_lapack *work, const ek_reflectors *q, ek_matrix c, size_t filled)
+{
+    const size_t rows = q->tails.rows, count = q->tails.columns;
+    const size_t block = block_size(&work->needs, rows, count);
+    for (size_t i = count ? kg_pieces(count, block) : 0; i-- > 0; filled = rows) {
+        const size_t top = i * block;
+        const ek_reflectors some = {
+            ek_block(q->tails, top, top, rows - top, kg_least(block, count - top)), q->first + top};
+        reflect(work, &some, false, ek_corner(c, top, 0), filled - top);
+    }
+}

@@ -1,0 +1,26 @@
+/* For the self-test: decompositions of random matrices, judged by what their factors multiply out
+ * to. */
+#ifndef EK_OPS_DECOMPOSITION_CASES_H
+#define EK_OPS_DECOMPOSITION_CASES_H
+
+#include "src/ops/trial.h"
+
+/* A trial's arrays. */
+enum {
+    EK_TRIED_INPUT,
+    EK_TRIED_VALUES,
+    EK_TRIED_LEFT,
+    EK_TRIED_RIGHT
+};
+
+/* `count` vectors of `length` entries, which lie in `numbers` at these distances. */
+typedef struct ek_strided_vectors {
+    const double *numbers;
+    size_t count, length, apart, along;
+} ek_strided_vectors;
+
+/* A matrix must be the sum of value * left * right', with values that move in this direction. */
+void ek_judge_factors(ek_trial *trial, size_t item, const ek_strided_vectors *left,
+                      const ek_strided_vectors *right, double direction);
+
+#endif

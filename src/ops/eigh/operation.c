@@ -1,0 +1,64 @@
+/* The entry of eigh in the table of operations. */
+#include "src/ops/operation.h"
+
+#include "src/ops/decomposition/cases.h"
+#include "src/ops/eigh/eigh.h"
+
+static ekiln_status call_eigh(void *plan, const ekiln_launch *launch, const ekiln_view *views)
+{
+    return ekiln_eigh_run(plan, launch, &views[EK_TRIED_INPUT], &views[EK_TRIED_VALUES],
+                          &views[EK_TRIED_LEFT], NULL);
+}
+
+static ekiln_status run_eigh(ek_trial *trial, ekiln_eigh *plan, size_t n)
+{
+    const size_t batch = trial->row->batch;
+    EK_TRY(ek_trial_allocate(trial, 3, (size_t[]){batch * n * n, batch * n, batch * n * n}));
+    for (size_t at = 0; at < batch * n * n; at++) {
+        const size_t i = at / n % n, j = at % n;
+        trial->arrays[EK_TRIED_INPUT].numbers[at] = ek_noise(i >= j ? at : at + (j - i) * (n - 1));
+    }
+    EK_TRY(ek_trial_run(trial, 3, call_eigh, plan));
+    for (size_t item = 0; item < batch; item++) {
+        const ek_strided_vectors columns = {trial->arrays[EK_TRIED_LEFT].numbers + item * n * n, n,
+                                            n, 1, n};
+        ek_judge_factors(trial, item, &columns, &columns, 1);
+    }
+    return EKILN_OK;
+}
+
+static ekiln_status try_eigh(ek_trial *trial)
+{
+    ekiln_eigh_options options = EKILN_EIGH_OPTIONS_INIT;
+    options.order = trial->size;
+    options.batch = trial->row->batch;
+    options.dtype = trial->dtype;
+    options.method = (ekiln_eigh_method)trial->row->choice;
+    ek_trial_shape(trial, options.order, options.order);
+    ekiln_eigh *plan = NULL;
+    EK_TRY(ekiln_eigh_create(trial->stream.context, &options, &plan));
+    const ekiln_status status = run_eigh(trial, plan, options.order);
+    ekiln_eigh_destroy(plan);
+    return status;
+}
+
+static const ek_case CASES[] = {
+    {"jacobi", try_eigh, {16, 16}, 1000, EKILN_EIGH_JACOBI},
+    {"jacobi blocked", try_eigh, {140, 140}, 2, EKILN_EIGH_JACOBI},
+    {"tridiagonal", try_eigh, {200, 400}, 1, EKILN_EIGH_TRIDIAGONAL},
+    {0},
+};
+
+static ekiln_status create(ekiln_context *context, const ek_spec *spec, void **plan)
+{
+    ekiln_eigh_options options;
+    ek_spec_options(spec, &options);
+    ekiln_eigh *made = NULL;
+    const ekiln_status status = ekiln_eigh_create(context, &options, &made);
+    *plan = made;
+    return status;
+}
+
+const ek_operation EK_EIGH = {
+    &EK_EIGH_FORM,       create, ek_decomposition_prepare, ek_decomposition_destroy, CASES,
+    KG_MOST_TEAM_COLUMNS};

@@ -1,0 +1,10 @@
+/* Making a Hadamard transform's plan, and its jobs in manifests. */
+#ifndef EK_OPS_HADAMARD_CREATE_H
+#define EK_OPS_HADAMARD_CREATE_H
+
+#include "src/ops/hadamard/plan.h"
+
+/* A job gives a factor of the caller's by rows, in + and -. */
+extern const ek_form EK_HADAMARD_FORM;
+
+#endif

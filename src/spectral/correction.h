@@ -1,0 +1,33 @@
+/* Subspace correction, a way out of a deep filter in f64. Most of its stages serve the few
+ * eigenvalues near 0. Once the others have converged, I - S^2 has low rank, and its range is
+ * spanned by those few's vectors. So probes find that range, as in Halko, Martinsson and Tropp,
+ * "Finding structure with randomness" (2011), and a small eigenproblem gives the signs that are
+ * missing. */
+#ifndef EK_SPECTRAL_CORRECTION_H
+#define EK_SPECTRAL_CORRECTION_H
+
+#include "src/spectral/design.h"
+#include "src/spectral/work.h"
+
+/* In f32 the converged signs are too rough, and small matrices gain too little. */
+static inline bool ek_has_corrections(ekiln_precision precision, double order)
+{
+    return precision == EKILN_PRECISION_DOUBLE && order >= 256;
+}
+
+/* The design with the correction that should save the most time, or unchanged if none pays.
+ * `product_seconds` is the time of one of its products. */
+ek_design ek_plan_correction(const kg_costs *costs, const ek_density *density,
+                             const ek_design *design, double target, double product_seconds);
+
+/* The time that the correction itself should take. */
+double ek_correction_seconds(const kg_costs *costs, const ek_correction *correction, double order,
+                             double product_seconds);
+
+/* Finishes `sign` in place, unless more eigenvalues are left than the probes can find. It
+ * overwrites the two spare matrices. */
+ekiln_status ek_correct_sign(ek_spectral *work, const ek_correction *correction,
+                             const ek_packed *sign, const cl_mem spare[2], uint64_t seed,
+                             bool *finished);
+
+#endif

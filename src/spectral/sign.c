@@ -1,0 +1,97 @@
+#include "src/spectral/sign.h"
+
+#include "src/spectral/correction.h"
+
+#include <math.h>
+
+/* The mean eigenvalues of each stage's X^2 and X^4, and of G, as the sketch predicts them. Any
+ * shift gives the same filter, and these leave the least to round. */
+typedef struct means {
+    double square[EK_MAX_DEPTH];
+    double fourth[EK_MAX_DEPTH];
+    double magnitude;
+} means;
+
+static means predict_means(const ek_iteration *iteration, size_t order)
+{
+    const ek_design *design = iteration->design;
+    const ek_spectrum *spectrum = iteration->spectrum;
+    means mean = {0};
+    for (size_t i = 0; spectrum && i < spectrum->node_count; i++) {
+        const ek_node *node = &spectrum->nodes[i];
+        const double share = node->count / (double)order;
+        double x = fmin(1, fabs(node->value) / design->radius);
+        mean.magnitude += share * x * design->radius;
+        for (unsigned stage = 0; stage < design->depth; stage++) {
+            mean.square[stage] += share * x * x;
+            mean.fourth[stage] += share * x * x * x * x;
+            x = ek_stage_apply(&design->stages[stage], x);
+        }
+    }
+    return mean;
+}
+
+/* Like `x`, in other memory, with entries up to `bound`. */
+static ek_packed beside(const ek_packed *x, cl_mem memory, double bound, double shift)
+{
+    ek_packed m = {x->stored, ek_scale_for(x->stored.type, bound), shift, x->on_matrix_units};
+    m.stored.memory = memory;
+    return m;
+}
+
+/* Stores weight * a * b + b_weight * b - out->shift I, leaving out the shifts of a and b. */
+static void multiply(ek_spectral *work, double weight, const ek_packed *a, const ek_packed *b,
+                     double b_weight, const ek_packed *out)
+{
+    ek_gemm(&work->filter, &(ek_product){weight * (out->scale / a->scale) / b->scale, a->stored,
+                                         b->stored, b_weight * out->scale / b->scale, out->stored,
+                                         b->stored.memory, -out->shift * out->scale});
+}
+
+static ekiln_status iterate(ek_spectral *work, const ek_iteration *iteration, const means *mean,
+                            ek_filtered *filtered)
+{
+    const ek_design *design = iteration->design;
+    const cl_mem *spare = iteration->spare;
+    ek_packed x = filtered->matrix;
+    x.scale *= design->radius;
+    bool finished = false;
+    for (unsigned i = 0; i < design->depth && !finished; i++) {
+        EK_TRY(ek_stream_step(work->stream, "filter", 0.15 + 0.75 * i / design->depth));
+        const ek_stage *stage = &design->stages[i];
+        const double t = mean->square[i];
+        const double u = stage->quintic * (mean->fourth[i] - t * t);
+        const ek_packed square = beside(&x, spare[i % 2], 3, t);
+        const ek_packed factor = beside(&x, spare[2], stage->linear, u);
+        const ek_packed next = beside(&x, spare[i % 2], 1, 0);
+        multiply(work, 1, &x, &x, 0, &square);
+        multiply(work, stage->quintic, &square, &square, stage->cubic + 2 * stage->quintic * t,
+                 &factor);
+        multiply(work, 1, &factor, &x, stage->linear + t * (stage->cubic + t * stage->quintic) + u,
+                 &next);
+        x = next;
+        filtered->stages = i + 1;
+        if (i + 1 == design->correction.depth)
+            EK_TRY(ek_correct_sign(work, &design->correction, &x,
+                                   (cl_mem[]){spare[1 - i % 2], spare[2]}, ~iteration->seed,
+                                   &finished));
+    }
+    filtered->sign = x;
+    return work->stream->status;
+}
+
+ekiln_status ek_sign(ek_spectral *work, const ek_iteration *iteration, ek_filtered *filtered)
+{
+    const means mean = predict_means(iteration, filtered->matrix.stored.rows);
+    return iterate(work, iteration, &mean, filtered);
+}
+
+ekiln_status ek_filter(ek_spectral *work, const ek_iteration *iteration, ek_filtered *filtered)
+{
+    const means mean = predict_means(iteration, filtered->matrix.stored.rows);
+    EK_TRY(iterate(work, iteration, &mean, filtered));
+    filtered->magnitude =
+        beside(&filtered->sign, iteration->spare[2], iteration->design->radius, mean.magnitude);
+    multiply(work, 1, &filtered->matrix, &filtered->sign, 0, &filtered->magnitude);
+    return work->stream->status;
+}

@@ -1,0 +1,67 @@
+#include "src/spectral/work.h"
+
+#include "kernelgen/core/counts.h"
+#include "kernelgen/spectral/measure.h"
+#include "src/runtime/kernel.h"
+
+#include <stdlib.h>
+
+size_t ek_deflation_numbers(const ek_spectral *work)
+{
+    return EK_MAX_BLOCK *
+           kg_most(work->probes * work->steps, (size_t)EK_LOBPCG_SETS * 3 * EK_MAX_BLOCK);
+}
+
+static size_t most_numbers(const ek_spectral *work, size_t order)
+{
+    const size_t sketch = 2 * work->probes * work->steps,
+                 check = (size_t)KG_CHECK_TERMS * EK_CHECK_PROBES;
+    return kg_most(kg_most(KG_SCAN_TERMS * kg_padded(order), kg_most(sketch, check)),
+                   work->deflates ? ek_deflation_numbers(work) : 0);
+}
+
+ekiln_status ek_spectral_allocate(ek_spectral *work, size_t order)
+{
+    const size_t nodes = work->probes * work->steps;
+    work->filter.stream = work->stream;
+    work->blas = (ek_blas){work->stream, .sizes_vary = true};
+    work->host_numbers = malloc(most_numbers(work, order) * sizeof *work->host_numbers);
+    work->coefficients = malloc(2 * nodes * sizeof *work->coefficients);
+    work->spectrum.nodes = malloc(nodes * sizeof *work->spectrum.nodes);
+    return work->host_numbers && work->coefficients && work->spectrum.nodes ? EKILN_OK
+                                                                            : EK_FAIL_HOST_MEMORY();
+}
+
+void ek_spectral_free(ek_spectral *work)
+{
+    free(work->host_numbers);
+    free(work->coefficients);
+    free(work->spectrum.nodes);
+}
+
+uint64_t ek_spectral_bytes(const ek_spectral *work, size_t order)
+{
+    const size_t wide =
+        KG_CHECK_SETS * EK_CHECK_PROBES + (work->deflates ? 2 * EK_LOBPCG_SETS * EK_MAX_BLOCK : 0);
+    return ek_vectors_bytes(KG_F32, work->probes * (work->steps + 1), order) +
+           ek_vectors_bytes(kg_widest(work->stream->profile), wide, order) +
+           most_numbers(work, order) * sizeof(double);
+}
+
+cl_mem ek_numbers(ek_spectral *work, size_t count)
+{
+    return ek_reserve(work->stream, &work->numbers, count * sizeof(double));
+}
+
+ekiln_status ek_read_numbers(ek_spectral *work, kg_type type, size_t count)
+{
+    return ek_read_reals(work->stream, work->numbers.memory, type, count, work->host_numbers);
+}
+
+ekiln_status ek_scan(ek_spectral *work, const ek_matrix *a)
+{
+    const size_t count = KG_SCAN_TERMS * a->rows;
+    EK_LAUNCH(work->stream, kg_scan, &(kg_measure_spec){a->type}, a->rows, ek_uint(a->rows),
+              EK_TRIANGLE_ARGS(*a), ek_mem(ek_numbers(work, count)));
+    return ek_read_numbers(work, a->type, count);
+}

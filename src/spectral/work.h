@@ -1,0 +1,50 @@
+/* What the spectral steps work in. One serves matrices of any order up to its own. */
+#ifndef EK_SPECTRAL_WORK_H
+#define EK_SPECTRAL_WORK_H
+
+#include "src/blas/gemm.h"
+#include "src/blas/symmetric.h"
+#include "src/spectral/spectrum.h"
+
+enum {
+    EK_CHECK_PROBES = 32,
+    EK_LOBPCG_SETS = 6,
+    EK_MAX_BLOCK = 32 /* vectors that LOBPCG iterates */
+};
+
+/* Starts zeroed but for the first four fields and the engine of `filter`. */
+typedef struct ek_spectral {
+    ek_stream *stream;
+    size_t probes, steps; /* of a Lanczos sketch */
+    bool deflates;
+
+    ek_blas filter; /* for the sign iteration */
+    ek_blas blas;   /* for all other products */
+    ek_buffer basis, images, blocks[2];
+    ek_buffer numbers; /* a step's small results or weights */
+    double *host_numbers;
+
+    /* From the last sketch. */
+    ek_matrix lanczos_vectors;
+    double *coefficients; /* its alphas and betas */
+    ek_spectrum spectrum;
+} ek_spectral;
+
+/* Free it even after a failure. */
+ekiln_status ek_spectral_allocate(ek_spectral *work, size_t order);
+void ek_spectral_free(ek_spectral *work);
+
+/* The most that its steps reserve at this order, beside the matrices that they are given. */
+uint64_t ek_spectral_bytes(const ek_spectral *work, size_t order);
+
+/* Room for `count` doubles, which ek_read_numbers brings into host_numbers. */
+cl_mem ek_numbers(ek_spectral *work, size_t count);
+ekiln_status ek_read_numbers(ek_spectral *work, kg_type type, size_t count);
+
+/* The most numbers that any step of deflation needs. */
+size_t ek_deflation_numbers(const ek_spectral *work);
+
+/* Leaves kg_scan's terms for each line of a Hermitian matrix in host_numbers. */
+ekiln_status ek_scan(ek_spectral *work, const ek_matrix *a);
+
+#endif
