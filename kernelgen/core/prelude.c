@@ -24,8 +24,10 @@ void kg_real(kg_source *source, kg_type type)
         }
 
         INLINE real8 column(const real8 *block, uint i) {
-            return (real8)(lane(block[0], i), lane(block[1], i), lane(block[2], i), lane(block[3], i),
-                           lane(block[4], i), lane(block[5], i), lane(block[6], i), lane(block[7], i));
+            return (real8)(lane(block[0], i), lane(block[1], i), lane(block[2], i),
+                           lane(block[3], i),
+                           lane(block[4], i), lane(block[5], i), lane(block[6], i),
+                           lane(block[7], i));
         }
 
         INLINE real8 gather8(local const real *at, uint step) {

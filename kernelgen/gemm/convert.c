@@ -20,14 +20,16 @@ static void begin(kg_source *source, const kg_profile *profile, const kg_convert
     kg_define_text(source, "EACH_ROW(i)", "UNROLL for (uint i = 0; i < 2; i++)");
     kg_code(source, CL(
         INLINE uint2 own_corner(uint n) {
-            return TILE * (uint2)((uint)get_group_id(0) / (n / TILE), (uint)get_group_id(0) % (n / TILE));
+            return TILE * (uint2)((uint)get_group_id(0) / (n / TILE),
+                                  (uint)get_group_id(0) % (n / TILE));
         }
 
         INLINE uint2 own_place(void) {
             return (uint2)(get_local_id(0) / (TILE / 8) * 2, get_local_id(0) % (TILE / 8) * 8);
         }
 
-        INLINE void add_low_rank(real8 *rows, uint n, uint2 at, uint rank, global const real2 *u, global const real8 *v) {
+        INLINE void add_low_rank(real8 *rows, uint n, uint2 at, uint rank, global const real2 *u,
+                                 global const real8 *v) {
             for (uint r = 0; r < rank; r++) {
                 const real2 left = u[(r * n + at.x) / 2];
                 const real8 right = v[(r * n + at.y) / 8];
@@ -36,7 +38,8 @@ static void begin(kg_source *source, const kg_profile *profile, const kg_convert
             }
         }
 
-        /* Gives the item its rows of the mirror image. On the diagonal, those replace what is above it. */
+        /* Gives the item its rows of the mirror image. On the diagonal, those replace what is above
+         * it. */
         INLINE void mirror(real8 *rows, real8 *images, bool on_diagonal, local real *tile) {
             const uint2 own = own_place();
             EACH_ROW (i)
@@ -45,7 +48,8 @@ static void begin(kg_source *source, const kg_profile *profile, const kg_convert
             EACH_ROW (i) {
                 images[i] = gather8(tile + own.y * PITCH + own.x + i, PITCH);
                 if (on_diagonal)
-                    rows[i] = lane_numbers() + (real)own.y > (real)(own.x + i) ? images[i] : rows[i];
+                    rows[i] = lane_numbers() + (real)own.y > (real)(own.x + i) ? images[i]
+                                                                               : rows[i];
             }
         }
     ));
@@ -55,12 +59,14 @@ void kg_pack_symmetric(kg_source *source, const kg_profile *profile, const void 
 {
     begin(source, profile, spec, "pack_symmetric");
     kg_code(source, CL(
-        KERNEL void pack_symmetric(uint order, uint n, VIEW_PARAMETERS, uint rank, global const real2 *u,
+        KERNEL void pack_symmetric(uint order, uint n, VIEW_PARAMETERS, uint rank,
+                                   global const real2 *u,
                          global const real8 *v, real weight, global stored *out) {
             local real tile[TILE * PITCH];
             if (order == 0)
                 return;
-            const uint2 corner = own_corner(n), at = corner + own_place(), across = corner.yx + own_place();
+            const uint2 corner = own_corner(n), at = corner + own_place(),
+                                 across = corner.yx + own_place();
             if (corner.y > corner.x)
                 return;
             const view a = VIEW;
@@ -82,7 +88,8 @@ void kg_unpack_symmetric(kg_source *source, const kg_profile *profile, const voi
 {
     begin(source, profile, spec, "unpack_symmetric");
     kg_code(source, CL(
-        INLINE void put8(global element *out, ulong leading, uint order, uint row, uint col, real8 x) {
+        INLINE void put8(global element *out, ulong leading, uint order, uint row, uint col,
+                         real8 x) {
             global element *at = out + row * leading + col;
             if (row < order && col + 8 <= order && rows_are_aligned(at, 0)) {
                 ((global element4 *)at)[0] = to_element8(x).lo;
@@ -94,22 +101,26 @@ void kg_unpack_symmetric(kg_source *source, const kg_profile *profile, const voi
             }
         }
 
-        KERNEL void unpack_symmetric(uint order, uint n, VIEW_PARAMETERS, uint rank, global const real2 *u,
+        KERNEL void unpack_symmetric(uint order, uint n, VIEW_PARAMETERS, uint rank,
+                                     global const real2 *u,
                            global const real8 *v, real view_weight, global const stored *matrix,
                            real weight, real shift, real unscale, real reunscale, real floor,
                            global element *out, ulong offset, ulong leading) {
             local real tile[TILE * PITCH];
             if (order == 0)
                 return;
-            const uint2 corner = own_corner(n), at = corner + own_place(), across = corner.yx + own_place();
+            const uint2 corner = own_corner(n), at = corner + own_place(),
+                                 across = corner.yx + own_place();
             if (corner.y > corner.x || corner.x >= order)
                 return;
             const view a = VIEW;
             real8 rows[2], images[2];
             EACH_ROW (i) {
-                rows[i] = view_weight == 0 ? (real8)(0) : view_weight * view_row(&a, at.x + i, at.y);
+                rows[i] = view_weight == 0 ? (real8)(0)
+                                           : view_weight * view_row(&a, at.x + i, at.y);
                 if (weight != 0)
-                    rows[i] += weight * load8(matrix, n, at.x + i, at.y) + only_lane(at.x + i - at.y, shift);
+                    rows[i] += weight * load8(matrix, n, at.x + i, at.y) +
+                               only_lane(at.x + i - at.y, shift);
             }
             add_low_rank(rows, n, at, rank, u, v);
             EACH_ROW (i)

@@ -78,7 +78,8 @@ static void define_full(kg_source *source, kg_format format, bool wide)
         }
 
         INLINE element blend(const epilogue *e, uint row, uint col, real sum, element old) {
-            const real product = SCALED ? ldexp(sum, e->a_exponents[row] + e->b_exponents[col]) : sum;
+            const real product = SCALED ? ldexp(sum, e->a_exponents[row] + e->b_exponents[col])
+                                        : sum;
             return narrow(e->alpha * product + e->beta * widen(old));
         }
     ));
@@ -89,13 +90,17 @@ void kg_epilogue(kg_source *source, const kg_profile *profile, const kg_packed_s
 {
     kg_real(source, kg_sum_type(spec->format.type));
     kg_storage_access(source, profile, spec->format);
+    /* clang-format off */
     kg_code(source, CL(
-        INLINE uint tile_row(uint tile) { return (tile >> 16) * 128;
+        INLINE uint tile_row(uint tile) {
+            return (tile >> 16) * 128;
         }
 
-        INLINE uint tile_col(uint tile) { return (tile >> 1 & 0x7fff) * 128;
+        INLINE uint tile_col(uint tile) {
+            return (tile >> 1 & 0x7fff) * 128;
         }
     ));
+    /* clang-format on */
     if (spec->epilogue == KG_MIRRORED)
         define_mirrored(source, spec->format);
     else
@@ -113,7 +118,8 @@ void kg_epilogue_from_registers(kg_source *source)
         INLINE void finish_block(const epilogue *e, uint row, uint col, const real8 *sums) {
             if (col <= row) {
                 UNROLL for (uint i = 0; i < 8; i++)
-                    finish8(e, row + i, col, row == col ? symmetric_row(sums, i) : sums[i], addend(e, row + i, col));
+                    finish8(e, row + i, col, row == col ? symmetric_row(sums, i) : sums[i],
+                            addend(e, row + i, col));
             }
             if (col < row) {
                 UNROLL for (uint i = 0; i < 8; i++)
@@ -126,7 +132,8 @@ void kg_epilogue_from_registers(kg_source *source)
 static void finish_mirrored_piece(kg_source *source)
 {
     kg_code(source, CL(
-        INLINE void finish_piece(const epilogue *e, uint top, uint left, local const real *piece, uint own) {
+        INLINE void finish_piece(const epilogue *e, uint top, uint left, local const real *piece,
+                                 uint own) {
             UNROLL for (uint i = own; i < own + 2 * PIECE_COLUMNS; i += PIECE_ITEMS) {
                 const uint r = i / (PIECE_COLUMNS / 8), c = i % (PIECE_COLUMNS / 8) * 8;
                 const uint row = top + r, col = left + c;
@@ -141,7 +148,8 @@ static void finish_mirrored_piece(kg_source *source)
             UNROLL for (uint i = own; i < own + 2 * PIECE_COLUMNS; i += PIECE_ITEMS) {
                 const uint r = i % 2 * 8, c = i / 2;
                 if (left + c < top + r)
-                    finish8(e, left + c, top + r, gather8(piece + r * PITCH + c, PITCH), addend(e, left + c, top + r));
+                    finish8(e, left + c, top + r, gather8(piece + r * PITCH + c, PITCH),
+                            addend(e, left + c, top + r));
             }
         }
     ));
@@ -155,7 +163,8 @@ static void finish_full_piece(kg_source *source)
             element parts[16 / sizeof(element)];
         } packet;
 
-        INLINE void finish_piece(const epilogue *e, uint top, uint left, local const real *piece, uint own) {
+        INLINE void finish_piece(const epilogue *e, uint top, uint left, local const real *piece,
+                                 uint own) {
             const uint width = 16 / sizeof(element), across = PIECE_COLUMNS / width;
             const bool aligned = ((size_t)e->c | e->leading * sizeof(element)) % 16 == 0;
             if (aligned && top + 16 <= e->rows && left + PIECE_COLUMNS <= e->columns) {
@@ -164,7 +173,8 @@ static void finish_full_piece(kg_source *source)
                     global uint4 *at = (global uint4 *)(e->c + (top + r) * e->leading + left + c);
                     packet p = {e->beta != 0 ? *at : (uint4)(0)};
                     UNROLL for (uint k = 0; k < width; k++)
-                        p.parts[k] = blend(e, top + r, left + c + k, piece[r * PITCH + c + k], p.parts[k]);
+                        p.parts[k] =
+                            blend(e, top + r, left + c + k, piece[r * PITCH + c + k], p.parts[k]);
                     *at = p.whole;
                 }
             } else {
@@ -172,7 +182,8 @@ static void finish_full_piece(kg_source *source)
                     const uint r = (i + own) / PIECE_COLUMNS, c = (i + own) % PIECE_COLUMNS;
                     global element *at = e->c + (top + r) * e->leading + left + c;
                     if (top + r < e->rows && left + c < e->columns)
-                        *at = blend(e, top + r, left + c, piece[r * PITCH + c], e->beta != 0 ? *at : 0);
+                        *at = blend(e, top + r, left + c, piece[r * PITCH + c],
+                                    e->beta != 0 ? *at : 0);
                 }
             }
         }

@@ -29,7 +29,8 @@ static void begin(kg_source *source, const kg_profile *profile, kg_format format
         }
 
         INLINE global const element *address(const operand *x, uint row, uint col) {
-            return x->at + (lies_by_rows(x, row, col) ? row * x->leading + col : col * x->leading + row);
+            return x->at +
+                   (lies_by_rows(x, row, col) ? row * x->leading + col : col * x->leading + row);
         }
 
         INLINE real entry(const operand *x, uint row, uint col) {
@@ -55,7 +56,8 @@ void kg_pack(kg_source *source, const kg_profile *profile, const void *spec)
                 return;
             const operand x = OPERAND;
             const uint group = get_group_id(0), item = get_local_id(0);
-            const uint row = group / (n / 64) * 64 + item / 8 * 8, col = group % (n / 64) * 64 + item % 8 * 8;
+            const uint row = group / (n / 64) * 64 + item / 8 * 8;
+            const uint col = group % (n / 64) * 64 + item % 8 * 8;
             const bool aligned = ((size_t)x.at / sizeof(element) | leading) % 8 == 0;
             if (aligned && row + 8 <= rows && col + 8 <= columns && !(symmetric && row == col)) {
                 real8 lines[8];
@@ -67,8 +69,9 @@ void kg_pack(kg_source *source, const kg_profile *profile, const void *spec)
                 }
             } else {
                 _Pragma("nounroll") for (uint i = row; i < row + 8; i++) {
-                    const real8 line = (real8)(entry(&x, i, col), entry(&x, i, col + 1), entry(&x, i, col + 2),
-                                               entry(&x, i, col + 3), entry(&x, i, col + 4), entry(&x, i, col + 5),
+                    const real8 line = (real8)(entry(&x, i, col), entry(&x, i, col + 1),
+                                               entry(&x, i, col + 2), entry(&x, i, col + 3),
+                                               entry(&x, i, col + 4), entry(&x, i, col + 5),
                                                entry(&x, i, col + 6), entry(&x, i, col + 7));
                     store8(out, n, i, col, SCALED && i < rows ? ldexp(line, -exponents[i]) : line);
                 }

@@ -79,7 +79,8 @@ static void begin(kg_source *source, const kg_profile *profile, const kg_packed_
 
         INLINE uint2 tile_corner(uint tile) {
             const uint part = get_group_id(0) % (CUTS * CUTS);
-            return (uint2)(tile_row(tile) + part / CUTS * SIDE, tile_col(tile) + part % CUTS * SIDE);
+            return (uint2)(tile_row(tile) + part / CUTS * SIDE,
+                           tile_col(tile) + part % CUTS * SIDE);
         }
     ));
 }
@@ -111,14 +112,17 @@ static void define_staging(kg_source *source)
         INLINE void fetch(fetched *next, const operands *in, uint k) {
             UNROLL for (uint i = 0; i < LOADS; i++) {
                 const bool left = staged_line(i) < DEPTH;
-                next->eights[i].whole = load8(left ? in->a : in->b, in->n, min(k, in->n - DEPTH) + staged_line(i) % DEPTH,
-                                              (left ? in->corner.x : in->corner.y) + get_local_id(0) % ACROSS * 8);
+                next->eights[i].whole = load8(left ? in->a : in->b, in->n,
+                                              min(k, in->n - DEPTH) + staged_line(i) % DEPTH,
+                                              (left ? in->corner.x : in->corner.y) +
+                                              get_local_id(0) % ACROSS * 8);
             }
         }
 
         INLINE void stage(local panels *to, fetched *next) {
             UNROLL for (uint i = 0; i < LOADS; i++) {
-                local run *line = (staged_line(i) < DEPTH ? to->left : to->right)[staged_line(i) % DEPTH];
+                local run *line =
+                    (staged_line(i) < DEPTH ? to->left : to->right)[staged_line(i) % DEPTH];
                 UNROLL for (uint r = 0; r < 8 / RUN; r++)
                     line[r * ACROSS + get_local_id(0) % ACROSS] = next->eights[i].runs[r];
             }
@@ -145,7 +149,8 @@ static void finish_from_local(kg_source *source, const kg_packed_spec *spec, con
         INLINE void finish(const epilogue *e, uint2 corner, const sum *sums, local real *piece) {
             for (uint top = 0; top < SIDE; top += 16) {
                 UNROLL for (uint i = 0; i < SUMS; i++) {
-                    const uint dealt = own_row(i) / RUN, row = dealt % ACROSS * 8 + dealt / ACROSS * RUN + i % RUN;
+                    const uint dealt = own_row(i) / RUN;
+                    const uint row = dealt % ACROSS * 8 + dealt / ACROSS * RUN + i % RUN;
                     if (row / 16 == top / 16)
                         vstore8(sums[i], own_across(), piece + row % 16 * PITCH);
                 }
@@ -203,7 +208,8 @@ void kg_finish_product(kg_source *source, const kg_profile *profile, const void 
             const uint j = own_tile(first_tile);
             const epilogue e = EPILOGUE(j);
             const uint2 corner = tile_corner(TILE(j));
-            const uint row = corner.x + get_local_id(0) / ACROSS * 8, col = corner.y + get_local_id(0) % ACROSS * 8;
+            const uint row = corner.x + get_local_id(0) / ACROSS * 8;
+            const uint col = corner.y + get_local_id(0) % ACROSS * 8;
             if (col > row)
                 return;
             real8 sums[8];

@@ -73,7 +73,8 @@ void kg_packed_mma(kg_source *source, const kg_profile *profile, const void *spe
             UNROLL_LANES for (uint top = 0; top < WARP_ROWS; top += 16) {
                 put_sums(piece, PITCH, sums, top);
                 barrier(CLK_LOCAL_MEM_FENCE);
-                finish_piece(&e, tile_row(in.tile) + warp_corner().x + top, tile_col(in.tile) + warp_corner().y, piece, get_local_id(0) % LANES);
+                finish_piece(&e, tile_row(in.tile) + warp_corner().x + top,
+                             tile_col(in.tile) + warp_corner().y, piece, get_local_id(0) % LANES);
                 barrier(CLK_LOCAL_MEM_FENCE);
             }
         }

@@ -49,7 +49,8 @@ static void define_ring(kg_source *source, bool split)
             copy_async(to, in->a + chunk_index(in->n, row, k), OPERAND, filled(r));
             copy_async(to + OPERAND, in->b + chunk_index(in->n, col, k), OPERAND, filled(r));
             if (wide)
-                copy_async(to + 2 * OPERAND, in->b + chunk_index(in->n, col + 128, k), OPERAND, filled(r));
+                copy_async(to + 2 * OPERAND, in->b + chunk_index(in->n, col + 128, k), OPERAND,
+                           filled(r));
         }
     ));
 }
@@ -57,8 +58,8 @@ static void define_ring(kg_source *source, bool split)
 static void define_multiply(kg_source *source)
 {
     kg_code(source, CL(
-        /* The address, 1024 bytes from one group of 8 rows to the next, and the 128-byte swizzle, as in the
-         * PTX ISA, "Matrix Descriptor Format". */
+        /* The address, 1024 bytes from one group of 8 rows to the next, and the 128-byte swizzle,
+         * as in the PTX ISA, "Matrix Descriptor Format". */
         INLINE ulong descriptor(uint address) {
             return (address & 0x3ffff) >> 4 | 1ul << 16 | 64ul << 32 | 1ul << 62;
         }
@@ -73,11 +74,13 @@ static void define_multiply(kg_source *source)
         }
 
         /* Overwrites the sums with those of the next steps. */
-        INLINE void multiply_steps(ring *r, const operands *in, float *sums, bool wide, uint first, uint steps) {
+        INLINE void multiply_steps(ring *r, const operands *in, float *sums, bool wide, uint first,
+                                   uint steps) {
             uint last = 0;
             for (uint step = 0; step < steps; step++, advance(r)) {
                 const uint stage = r->base + r->stage * STAGE;
-                const uint a = stage + (uint)get_local_id(0) / 128 * (TILE_BYTES / 2), b = stage + OPERAND;
+                const uint a = stage + (uint)get_local_id(0) / 128 * (TILE_BYTES / 2);
+                const uint b = stage + OPERAND;
                 if (EMULATED)
                     load_step(r, in, 64 * (first + step));
                 await(filled(r), r->parity);
@@ -99,7 +102,8 @@ static void define_multiply(kg_source *source)
             release(last);
         }
 
-        INLINE void finish_tile(const epilogue *e, uint tile, const float *sums, uint columns, local float *piece) {
+        INLINE void finish_tile(const epilogue *e, uint tile, const float *sums, uint columns,
+                                local float *piece) {
             const uint own = get_local_id(0) % 32, top = tile_row(tile) + get_local_id(0) / 32 * 16;
             local float2 *pairs = (local float2 *)(piece + own / 4 * PITCH) + own % 4;
             UNROLL for (uint left = 0; left < columns; left += PIECE_COLUMNS) {
@@ -114,12 +118,14 @@ static void define_multiply(kg_source *source)
             }
         }
 
-        INLINE void multiply_tile(ring *r, const operands *in, const epilogue *e, uint steps, local float *piece) {
+        INLINE void multiply_tile(ring *r, const operands *in, const epilogue *e, uint steps,
+                                  local float *piece) {
             const uint tile = in->tile;
             if (SPLIT) {
                 float sums[64] = {0}, totals[64] = {0};
                 for (uint step = 0; step < steps; step += RESTART_STEPS) {
-                    multiply_steps(r, in, sums, false, step, min(steps - step, (uint)RESTART_STEPS));
+                    multiply_steps(r, in, sums, false, step,
+                                   min(steps - step, (uint)RESTART_STEPS));
                     UNROLL for (uint i = 0; i < 64; i++)
                         totals[i] += sums[i];
                 }

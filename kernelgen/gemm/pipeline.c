@@ -17,7 +17,8 @@ void kg_accumulate(kg_source *source, const kg_pipeline *pipeline)
                 fetch(next, in, k + DEPTH);
         }
 
-        INLINE void accumulate(sum *totals, local panels *buffers, const operands *in, uint depth, local uint *lane_space) {
+        INLINE void accumulate(sum *totals, local panels *buffers, const operands *in, uint depth,
+                               local uint *lane_space) {
             const bool ahead = STAGGERED && get_local_id(0) >= GROUP / 2;
             sum sums[SUMS];
             UNROLL for (uint i = 0; i < SUMS; i++)

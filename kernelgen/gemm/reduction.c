@@ -59,10 +59,12 @@ void kg_begin_reduction(kg_source *source, const kg_profile *profile, const char
     kg_code(
         source,
         CL(
-        INLINE real group_sum(real value, local real *scratch) { return group_reduce(value, false, scratch);
+        INLINE real group_sum(real value,
+                              local real *scratch) { return group_reduce(value, false, scratch);
         }
 
-        INLINE real group_max(real value, local real *scratch) { return group_reduce(value, true, scratch);
+        INLINE real group_max(real value,
+                              local real *scratch) { return group_reduce(value, true, scratch);
         }
     ));
 }

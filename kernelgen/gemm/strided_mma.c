@@ -19,7 +19,8 @@ static void define_fetch(kg_source *source)
         /* Neighbours take neighbouring places along the lines in memory. */
         INLINE uint2 own_place(bool by_rows) {
             const uint item = get_local_id(0);
-            return by_rows ? (uint2)(item / 8, item % 8) : (uint2)(item % (SIDE / 4), item / (SIDE / 4));
+            return by_rows ? (uint2)(item / 8, item % 8)
+                           : (uint2)(item % (SIDE / 4), item / (SIDE / 4));
         }
 
         /* For a panel that is unaligned, or meets the diagonal or an awkward edge. */
@@ -27,7 +28,8 @@ static void define_fetch(kg_source *source)
             UNROLL for (uint i = 0; i < 8; i++) {
                 uint four[4];
                 UNROLL for (uint e = 0; e < 4; e++) {
-                    const uint2 at = first + (to->by_rows ? (uint2)(i / 2, i % 2 * 4 + e) : (uint2)(e, i));
+                    const uint2 at =
+                        first + (to->by_rows ? (uint2)(i / 2, i % 2 * 4 + e) : (uint2)(e, i));
                     four[e] = entry(m, at.x, at.y, depth);
                 }
                 to->fours[i] = (uint2)(four[0] | four[1] << 16, four[2] | four[3] << 16);
@@ -38,7 +40,8 @@ static void define_fetch(kg_source *source)
             const bool mirrored = m->symmetric && k >= m->first + SIDE;
             const bool by_rows = to->by_rows = m->along_terms != mirrored;
             const uint2 first = own_place(by_rows) * (uint2)(4, 8) + (uint2)(0, k);
-            if (((size_t)m->at / sizeof(element) | m->leading) % 4 || (m->first + SIDE > m->count && m->count % 4) || k + DEPTH > depth ||
+            if (((size_t)m->at / sizeof(element) | m->leading) % 4 ||
+                (m->first + SIDE > m->count && m->count % 4) || k + DEPTH > depth ||
                 (m->symmetric && !mirrored && k + DEPTH > m->first)) {
                 fetch_entries(to, m, first, depth);
                 return;
@@ -46,7 +49,9 @@ static void define_fetch(kg_source *source)
             /* Rows past the edge repeat the last four, and their sums are dropped. */
             const uint row = min(m->first + first.x, m->count - 4);
             const ulong line = m->leading / 4;
-            global const uint2 *at = (global const uint2 *)m->at + (by_rows ? row : first.y) * line + (by_rows ? first.y : row) / 4;
+            global const uint2 *at =
+                (global const uint2 *)m->at + (by_rows ? row : first.y) * line +
+                (by_rows ? first.y : row) / 4;
             const ulong odd = by_rows ? 1 : line, even = by_rows ? line : 2 * line;
             UNROLL for (uint i = 0; i < 8; i += 2, at += even) {
                 to->fours[i] = at[0];
@@ -80,7 +85,8 @@ static void define_stage(kg_source *source)
                 stage_panel(panel, rows, own_place(true), is_left);
             } else {
                 UNROLL for (uint w = 0; w < 16; w++)
-                    rows[w / 4].words[w % 4] = pair_of(from->fours[w % 4 * 2], from->fours[w % 4 * 2 + 1], w / 4);
+                    rows[w / 4].words[w % 4] =
+                        pair_of(from->fours[w % 4 * 2], from->fours[w % 4 * 2 + 1], w / 4);
                 stage_panel(panel, rows, own_place(false), is_left);
             }
         }
@@ -100,7 +106,8 @@ static void define_finish(kg_source *source)
     kg_code(source, CL(
         INLINE uint tile_row(uint staged) {
             const uint slot = staged / SPACING / INTERLEAVED * SPACING + staged % SPACING;
-            return slot % (SIDE / 4) * 4 + slot / (SIDE / 4) * INTERLEAVED + staged / SPACING % INTERLEAVED;
+            return slot % (SIDE / 4) * 4 + slot / (SIDE / 4) * INTERLEAVED +
+                   staged / SPACING % INTERLEAVED;
         }
 
         INLINE void finish_four(const operands *in, uint row, uint slot, local const real *line) {
@@ -109,7 +116,8 @@ static void define_finish(kg_source *source)
                 element parts[4];
             } four;
             global ushort4 *at = (global ushort4 *)result_at(in, row, 4 * slot);
-            const bool whole = in->c_across == 1 && (size_t)at % 8 == 0 && is_inside(in, row, 4 * slot + 3);
+            const bool whole = in->c_across == 1 && (size_t)at % 8 == 0 &&
+                               is_inside(in, row, 4 * slot + 3);
             if (whole) {
                 four.whole = in->beta != 0 ? *at : (ushort4)(0);
                 UNROLL for (uint i = 0; i < 4; i++)
@@ -118,18 +126,21 @@ static void define_finish(kg_source *source)
             } else {
                 for (uint i = 0; i < 4; i++)
                     if (is_inside(in, row, 4 * slot + i))
-                        *result_at(in, row, 4 * slot + i) = blend(in, line[staged_row(slot, i)], old_result(in, row, 4 * slot + i));
+                        *result_at(in, row, 4 * slot + i) =
+                            blend(in, line[staged_row(slot, i)], old_result(in, row, 4 * slot + i));
             }
         }
 
         INLINE void finish(const operands *in, const sum *sums, local real *lines) {
             const uint2 place = own_place(false);
             UNROLL_LANES for (uint top = 0; top < WARP_ROWS; top += 16) {
-                put_sums(lines + warp_corner().x / WARP_ROWS * 16 * PITCH + warp_corner().y, PITCH, sums, top);
+                put_sums(lines + warp_corner().x / WARP_ROWS * 16 * PITCH + warp_corner().y, PITCH,
+                         sums, top);
                 barrier(CLK_LOCAL_MEM_FENCE);
                 for (uint i = 0; i < LINES; i += 8) {
                     const uint line = i + place.y;
-                    finish_four(in, tile_row(line / 16 * WARP_ROWS + top + line % 16), place.x, lines + line * PITCH);
+                    finish_four(in, tile_row(line / 16 * WARP_ROWS + top + line % 16), place.x,
+                                lines + line * PITCH);
                 }
                 barrier(CLK_LOCAL_MEM_FENCE);
             }

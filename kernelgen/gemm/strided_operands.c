@@ -25,7 +25,8 @@ static void define_matrices(kg_source *source)
         INLINE element entry(const operand *m, uint row, uint term, uint depth) {
             row += m->first;
             const bool by_rows = m->along_terms != (m->symmetric && term > row);
-            return row < m->count && term < depth ? m->at[(by_rows ? row : term) * m->leading + (by_rows ? term : row)] : 0;
+            return row < m->count && term < depth
+                   ? m->at[(by_rows ? row : term) * m->leading + (by_rows ? term : row)] : 0;
         }
 
         INLINE bool is_inside(const operands *in, uint row, uint column) {
@@ -52,24 +53,29 @@ static void define_placing(kg_source *source)
 {
     kg_define(source, "BAND", 16);
     kg_code(source, CL(
-        /* The tile's first row and column, and its matrix. Its sides are shifted left by `larger`. */
+        /* The tile's first row and column, and its matrix. Its sides are shifted left by
+         * `larger`. */
         INLINE uint3 locate(uint tile, uint rows, uint columns, uint larger) {
-            const uint high = ((rows - 1) / TILE_ROWS >> larger) + 1, wide = ((columns - 1) / TILE_COLUMNS >> larger) + 1;
+            const uint high = ((rows - 1) / TILE_ROWS >> larger) + 1;
+            const uint wide = ((columns - 1) / TILE_COLUMNS >> larger) + 1;
             if (high * wide == 1)
                 return (uint3)(0, 0, tile);
             const uint within = tile % (high * wide), top = within / wide / BAND * BAND;
             const uint in_band = within - top * wide, band = min(high - top, (uint)BAND);
-            return (uint3)((top + in_band % band) * TILE_ROWS << larger, in_band / band * TILE_COLUMNS << larger, tile / (high * wide));
+            return (uint3)((top + in_band % band) * TILE_ROWS << larger,
+                           in_band / band * TILE_COLUMNS << larger, tile / (high * wide));
         }
     ));
     kg_define_text(source, "OPERAND(m, M, first, count)",
                    CL(
-        {m + m##_offset + place.z * m##_stride, m##_leading, first, count, (form & M##_BY_ROWS) != 0, (form & M##_SYMMETRIC) != 0}
+        {m + m##_offset + place.z * m##_stride, m##_leading, first, count,
+         (form & M##_BY_ROWS) != 0, (form & M##_SYMMETRIC) != 0}
     ));
     kg_define_text(source, "OPERANDS",
                    CL(
         {OPERAND(x, X, place.x, rows), OPERAND(y, Y, place.y, columns), depth,
-         c + c_offset + place.z * c_stride + place.x * c_down + place.y * c_across, c_down, c_across, alpha, beta}
+         c + c_offset + place.z * c_stride + place.x * c_down + place.y * c_across, c_down,
+         c_across, alpha, beta}
     ));
 }
 

@@ -38,33 +38,43 @@ static void define_fetch(kg_source *source)
 {
     kg_code(source, CL(
         /* For a panel that is unaligned, or meets an edge or the diagonal. */
-        INLINE void fetch_entries(piece *to, const operand *m, uint side, uint2 own, uint2 ends, bool by_rows) {
+        INLINE void fetch_entries(piece *to, const operand *m, uint side, uint2 own, uint2 ends,
+                                  bool by_rows) {
             UNROLL_ON_GPU for (uint i = 0; i < PIECES(side); i++) {
                 const uint2 place = own + piece_place(i * GROUP, side, by_rows);
                 const uint end = place.x < ends.x ? ends.y : 0;
-                global const element *direct = m->at + index_of(m, place), *mirror = m->at + index_of(m, place.yx);
+                global const element *direct = m->at + index_of(m, place),
+                                               *mirror = m->at + index_of(m, place.yx);
                 UNROLL for (uint e = 0; e < WIDTH; e++) {
                     const bool mirrored = m->symmetric && m->along_terms == (place.y + e > place.x);
-                    to[i].parts[e] = place.y + e < end ? *(mirrored ? mirror + e * m->leading : direct + e) : 0;
+                    to[i].parts[e] = place.y + e < end
+                                     ? *(mirrored ? mirror + e * m->leading : direct + e) : 0;
                 }
             }
         }
 
         /* Sets the cursor for term k. If this step needs more care than that, it fetches too. */
         INLINE void aim(cursor *c, piece *to, const operand *m, uint side, uint k, uint depth) {
-            const bool mirrored = m->symmetric && k >= m->first + side, by_rows = m->along_terms != mirrored;
-            const uint2 own = (by_rows ? (uint2)(m->first, k) : (uint2)(k, m->first)) + piece_place(get_local_id(0), side, by_rows);
-            const bool regular = ((size_t)m->at / sizeof(element) | m->leading) % WIDTH == 0 && m->first + side <= m->count;
+            const bool mirrored = m->symmetric && k >= m->first + side;
+            const bool by_rows = m->along_terms != mirrored;
+            const uint2 own = (by_rows ? (uint2)(m->first, k) : (uint2)(k, m->first)) +
+                              piece_place(get_local_id(0), side, by_rows);
+            const bool regular = ((size_t)m->at / sizeof(element) | m->leading) % WIDTH == 0 &&
+                                 m->first + side <= m->count;
             c->at = FIRST_POSITION(m) + index_of(m, own);
-            c->until = !regular ? 0 : (m->symmetric && !mirrored ? min(m->first, depth) : depth) / DEPTH * DEPTH;
+            c->until = !regular ? 0
+                       : (m->symmetric && !mirrored ? min(m->first, depth) : depth) / DEPTH * DEPTH;
             c->by_rows = by_rows;
             if (k >= c->until)
-                fetch_entries(to, m, side, own, by_rows ? (uint2)(m->count, depth) : (uint2)(depth, m->count), by_rows);
+                fetch_entries(to, m, side, own,
+                              by_rows ? (uint2)(m->count, depth) : (uint2)(depth, m->count),
+                              by_rows);
         }
 
         INLINE void fetch_whole(piece *to, const operand *m, cursor *c, uint side) {
             UNROLL_ON_GPU for (uint i = 0; i < PIECES(side); i++)
-                to[i].whole = ((global const piece *)(ORIGIN(m) + c->at + index_of(m, piece_place(i * GROUP, side, c->by_rows))))->whole;
+                to[i].whole = ((global const piece *)(ORIGIN(m) + c->at +
+                    index_of(m, piece_place(i * GROUP, side, c->by_rows))))->whole;
             c->at += c->by_rows ? DEPTH : DEPTH * m->leading;
         }
 
@@ -150,8 +160,10 @@ void kg_one_step_staging(kg_source *source)
 
         INLINE void fetch_lines(element *to, const operand *m, uint depth) {
             const uint item = get_local_id(0), rows = min(m->count - m->first, (uint)GROUP);
-            const uint lines = m->along_terms ? rows : depth, length = m->along_terms ? depth : rows;
-            const uint wanted = item < length && lines > 0 ? stored_lines(m) & ~0u >> (32 - lines) : 0;
+            const uint lines = m->along_terms ? rows : depth;
+            const uint length = m->along_terms ? depth : rows;
+            const uint wanted = item < length && lines > 0 ? stored_lines(m) & ~0u >> (32 - lines)
+                                                           : 0;
             global const element *at = m->at + m->first * (m->along_terms ? m->leading : 1) + item;
             UNROLL_ON_GPU for (uint i = 0; i < GROUP; i++, at += m->leading)
                 to[i] = wanted >> i & 1 ? *at : 0;

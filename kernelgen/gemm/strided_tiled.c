@@ -20,7 +20,8 @@ static void finish_from_slices(kg_source *source)
     kg_code(source, CL(
         INLINE void finish(const operands *in, sum *sums, local run *scratch) {
             UNROLL for (uint i = 0; i < 8 * SUMS; i += RUN)
-                scratch[((own_slice() * ROWS + own_row(i / 8)) * COLUMNS + own_column(i % 8)) / RUN] = ((run *)sums)[i / RUN];
+                scratch[((own_slice() * ROWS + own_row(i / 8)) * COLUMNS + own_column(i % 8)) /
+                        RUN] = ((run *)sums)[i / RUN];
             barrier(CLK_LOCAL_MEM_FENCE);
             const uint item = get_local_id(0), top = item / COLUMNS, column = item % COLUMNS;
             element old[SHARE];
@@ -45,8 +46,8 @@ static void finish_from_registers(kg_source *source)
             element parts[RUN];
         } result_run;
 
-        /* Four rows are read before any is written, so that their loads overlap. The other sums then move up,
-         * which keeps them in registers where the loop is not unrolled. */
+        /* Four rows are read before any is written, so that their loads overlap. The other sums
+         * then move up, which keeps them in registers where the loop is not unrolled. */
         INLINE void finish_rows(const operands *in, sum *sums, bool in_runs) {
             const ulong across = COLUMNS == 8 ? in->c_across : 1;
             UNROLL_ON_GPU for (uint top = 0; top < SUMS; top += 4) {
@@ -55,19 +56,23 @@ static void finish_from_registers(kg_source *source)
                 int ends[4];
                 UNROLL for (uint i = 0; i < 4; i++) {
                     lines[i] = in->c + own_row(top + i) * in->c_down + own_column(0) * across;
-                    ends[i] = in->x.first + own_row(top + i) < in->x.count ? in->y.count - in->y.first - own_column(0) : 0;
+                    ends[i] = in->x.first + own_row(top + i) < in->x.count
+                              ? in->y.count - in->y.first - own_column(0) : 0;
                 }
                 UNROLL_ON_GPU for (uint i = 0; i < 32; i += RUN) {
                     const int column = i % 8 * ACROSS;
                     UNROLL for (int e = 0; e < RUN; e++)
-                        runs[i / RUN].parts[e] = !in_runs && in->beta != 0 && column + e < ends[i / 8] ? lines[i / 8][(column + e) * across] : 0;
+                        runs[i / RUN].parts[e] =
+                            !in_runs && in->beta != 0 && column + e < ends[i / 8]
+                            ? lines[i / 8][(column + e) * across] : 0;
                     if (in_runs && in->beta != 0)
                         runs[i / RUN].whole = ((global result_run *)(lines[i / 8] + column))->whole;
                 }
                 UNROLL_ON_GPU for (uint i = 0; i < 32; i += RUN) {
                     const int column = i % 8 * ACROSS;
                     UNROLL for (int e = 0; e < RUN; e++) {
-                        runs[i / RUN].parts[e] = blend(in, SUM_AT(sums, 0, i + e), runs[i / RUN].parts[e]);
+                        runs[i / RUN].parts[e] =
+                            blend(in, SUM_AT(sums, 0, i + e), runs[i / RUN].parts[e]);
                         if (!in_runs && column + e < ends[i / 8])
                             lines[i / 8][(column + e) * across] = runs[i / RUN].parts[e];
                     }
@@ -80,7 +85,8 @@ static void finish_from_registers(kg_source *source)
         }
 
         INLINE void finish(const operands *in, sum *sums, local run *scratch) {
-            const bool aligned = in->c_across == 1 && ((size_t)in->c / sizeof(element) | in->c_down) % RUN == 0;
+            const bool aligned =
+                in->c_across == 1 && ((size_t)in->c / sizeof(element) | in->c_down) % RUN == 0;
             if (aligned && is_inside(in, ROWS - 1, COLUMNS - 1))
                 finish_rows(in, sums, true);
             else
@@ -164,15 +170,18 @@ void kg_strided_tiled(kg_source *source, const kg_profile *profile, const void *
         finish_from_registers(source);
     kg_code(source, CL(
         KERNEL void strided_tiled(STRIDED_PARAMETERS) {
-            local run shared[(SCRATCH * sizeof(real) > BUFFERS * sizeof(panels) ? SCRATCH * sizeof(real) : BUFFERS * sizeof(panels)) / sizeof(run)]
+            local run shared[(SCRATCH * sizeof(real) > BUFFERS * sizeof(panels)
+                              ? SCRATCH * sizeof(real) : BUFFERS * sizeof(panels)) / sizeof(run)]
                 __attribute__((aligned(32)));
             LANE_SPACE;
             if (rows == 0)
                 return;
             const uint tile = first_tile + get_group_id(0), cut = (form & QUARTERS) != 0;
-            const uint3 place = locate(tile >> 2 * cut, rows, columns, cut) + cut * (uint3)(tile / 2 % 2 * ROWS, tile % 2 * COLUMNS, 0);
+            const uint3 place = locate(tile >> 2 * cut, rows, columns, cut) +
+                                cut * (uint3)(tile / 2 % 2 * ROWS, tile % 2 * COLUMNS, 0);
             if (place.x >= rows || place.y >= columns ||
-                (form & C_LOWER && place.y >= place.x + ROWS) || (form & C_UPPER && place.x >= place.y + COLUMNS))
+                (form & C_LOWER && place.y >= place.x + ROWS) ||
+                (form & C_UPPER && place.x >= place.y + COLUMNS))
                 return;
             const operands in = OPERANDS;
             sum sums[SUMS];

@@ -53,7 +53,8 @@ void kg_strided_shuffled(kg_source *source, const kg_profile *profile, const voi
             LANE_SPACE;
             if (rows == 0)
                 return;
-            const uint tile = get_global_id(0) / TILE_COLUMNS, lane = get_local_id(0) % TILE_COLUMNS;
+            const uint tile = get_global_id(0) / TILE_COLUMNS;
+            const uint lane = get_local_id(0) % TILE_COLUMNS;
             const uint first_lane = get_local_id(0) % LANES - lane;
             /* Segments past the last tile repeat it, because every lane must reach the shuffles. */
             const uint3 place = locate(first_tile + min(tile, tiles - 1), rows, columns, 0);
@@ -81,7 +82,8 @@ void kg_strided_plain(kg_source *source, const kg_profile *profile, const void *
             if (get_global_id(0) >= tiles)
                 return;
             const ulong tile = first_tile + get_global_id(0);
-            const uint3 place = (uint3)(tile / columns % rows, tile % columns, tile / columns / rows);
+            const uint3 place =
+                (uint3)(tile / columns % rows, tile % columns, tile / columns / rows);
             const operands in = OPERANDS;
             real sum = 0;
             for (uint k = 0; k < depth; k++)

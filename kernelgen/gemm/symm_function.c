@@ -49,9 +49,11 @@ static void define_access(kg_source *source, const kg_symm_function *f)
             return i < ROWS && j < COLUMNS ? widen(b[i * leading + j]) : 0;
         }
 
-        INLINE void finish(C_SPACE element *c, size_t leading, uint i, uint j, real product, real beta) {
+        INLINE void finish(C_SPACE element *c, size_t leading, uint i, uint j, real product,
+                           real beta) {
             if (i < ROWS && j < COLUMNS)
-                c[i * leading + j] = narrow(beta == 0 ? product : product + beta * widen(c[i * leading + j]));
+                c[i * leading + j] =
+                    narrow(beta == 0 ? product : product + beta * widen(c[i * leading + j]));
         }
     ));
 }
@@ -94,7 +96,8 @@ static unsigned write_for_work_group(kg_source *source, const kg_symm_function *
                         y[i] = RIGHT(first + i / WIDE, side + i % WIDE);
                     barrier(CLK_LOCAL_MEM_FENCE);
                     UNROLL for (uint k = 0; k < TERMS; k++)
-                        EACH_SUM sums[i][j] += x[(i * DOWN + down) * PITCH + k] * y[k * WIDE + j * ACROSS + across];
+                        EACH_SUM sums[i][j] +=
+                            x[(i * DOWN + down) * PITCH + k] * y[k * WIDE + j * ACROSS + across];
                     barrier(CLK_LOCAL_MEM_FENCE);
                 }
                 if (item < DOWN * ACROSS)
@@ -171,9 +174,11 @@ static size_t write_body(kg_source *source, const kg_profile *profile, const kg_
         kg_lanes(source, profile, type);
     define_access(source, f);
     kg_code(source, CL(
-        INLINE void product(real alpha, A_SPACE const element *a, uint a_leading, B_SPACE const element *b, uint b_leading,
+        INLINE void product(real alpha, A_SPACE const element *a, uint a_leading,
+                            B_SPACE const element *b, uint b_leading,
                             real beta, C_SPACE element *c, uint c_leading, local real *scratch) {
-            const uint item = (uint)((get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0)) % ITEMS;
+            const uint item = (uint)((get_local_id(2) * get_local_size(1) + get_local_id(1)) *
+                                     get_local_size(0) + get_local_id(0)) % ITEMS;
             const uint depth = alpha == 0 ? 0 : ORDER;
     ));
     unsigned scratch = 0;

@@ -17,27 +17,34 @@ static void define_multiply(kg_source *source)
             return 8 * ((slice * MMA_PARTS + OPERAND_PART(own)) * B_FRAGMENTS + i % B_FRAGMENTS);
         }
 
-        INLINE void multiply(real sums[ACROSS][DOWN][MMA_SUMS], global const stored *matrix, uint n, uint top,
-                             uint k, global const real *in, uint count, real in_scale, LANE_PARAMETER) {
+        INLINE void multiply(real sums[ACROSS][DOWN][MMA_SUMS], global const stored *matrix, uint n,
+                             uint top,
+                             uint k, global const real *in, uint count, real in_scale,
+                             LANE_PARAMETER) {
             const uint own = get_local_id(0) % LANES;
             UNROLL_LANES for (uint first = 0; first < SLICES; first += AHEAD) {
                 fragment a[AHEAD][DOWN][A_FRAGMENTS];
                 UNROLL for (uint i = 0; i < AHEAD * DOWN; i++)
                     UNROLL for (uint f = 0; f < A_FRAGMENTS; f++)
                         a[i / DOWN][i % DOWN][f].whole = matrix[chunk_index(
-                            n, top + i % DOWN * MMA_ROWS + OPERAND_ROW(own, f / B_FRAGMENTS), k + first_term(own, first + i / DOWN, f))];
+                            n, top + i % DOWN * MMA_ROWS + OPERAND_ROW(own, f / B_FRAGMENTS),
+                                k + first_term(own, first + i / DOWN, f))];
                 UNROLL for (uint i = 0; i < AHEAD * DOWN; i++)
                     interleave(a[i / DOWN][i % DOWN]);
                 UNROLL_LANES for (uint step = 0; step < AHEAD * ACROSS; step++) {
-                    const uint slice = step / ACROSS, j = step % ACROSS, v = min(j * MMA_COLUMNS + OPERAND_ROW(own, 0), count - 1);
+                    const uint slice = step / ACROSS, j = step % ACROSS;
+                    const uint v = min(j * MMA_COLUMNS + OPERAND_ROW(own, 0), count - 1);
                     fragment tail_and_head[2][B_FRAGMENTS];
                     UNROLL for (uint f = 0; f < B_FRAGMENTS; f++) {
-                        const real8 x = in_scale * *(global const real8 *)(in + v * n + k + first_term(own, first + slice, f));
+                        const real8 x =
+                            in_scale * *(global const real8 *)(in + v * n + k +
+                                                               first_term(own, first + slice, f));
                         const uint4 head = tail_and_head[1][f].whole = to_halves(x);
                         tail_and_head[0][f].whole = to_halves(x - from_halves(head));
                     }
                     UNROLL_LANES for (uint i = 0; i < 2 * DOWN; i++)
-                        mma_fragments(sums[j][i / 2], a[slice][i / 2], tail_and_head[i % 2], lane_space);
+                        mma_fragments(sums[j][i / 2], a[slice][i / 2], tail_and_head[i % 2],
+                                      lane_space);
                 }
             }
         }
@@ -60,14 +67,17 @@ void kg_mma_thin(kg_source *source, const kg_profile *profile, const void *spec)
     kg_mma_define(source, profile, mma);
     define_multiply(source);
     kg_code(source, CL(
-        KERNEL void mma_thin(uint order, uint n, global const stored *matrix, uint count, global const real *in,
-                             uint in_first, global real *out, uint out_first, real scale, real shift, real in_scale) {
+        KERNEL void mma_thin(uint order, uint n, global const stored *matrix, uint count,
+                             global const real *in,
+                             uint in_first, global real *out, uint out_first, real scale,
+                             real shift, real in_scale) {
             local real partial[WARPS][MMA_COLUMNS][ROWS + 4];
             LANE_SPACE;
             if (order == 0)
                 return;
             const uint item = get_local_id(0), own = item % LANES, warp = item / LANES;
-            const uint top = get_group_id(0) % (n / ROWS) * ROWS, first = get_group_id(0) / (n / ROWS) * ACROSS * MMA_COLUMNS;
+            const uint top = get_group_id(0) % (n / ROWS) * ROWS;
+            const uint first = get_group_id(0) / (n / ROWS) * ACROSS * MMA_COLUMNS;
             in += (size_t)(in_first + first) * n;
             out += (size_t)(out_first + first) * n;
 
@@ -75,13 +85,15 @@ void kg_mma_thin(kg_source *source, const kg_profile *profile, const void *spec)
             /* Warps past the end add zeros, since an emulated instruction needs the whole group. */
             for (uint start = 0; start < order; start += 64 * WARPS) {
                 const uint k = start + 64 * warp;
-                multiply(sums, matrix, n, top, min(k, n - 64), in, count - first, k < order ? in_scale : 0, lane_space);
+                multiply(sums, matrix, n, top, min(k, n - 64), in, count - first,
+                         k < order ? in_scale : 0, lane_space);
             }
 
             UNROLL for (uint j = 0; j < ACROSS; j++) {
                 UNROLL for (uint i = 0; i < DOWN; i++)
                     UNROLL for (uint s = 0; s < MMA_SUMS; s++)
-                        partial[warp][SUM_COLUMN(own, s)][i * MMA_ROWS + SUM_ROW(own, s)] = sums[j][i][s];
+                        partial[warp][SUM_COLUMN(own, s)][i * MMA_ROWS + SUM_ROW(own, s)] =
+                            sums[j][i][s];
                 barrier(CLK_LOCAL_MEM_FENCE);
                 for (uint i = item; i < MMA_COLUMNS * ROWS; i += GROUP) {
                     real sum = 0;

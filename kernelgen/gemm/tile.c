@@ -52,7 +52,8 @@ static void multiply_on_matrix_units(kg_source *source, const kg_profile *profil
                 word b[4][B_WORDS];
                 UNROLL for (uint j = 0; j < 4; j++)
                     UNROLL for (uint w = 0; w < B_WORDS; w++)
-                        b[j][w] = ((local const real *)from->right[term + 4 * w])[(j * ACROSS + own_across() / 4 * 4) * 2 + OPERAND_ROW(own, 0)];
+                        b[j][w] =
+                            ((local const real *)from->right[term + 4 * w])[(j * ACROSS + own_across() / 4 * 4) * 2 + OPERAND_ROW(own, 0)];
                 UNROLL_LANES for (uint i = 0; i < SUMS; i += A_ROWS) {
                     word a[A_WORDS];
                     UNROLL for (uint w = 0; w < B_WORDS; w++) {

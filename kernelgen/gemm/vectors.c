@@ -27,13 +27,16 @@ void kg_probes(kg_source *source, const kg_profile *profile, const void *spec)
             return radius * (float2)(cospi(angle), sinpi(angle));
         }
 
-        KERNEL void probes(uint order, uint n, ulong seed, real size, uint is_gaussian, global real2 *out, uint first) {
+        KERNEL void probes(uint order, uint n, ulong seed, real size, uint is_gaussian,
+                           global real2 *out, uint first) {
             if (order == 0)
                 return;
             const uint pair = get_global_id(0), row = 2 * pair % n;
             const ulong bits = mix_bits(mix_bits(seed) + (pair + 1) * 0x9e3779b97f4a7c15ul);
-            const float2 x = is_gaussian ? gaussians(bits) : (float2)(bits >> 63 ? 1 : -1, bits >> 31 & 1 ? 1 : -1);
-            out[first * (n / 2) + pair] = (real2)(row < order ? size * x.x : 0, row + 1 < order ? size * x.y : 0);
+            const float2 x = is_gaussian ? gaussians(bits)
+                                         : (float2)(bits >> 63 ? 1 : -1, bits >> 31 & 1 ? 1 : -1);
+            out[first * (n / 2) + pair] =
+                (real2)(row < order ? size * x.x : 0, row + 1 < order ? size * x.y : 0);
         }
     ));
 }
@@ -44,12 +47,15 @@ void kg_combine(kg_source *source, const kg_profile *profile, const void *spec)
     begin_pieces(source, spec, "combine");
     kg_define_type(source, "input", ((const kg_vectors_spec *)spec)->input_type);
     kg_code(source, CL(
-        KERNEL void combine(uint order, uint n, global const input2 *in, uint in_first, uint in_count,
-                            global const real *weights, real keep, global real2 *out, uint out_first,
+        KERNEL void combine(uint order, uint n, global const input2 *in, uint in_first,
+                            uint in_count,
+                            global const real *weights, real keep, global real2 *out,
+                            uint out_first,
                             uint out_count) {
             if (order == 0)
                 return;
-            const uint pairs = n / 2, j = (uint)get_global_id(0) / pairs, pair = (uint)get_global_id(0) % pairs;
+            const uint pairs = n / 2, j = (uint)get_global_id(0) / pairs;
+            const uint pair = (uint)get_global_id(0) % pairs;
             global real2 *own = out + (out_first + j) * pairs + pair;
             real2 sum = 0;
             for (uint i = 0; i < in_count; i++) {
@@ -66,7 +72,8 @@ void kg_gram(kg_source *source, const kg_profile *profile, const void *spec)
     kg_begin_reduction(source, profile, "gram", ((const kg_vectors_spec *)spec)->type);
     kg_code(source, CL(
         KERNEL void gram(uint order, uint n, global const real8 *left, uint left_first,
-                         global const real8 *right, uint right_first, uint right_count, global real *out) {
+                         global const real8 *right, uint right_first, uint right_count,
+                         global real *out) {
             local real scratch[GROUP];
             if (order == 0)
                 return;
@@ -87,7 +94,8 @@ void kg_lanczos(kg_source *source, const kg_profile *profile, const void *spec)
 {
     kg_begin_reduction(source, profile, "lanczos", ((const kg_vectors_spec *)spec)->type);
     kg_code(source, CL(
-        KERNEL void lanczos(uint order, uint n, uint step, global real8 *basis, global real2 *coefficients) {
+        KERNEL void lanczos(uint order, uint n, uint step, global real8 *basis,
+                            global real2 *coefficients) {
             local real scratch[GROUP];
             if (order == 0)
                 return;

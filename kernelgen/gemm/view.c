@@ -12,7 +12,8 @@ void kg_view_access(kg_source *source, kg_type type)
     ));
     kg_define_text(source, "VIEW",
                    CL(
-        {view_data + view_offset, view_leading, order, view_upper, view_shift, view_scale, view_rescale}
+        {view_data + view_offset, view_leading, order, view_upper, view_shift, view_scale,
+         view_rescale}
     ));
     kg_code(source, CL(
         typedef struct {
@@ -30,10 +31,12 @@ void kg_view_access(kg_source *source, kg_type type)
             return to_real8(x * a->scale * a->rescale);
         }
 
-        /* A row follows a line of the stored triangle on one side of the diagonal, and crosses them on the other. */
+        /* A row follows a line of the stored triangle on one side of the diagonal, and crosses them
+         * on the other. */
         INLINE real8 edge_row(const view *a, uint row, uint col) {
             const ulong near = min(row, col), far = max(row, col);
-            global const element *at = a->data + (a->upper ? near * a->leading + far : far * a->leading + near);
+            global const element *at =
+                a->data + (a->upper ? near * a->leading + far : far * a->leading + near);
             element x[8];
             UNROLL for (uint i = 0; i < 8; i++) {
                 x[i] = max(row, col + i) < a->order ? *at - (row == col + i ? a->shift : 0) : 0;
@@ -53,7 +56,8 @@ void kg_view_access(kg_source *source, kg_type type)
             real8 rows[8];
             if (rows_are_aligned(corner, a->leading)) {
                 UNROLL for (uint i = 0; i < 8; i++) {
-                    global const element4 *four = (global const element4 *)(corner + i * a->leading);
+                    global const element4 *four =
+                        (global const element4 *)(corner + i * a->leading);
                     rows[i] = scaled(a, (element8)(four[0], four[1]));
                 }
             } else {
@@ -66,8 +70,10 @@ void kg_view_access(kg_source *source, kg_type type)
 
         INLINE real8 view_row(const view *a, uint row, uint col) {
             global const element *at = a->data + row * a->leading + col;
-            if ((a->upper ? row < col : col + 7 < row) && max(row, col + 7) < a->order && rows_are_aligned(at, 0))
-                return scaled(a, (element8)(((global const element4 *)at)[0], ((global const element4 *)at)[1]));
+            if ((a->upper ? row < col : col + 7 < row) && max(row, col + 7) < a->order &&
+                rows_are_aligned(at, 0))
+                return scaled(a, (element8)(((global const element4 *)at)[0],
+                                            ((global const element4 *)at)[1]));
             return edge_row(a, row, col);
         }
     ));

@@ -33,7 +33,8 @@ static void define_staging(kg_source *source)
             return row * 8 + ((i ^ row) & 7);
         }
 
-        /* An item stages rows that one lane will multiply, so that it can interleave them once for all. */
+        /* An item stages rows that one lane will multiply, so that it can interleave them once for
+         * all. */
         INLINE uint staged_row(uint slot, uint i) {
             slot += i / INTERLEAVED * (SIDE / 4);
             return (slot / SPACING * INTERLEAVED + i % INTERLEAVED) * SPACING + slot % SPACING;
@@ -54,7 +55,8 @@ static void define_places(kg_source *source, const kg_mma *mma)
 {
     kg_code(source, CL(
         INLINE uint2 place_in_b(uint own, uint slice, uint i) {
-            return (uint2)(OPERAND_ROW(own, i / B_FRAGMENTS), (OPERAND_PART(own) * SLICES + slice) * B_FRAGMENTS + i % B_FRAGMENTS);
+            return (uint2)(OPERAND_ROW(own, i / B_FRAGMENTS),
+                           (OPERAND_PART(own) * SLICES + slice) * B_FRAGMENTS + i % B_FRAGMENTS);
         }
     ));
     if (!mma->spreads_a) {
@@ -84,13 +86,16 @@ static void define_multiply(kg_source *source)
             return panel[swizzled(top + place.x, (place.y << CROSS_TERMS) + tail)];
         }
 
-        INLINE void multiply_slice(sum *sums, local const panels *from, uint slice, uint2 tails, LANE_PARAMETER) {
-            local const chunk *left = from->left + warp_corner().x * 8, *right = from->right + warp_corner().y * 8;
+        INLINE void multiply_slice(sum *sums, local const panels *from, uint slice, uint2 tails,
+                                   LANE_PARAMETER) {
+            local const chunk *left = from->left + warp_corner().x * 8,
+                                      *right = from->right + warp_corner().y * 8;
             const uint own = get_local_id(0) % LANES;
             fragment b[ACROSS][B_FRAGMENTS];
             UNROLL for (uint j = 0; j < ACROSS; j++)
                 UNROLL for (uint f = 0; f < B_FRAGMENTS; f++)
-                    b[j][f].whole = chunk_at(right, j * MMA_COLUMNS, place_in_b(own, slice, f), tails.y);
+                    b[j][f].whole =
+                        chunk_at(right, j * MMA_COLUMNS, place_in_b(own, slice, f), tails.y);
             UNROLL_LANES for (uint i = 0; i < DOWN; i++) {
                 fragment a[A_FRAGMENTS];
                 UNROLL for (uint f = 0; f < A_FRAGMENTS; f++)
@@ -122,7 +127,8 @@ static void define_multiply(kg_source *source)
             UNROLL for (uint i = 0; i < 16 / MMA_ROWS; i++)
                 UNROLL for (uint j = 0; j < ACROSS; j++)
                     UNROLL for (uint s = 0; s < MMA_SUMS; s++)
-                        to[(i * MMA_ROWS + SUM_ROW(own, s)) * pitch + j * MMA_COLUMNS + SUM_COLUMN(own, s)] =
+                        to[(i * MMA_ROWS + SUM_ROW(own, s)) * pitch + j * MMA_COLUMNS +
+                           SUM_COLUMN(own, s)] =
                             sum_from(sums, top, (i * ACROSS + j) * MMA_SUMS + s);
         }
     ));

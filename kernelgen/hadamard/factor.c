@@ -65,22 +65,23 @@ void kg_define_factor(kg_source *source, const kg_profile *profile, const kg_had
 /* A task takes a band of eight outputs. A word of the table has their signs for four inputs. */
 void kg_table_product(kg_source *source)
 {
+    kg_code(source, "enum { ACROSS = STRIDE / WIDTH, WORDS = (FACTOR + 3) / 4 };");
+    kg_code(source, "for (uint task = item; task < blocks * BANDS * ACROSS; task += GROUP) {");
     kg_code(source, CL(
-        enum { ACROSS = STRIDE / WIDTH, WORDS = (FACTOR + 3) / 4 };
-        for (uint task = item; task < blocks * BANDS * ACROSS; task += GROUP) {
         const uint band = task / ACROSS % BANDS, parts = FACTOR - band * RADIX;
         const uint column = task / ACROSS / BANDS * BLOCK + task % ACROSS * WIDTH;
         const uint first = column + band * RADIX * STRIDE;
         const bool live = true;
         part v[RADIX];
-        UNROLL for (uint i = 0; i < RADIX; i++) v[i] = 0;
+        UNROLL for (uint i = 0; i < RADIX; i++)
+            v[i] = 0;
         for (uint word = 0; word < WORDS; word++) {
             const uint bits = table[band * WORDS + word];
-            UNROLL for (uint j = 0; j < (FACTOR < 4 ? FACTOR : 4); j++)
-            {
+            UNROLL for (uint j = 0; j < (FACTOR < 4 ? FACTOR : 4); j++) {
                 const part term = WIDE(get)(within(tile, column, (4 * word + j) * STRIDE, ADDS_UP));
                 const real8 signs = signs_of(bits << 8 * j);
-                UNROLL for (uint i = 0; i < RADIX; i++) v[i] += lane(signs, i) * term;
+                UNROLL for (uint i = 0; i < RADIX; i++)
+                    v[i] += lane(signs, i) * term;
             }
         }
     ));
@@ -88,23 +89,23 @@ void kg_table_product(kg_source *source)
 
 size_t kg_factor_table_bytes(const kg_profile *profile, const kg_hadamard_pass *pass)
 {
-        const kg_step_kind kind = kg_factor_step(pass)->kind;
-        const unsigned order = pass->factor_order;
-        if (kind == KG_STEP_TABLE)
-            return sizeof(uint32_t) * kg_ceiling(order, KG_TABLE_BAND) * kg_ceiling(order, 4);
-        return kind == KG_STEP_MATRIX_UNITS ? sizeof(uint32_t) * kg_unit_table_words(profile, pass)
-                                            : 0;
+    const kg_step_kind kind = kg_factor_step(pass)->kind;
+    const unsigned order = pass->factor_order;
+    if (kind == KG_STEP_TABLE)
+        return sizeof(uint32_t) * kg_ceiling(order, KG_TABLE_BAND) * kg_ceiling(order, 4);
+    return kind == KG_STEP_MATRIX_UNITS ? sizeof(uint32_t) * kg_unit_table_words(profile, pass) : 0;
 }
 
-void kg_fill_factor_table(const kg_profile *profile, const kg_hadamard_pass *pass, const int8_t *factor, uint32_t *table)
+void kg_fill_factor_table(const kg_profile *profile, const kg_hadamard_pass *pass,
+                          const int8_t *factor, uint32_t *table)
 {
-        const unsigned order = pass->factor_order;
-        if (kg_factor_step(pass)->kind == KG_STEP_MATRIX_UNITS) {
-            kg_fill_unit_table(profile, pass, factor, table);
-            return;
-        }
-        for (unsigned i = 0; i < order; i++)
-            for (unsigned j = 0; j < order; j++)
-                table[i / KG_TABLE_BAND * kg_ceiling(order, 4) + j / 4] |=
-                    (uint32_t)(factor[i * order + j] < 0) << (31 - j % 4 * 8 - i % KG_TABLE_BAND);
+    const unsigned order = pass->factor_order;
+    if (kg_factor_step(pass)->kind == KG_STEP_MATRIX_UNITS) {
+        kg_fill_unit_table(profile, pass, factor, table);
+        return;
+    }
+    for (unsigned i = 0; i < order; i++)
+        for (unsigned j = 0; j < order; j++)
+            table[i / KG_TABLE_BAND * kg_ceiling(order, 4) + j / 4] |=
+                (uint32_t)(factor[i * order + j] < 0) << (31 - j % 4 * 8 - i % KG_TABLE_BAND);
 }

@@ -31,7 +31,8 @@ void kg_define_prefetch(kg_source *source, const kg_profile *profile, unsigned a
             const size_t start = (size_t)(x + row * stride), skipped = -start % 16;
             if (get_local_id(0) == 0 && row < rows)
                 asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;"
-                             :: "l"(start + skipped), "r"((uint)(BLOCK * sizeof(input) - skipped) / 16 * 16));
+                             :: "l"(start + skipped),
+                                 "r"((uint)(BLOCK * sizeof(input) - skipped) / 16 * 16));
         }
     ));
 }
@@ -47,7 +48,8 @@ void kg_define_pair_shuffles(kg_source *source, const kg_profile *profile)
     kg_code(source, CL(
         INLINE uint halves_of(uint low, uint high, uint which) {
             uint pair;
-            asm("prmt.b32 %0, %1, %2, %3;" : "=r"(pair) : "r"(low), "r"(high), "r"(which ? 0x7632 : 0x5410));
+            asm("prmt.b32 %0, %1, %2, %3;" : "=r"(pair) : "r"(low), "r"(high),
+                "r"(which ? 0x7632 : 0x5410));
             return pair;
         }
 

@@ -50,20 +50,23 @@ static void define_indexing(kg_source *source, const kg_profile *profile,
 
 static void define_inner_butterflies(kg_source *source)
 {
-    kg_code(source,
-            CL(
-        INLINE real inside1(real x) { return x;
+    kg_define_text(source, "inside1(x)", "(x)");
+    /* clang-format off */
+    kg_code(source, CL(
+        /* The butterflies among the numbers of one part. */
+        INLINE real2 inside2(real2 x) {
+            return (real2)(x.lo + x.hi, x.lo - x.hi);
         }
 
-        INLINE real2 inside2(real2 x) { return (real2)(x.lo + x.hi, x.lo - x.hi);
+        INLINE real4 inside4(real4 x) {
+            return (real4)(inside2(x.lo + x.hi), inside2(x.lo - x.hi));
         }
 
-        INLINE real4 inside4(real4 x) { return (real4)(inside2(x.lo + x.hi), inside2(x.lo - x.hi));
-        }
-
-        INLINE real8 inside8(real8 x) { return (real8)(inside4(x.lo + x.hi), inside4(x.lo - x.hi));
+        INLINE real8 inside8(real8 x) {
+            return (real8)(inside4(x.lo + x.hi), inside4(x.lo - x.hi));
         }
     ));
+    /* clang-format on */
 }
 
 static void define_step(kg_source *source, const kg_profile *profile, const kg_step *step)
@@ -85,56 +88,59 @@ static void define_step(kg_source *source, const kg_profile *profile, const kg_s
 /* Both open a loop over tasks, and give each its `first` index, `live`, and `parts` parts `v`. */
 static void read_rows(kg_source *source)
 {
+    kg_code(source, CL(const uint tasks = blocks * (BLOCK / (WIDTH * RADIX));));
+    kg_code(source, "for (uint start = 0; start < tasks; start += DEPTH * GROUP) {");
     kg_code(source, CL(
-        const uint tasks = blocks * (BLOCK / (WIDTH * RADIX));
-        for (uint start = 0; start < tasks; start += DEPTH * GROUP) {
         input_packet packets[DEPTH][RADIX];
-        UNROLL for (uint d = 0; d < DEPTH; d++)
-        {
+        UNROLL for (uint d = 0; d < DEPTH; d++) {
             const uint task = start + d * GROUP + item;
             global const input *from =
                 x + locate(first_of(task, WIDTH, RADIX, STRIDE), per_row, x_stride);
             if (task >= tasks) {
-                UNROLL for (uint i = 0; i < RADIX; i++) packets[d][i] = 0;
+                UNROLL for (uint i = 0; i < RADIX; i++)
+                    packets[d][i] = 0;
             } else if (x_is_aligned) {
-                UNROLL for (uint i = 0; i < RADIX; i++) packets[d][i] =
-                    read_aligned(from + spread(i * STRIDE));
+                UNROLL for (uint i = 0; i < RADIX; i++)
+                    packets[d][i] = read_aligned(from + spread(i * STRIDE));
             } else {
-                UNROLL for (uint i = 0; i < RADIX; i++) packets[d][i] =
-                    read_anywhere(from + spread(i * STRIDE));
+                UNROLL for (uint i = 0; i < RADIX; i++)
+                    packets[d][i] = read_anywhere(from + spread(i * STRIDE));
             }
         }
         if (start == 0)
             PREFETCH_ROW;
-        UNROLL_SHUFFLES for (uint d = 0; d < DEPTH; d++)
-        {
-            const uint task = start + d * GROUP + item,
-                       first = first_of(task, WIDTH, RADIX, STRIDE);
-            const uint parts = RADIX;
-            const bool live = task < tasks;
-            if (start + d * GROUP + leader >= tasks)
-                continue;
-            part v[RADIX];
-            UNROLL for (uint i = 0; i < RADIX; i++) v[i] = scale * unpack_input(packets[d][i]);
     ));
-        }
+    kg_code(source, "UNROLL_SHUFFLES for (uint d = 0; d < DEPTH; d++) {");
+    kg_code(source,
+            CL(
+        const uint task = start + d * GROUP + item, first = first_of(task, WIDTH, RADIX, STRIDE);
+        const uint parts = RADIX;
+        const bool live = task < tasks;
+        if (start + d * GROUP + leader >= tasks)
+            continue;
+        part v[RADIX];
+        UNROLL for (uint i = 0; i < RADIX; i++)
+            v[i] = scale * unpack_input(packets[d][i]);
+    ));
+}
 
-        static void read_tile(kg_source * source)
-        {
-    kg_code(source, CL(
-        const uint tasks = blocks * (BLOCK / (WIDTH * RADIX));
-        for (uint start = 0; start + leader < tasks; start += GROUP) {
-                const uint first = first_of(start + item, WIDTH, RADIX, STRIDE), parts = RADIX;
-                const bool live = start + item < tasks;
-                part v[RADIX];
-                UNROLL for (uint i = 0; i < RADIX; i++) v[i] =
-                    live ? WIDE(get)(within(tile, first, i * STRIDE, ADDS_UP)) : 0;
+static void read_tile(kg_source *source)
+{
+    kg_code(source, CL(const uint tasks = blocks * (BLOCK / (WIDTH * RADIX));));
+    kg_code(source, "for (uint start = 0; start + leader < tasks; start += GROUP) {");
+    kg_code(source,
+            CL(
+        const uint first = first_of(start + item, WIDTH, RADIX, STRIDE), parts = RADIX;
+        const bool live = start + item < tasks;
+        part v[RADIX];
+        UNROLL for (uint i = 0; i < RADIX; i++)
+            v[i] = live ? WIDE(get)(within(tile, first, i * STRIDE, ADDS_UP)) : 0;
     ));
 }
 
 static void butterflies(kg_source *source, const kg_step *step)
 {
-                kg_code(source, CL(
+    kg_code(source, CL(
         UNROLL for (uint apart = 1; apart < RADIX; apart *= 2) {
             UNROLL for (uint pair = 0; pair < RADIX / 2; pair++) {
                 const uint i = pair / apart * 2 * apart + pair % apart;
@@ -144,13 +150,13 @@ static void butterflies(kg_source *source, const kg_step *step)
             }
         }
     ));
-                if (step->lanes > 0)
-                    kg_code(source, CL(
+    if (step->lanes > 0)
+        kg_code(source, CL(
             UNROLL for (uint i = 0; i < RADIX; i++)
                 v[i] = WIDE(inside)(v[i]);
         ));
-                if (step->lanes > 1)
-                    kg_code(source, CL(
+    if (step->lanes > 1)
+        kg_code(source, CL(
             UNROLL_SHUFFLES for (uint mask = 1; mask < SPAN; mask *= 2) {
                 const real sign = item & mask ? -1 : 1;
                 real *numbers = (real *)v;
@@ -162,7 +168,7 @@ static void butterflies(kg_source *source, const kg_step *step)
 
 static void write_tile(kg_source *source)
 {
-                kg_code(source, CL(
+    kg_code(source, CL(
         if (live) {
             UNROLL for (uint i = 0; i < RADIX; i++)
                 WIDE(put)(v[i], within(tile, first, i * STRIDE, ADDS_UP));
@@ -172,7 +178,7 @@ static void write_tile(kg_source *source)
 
 static void write_rows(kg_source *source)
 {
-                kg_code(source, CL(
+    kg_code(source, CL(
         global output *to = y + locate(first, per_row, y_stride);
         if (live && y_is_aligned) {
             UNROLL for (uint i = 0; i < RADIX; i++)
@@ -189,79 +195,78 @@ static void write_rows(kg_source *source)
 static void write_step(kg_source *source, const kg_profile *profile, const kg_hadamard_pass *pass,
                        unsigned index)
 {
-                const kg_step *step = &pass->steps[index];
-                const unsigned outside = source->depth;
-                kg_code(source, "{");
-                define_step(source, profile, step);
-                if (step->kind == KG_STEP_MATRIX_UNITS) {
-                    kg_unit_product(source);
-                } else {
-                    (step->kind == KG_STEP_TABLE ? kg_table_product
-                     : index                     ? read_tile
-                                                 : read_rows)(source);
-                    if (step->kind == KG_STEP_BUTTERFLIES)
-                        butterflies(source, step);
-                    else if (step->kind == KG_STEP_CODELET)
-                        kg_code(source, "codelet(v);");
-                    (step == kg_last_step(pass) ? write_rows : write_tile)(source);
-                }
-                while (source->depth > outside && !source->failed)
-                    kg_code(source, "}");
+    const kg_step *step = &pass->steps[index];
+    const unsigned outside = source->depth;
+    kg_code(source, "{");
+    define_step(source, profile, step);
+    if (step->kind == KG_STEP_MATRIX_UNITS) {
+        kg_unit_product(source);
+    } else {
+        (step->kind == KG_STEP_TABLE ? kg_table_product : index ? read_tile : read_rows)(source);
+        if (step->kind == KG_STEP_BUTTERFLIES)
+            butterflies(source, step);
+        else if (step->kind == KG_STEP_CODELET)
+            kg_code(source, "codelet(v);");
+        (step == kg_last_step(pass) ? write_rows : write_tile)(source);
+    }
+    while (source->depth > outside && !source->failed)
+        kg_code(source, "}");
 }
 
 static void define_helpers(kg_source *source, const kg_profile *profile,
                            const kg_hadamard_pass *pass)
 {
-                const kg_type type = kg_sum_type(pass->input);
-                kg_real(source, type);
-                if (pass->steps[0].kind == KG_STEP_MATRIX_UNITS) {
-                    kg_mma_instruction(source, profile,
-                                       kg_hadamard_instruction(profile, pass->input));
-                    kg_shuffles(source, profile, type);
-                } else if (pass->steps[0].lanes > 1) {
-                    kg_lanes(source, profile, type);
-                } else {
-                    kg_define_text(source, "LANE_SPACE", "");
-                }
-                /* Compilers take minutes over hundreds of barriers. */
-                kg_define_text(source, "UNROLL_SHUFFLES",
-                               profile->emulated ? "_Pragma(\"unroll 1\")" : "UNROLL");
-                kg_row_access(source, profile, pass);
-                kg_tile_access(source, pass);
-                define_indexing(source, profile, pass);
-                define_inner_butterflies(source);
-                kg_define_factor(source, profile, pass);
-                kg_define_prefetch(source, profile, pass->ahead);
+    const kg_type type = kg_sum_type(pass->input);
+    kg_real(source, type);
+    if (pass->steps[0].kind == KG_STEP_MATRIX_UNITS) {
+        kg_mma_instruction(source, profile, kg_hadamard_instruction(profile, pass->input));
+        kg_shuffles(source, profile, type);
+    } else if (pass->steps[0].lanes > 1) {
+        kg_lanes(source, profile, type);
+    } else {
+        kg_define_text(source, "LANE_SPACE", "");
+    }
+    /* Compilers take minutes over hundreds of barriers. */
+    kg_define_text(source, "UNROLL_SHUFFLES",
+                   profile->emulated ? "_Pragma(\"unroll 1\")" : "UNROLL");
+    kg_row_access(source, profile, pass);
+    kg_tile_access(source, pass);
+    define_indexing(source, profile, pass);
+    define_inner_butterflies(source);
+    kg_define_factor(source, profile, pass);
+    kg_define_prefetch(source, profile, pass->ahead);
 }
 
 void kg_hadamard(kg_source *source, const kg_profile *profile, const void *spec)
 {
-                const kg_hadamard_pass *pass = spec;
-                const unsigned tile = kg_tile_size(pass);
-                kg_begin(source, "hadamard", pass->group_size);
-                kg_reserve_registers(source, profile, 100);
-                kg_define(source, "TILE",
-                          pass->step_count == 1 ? 1
-                          : pass->padded        ? kg_padded_tile(tile, pass->input)
-                                                : tile);
-                define_helpers(source, profile, pass);
+    const kg_hadamard_pass *pass = spec;
+    const unsigned tile = kg_tile_size(pass);
+    kg_begin(source, "hadamard", pass->group_size);
+    kg_reserve_registers(source, profile, 100);
+    kg_define(source, "TILE",
+              pass->step_count == 1 ? 1
+              : pass->padded        ? kg_padded_tile(tile, pass->input)
+                                    : tile);
+    define_helpers(source, profile, pass);
     kg_code(source, CL(
-        KERNEL void hadamard(uint order, uint per_row, global const input *x, ulong x_offset, ulong x_stride,
-                             global output *y, ulong y_offset, ulong y_stride, real scale,
-                             global const uint *table) {
-                    local real tile[TILE] __attribute__((aligned(32)));
-                    LANE_SPACE;
-                    if (order == 0)
-                        return;
-                    const uint item = get_local_id(0);
-                    const uint blocks =
-                        BLOCKS > 1 ? min((uint)BLOCKS, order - (uint)get_group_id(0) * BLOCKS) : 1;
-                    x += x_offset;
-                    y += y_offset;
-                    const bool x_is_aligned =
-                        is_aligned(x, x_stride * sizeof(input), sizeof(input_packet));
-                    const bool y_is_aligned =
-                        is_aligned(y, y_stride * sizeof(output), sizeof(output_packet));
+        KERNEL void hadamard(uint order, uint per_row, global const input *x, ulong x_offset,
+                             ulong x_stride, global output *y, ulong y_offset, ulong y_stride,
+                             real scale, global const uint *table)
+    ));
+    kg_code(source, "{");
+    kg_code(source,
+            CL(
+        local real tile[TILE] __attribute__((aligned(32)));
+        LANE_SPACE;
+        if (order == 0)
+            return;
+        const uint item = get_local_id(0);
+        const uint blocks =
+            BLOCKS > 1 ? min((uint)BLOCKS, order - (uint)get_group_id(0) * BLOCKS) : 1;
+        x += x_offset;
+        y += y_offset;
+        const bool x_is_aligned = is_aligned(x, x_stride * sizeof(input), sizeof(input_packet));
+        const bool y_is_aligned = is_aligned(y, y_stride * sizeof(output), sizeof(output_packet));
     ));
     for (unsigned i = 0; i < pass->step_count; i++) {
         /* The global fence is for a transform in place, whose last step overwrites the input. */

@@ -33,7 +33,8 @@ static void define_single_operands(kg_source *source)
     kg_define_text(source, "FINISH(sums)", "(sums)");
     kg_code(source, CL(
         /* A float is exactly the sum of three bf16 numbers. The smallest comes first. */
-        INLINE void operands_of(const float2 *terms, float scale, uint pieces[2][PIECES][TERMS / 2]) {
+        INLINE void operands_of(const float2 *terms, float scale,
+                                uint pieces[2][PIECES][TERMS / 2]) {
             UNROLL for (uint w = 0; w < TERMS / 2; w++) {
                 float4 rest = scale * (float4)(terms[2 * w], terms[2 * w + 1]);
                 UNROLL for (uint piece = PIECES; piece-- > 0;) {
@@ -83,8 +84,10 @@ void kg_define_units(kg_source *source, const kg_profile *profile, kg_type input
     else
         define_half_operands(source, input);
     kg_code(source, CL(
-        /* The units truncate their sums, which would show in a float, so there they start from 0. */
-        INLINE void add_rows(uint bits, uint pieces[2][PIECES][TERMS / 2], float sums[2][MMA_SUMS], LANE_PARAMETER) {
+        /* The units truncate their sums, which would show in a float, so there they start from
+         * 0. */
+        INLINE void add_rows(uint bits, uint pieces[2][PIECES][TERMS / 2], float sums[2][MMA_SUMS],
+                             LANE_PARAMETER) {
             uint ones[ISSUES * A_WORDS];
             UNROLL for (uint w = 0; w < ISSUES * A_WORDS; w++)
                 ones[w] = signed_ones(bits << w);
@@ -93,7 +96,8 @@ void kg_define_units(kg_source *source, const kg_profile *profile, kg_type input
                 UNROLL for (uint s = 0; s < MMA_SUMS; s++)
                     sum[s] = PIECES > 1 ? 0 : sums[i][s];
                 UNROLL_SHUFFLES for (uint k = 0; k < PIECES * ISSUES; k++)
-                    mma(sum, ones + k % ISSUES * A_WORDS, pieces[i][k / ISSUES] + k % ISSUES * B_WORDS, lane_space);
+                    mma(sum, ones + k % ISSUES * A_WORDS,
+                        pieces[i][k / ISSUES] + k % ISSUES * B_WORDS, lane_space);
                 UNROLL for (uint s = 0; s < MMA_SUMS; s++)
                     sums[i][s] = PIECES > 1 ? sums[i][s] + sum[s] : sum[s];
             }
@@ -106,7 +110,8 @@ void kg_define_units(kg_source *source, const kg_profile *profile, kg_type input
 void kg_unit_product(kg_source *source)
 {
     kg_code(source, CL(
-        enum { ACROSS = STRIDE / (2 * MMA_COLUMNS), STRIPS = RADIX / MMA_ROWS, ROUNDS = (FACTOR + 15) / 16 };
+        enum { ACROSS = STRIDE / (2 * MMA_COLUMNS), STRIPS = RADIX / MMA_ROWS,
+              ROUNDS = (FACTOR + 15) / 16 };
         enum { EACH = SHIFTS / DOWN, WORDS = (STRIPS * EACH + 15) / 16 };
         const uint tasks = blocks * BANDS * ACROSS, own = item % LANES;
         PREFETCH_ROW;
@@ -115,7 +120,8 @@ void kg_unit_product(kg_source *source)
             const uint task = live ? start + item / LANES : 0, band = task / ACROSS % BANDS;
             const uint column = task / ACROSS / BANDS * BLOCK + task % ACROSS * 2 * MMA_COLUMNS;
             global const input *from =
-                x + locate(column + OPERAND_PART(own) * STRIDE + 2 * OPERAND_ROW(own, 0), per_row, x_stride);
+                x + locate(column + OPERAND_PART(own) * STRIDE + 2 * OPERAND_ROW(own, 0), per_row,
+                           x_stride);
             global const uint *signs = table + band * ROUNDS * WORDS * SLOTS + SLOT(own);
             float sums[STRIPS][2][MMA_SUMS];
             UNROLL for (uint i = 0; i < STRIPS * MMA_SUMS; i++)
@@ -127,11 +133,13 @@ void kg_unit_product(kg_source *source)
                 if (x_is_aligned) {
                     UNROLL for (uint i = 0; i < TERMS * DEPTH; i++)
                         terms[i / TERMS][i % TERMS] =
-                            MMA_PARTS * i < left ? read_aligned(from + spread(MMA_PARTS * i * STRIDE)) : 0;
+                            MMA_PARTS * i < left
+                            ? read_aligned(from + spread(MMA_PARTS * i * STRIDE)) : 0;
                 } else {
                     UNROLL for (uint i = 0; i < TERMS * DEPTH; i++)
                         terms[i / TERMS][i % TERMS] =
-                            MMA_PARTS * i < left ? read_anywhere(from + spread(MMA_PARTS * i * STRIDE)) : 0;
+                            MMA_PARTS * i < left
+                            ? read_anywhere(from + spread(MMA_PARTS * i * STRIDE)) : 0;
                 }
                 UNROLL for (uint i = 0; i < DEPTH * WORDS; i++)
                     bits[i / WORDS][i % WORDS] = i / WORDS * 16 < left ? signs[i * SLOTS] : 0;
@@ -143,14 +151,16 @@ void kg_unit_product(kg_source *source)
                     uint pieces[2][PIECES][TERMS / 2];
                     operands_of(terms[d], scale, pieces);
                     UNROLL_SHUFFLES for (uint i = 0; i < STRIPS; i++)
-                        add_rows(bits[d][i * EACH / 16] << i * EACH % 16, pieces, sums[i], lane_space);
+                        add_rows(bits[d][i * EACH / 16] << i * EACH % 16, pieces, sums[i],
+                                 lane_space);
                 }
             }
     ));
     kg_code(source, CL(
             /* A lane's sums lie down a column, or in pairs along a row. */
             enum { RUN = SUM_COLUMN(0, 1) + 1 };
-            const uint top = band * RADIX + SUM_ROW(own, 0), first = column + top * STRIDE + 2 * SUM_COLUMN(own, 0);
+            const uint top = band * RADIX + SUM_ROW(own, 0);
+            const uint first = column + top * STRIDE + 2 * SUM_COLUMN(own, 0);
             UNROLL for (uint i = 0; i < STRIPS * MMA_SUMS; i += RUN) {
                 const uint s = i % MMA_SUMS, down = i / MMA_SUMS * MMA_ROWS + SUM_ROW(0, s);
                 const float *even = sums[i / MMA_SUMS][0] + s, *odd = sums[i / MMA_SUMS][1] + s;

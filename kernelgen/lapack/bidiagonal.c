@@ -1,6 +1,6 @@
-/* Bidiagonalisation, in two launches and one pass over the matrix for each column. Within a panel
- * the matrix is a - panel twin', where `twin` is row-major. Step k appends the left reflector u and
- * its y to these, and then x and the right reflector v.
+/* Bidiagonalisation as in LAPACK's labrd, in two launches and one pass over the matrix for each
+ * column. Within a panel the matrix is a - panel twin', where `twin` is row-major. Step k appends
+ * the left reflector u and its y to these, and then x and the right reflector v.
  *
  * Products take the tails of column k and row k before those are normalised. So each kernel can
  * leave the other its dot products, in `sums`, as a row of PANEL_TERMS for each group: the terms so
@@ -47,12 +47,15 @@ static void define_bundles(kg_source *source)
             return load4(m->a + clamp(column, m->k, m->columns - 1) * m->leading + row);
         }
 
-        INLINE void fetch(const matrix *m, global const real *twin, uint left, bool wanted, bundle *b) {
+        INLINE void fetch(const matrix *m, global const real *twin, uint left, bool wanted,
+                          bundle *b) {
             const uint item = get_local_id(0), helped = left + item / SHARES, mine = left + item;
-            b->head = load_if(wanted && item < WIDTH && mine > m->k && mine < m->columns, m->a + mine * m->leading + m->k);
+            b->head = load_if(wanted && item < WIDTH && mine > m->k && mine < m->columns,
+                              m->a + mine * m->leading + m->k);
             UNROLL for (uint i = 0; i < SHARE; i++) {
                 const uint term = item % SHARES + i * SHARES;
-                b->terms[i] = load_if(wanted && item < WIDTH * SHARES && term < m->k % PANEL * 2 && helped > m->k && helped < m->columns,
+                b->terms[i] = load_if(wanted && item < WIDTH * SHARES && term < m->k % PANEL * 2 &&
+                                      helped > m->k && helped < m->columns,
                                       twin + (ulong)helped * PANEL_TERMS + term);
             }
             UNROLL for (uint part = 0; part < HELD; part++) {
@@ -62,7 +65,8 @@ static void define_bundles(kg_source *source)
             }
         }
 
-        INLINE void multiply_down(const matrix *m, const bundle *b, uint left, const real4 *tail, real *sums) {
+        INLINE void multiply_down(const matrix *m, const bundle *b, uint left, const real4 *tail,
+                                  real *sums) {
             UNROLL for (uint c = 0; c < WIDTH; c++) {
                 sums[c] = 0;
                 UNROLL for (uint part = 0; part < HELD; part++)
@@ -75,7 +79,8 @@ static void define_bundles(kg_source *source)
             }
         }
 
-        INLINE void multiply_across(const matrix *m, const bundle *b, uint left, local const real *weights,
+        INLINE void multiply_across(const matrix *m, const bundle *b, uint left,
+                                    local const real *weights,
                                     real4 *totals, bool adds, global real *out) {
             UNROLL for (uint c = 0; c < WIDTH; c++) {
                 UNROLL for (uint part = 0; part < HELD; part++)
@@ -115,7 +120,8 @@ void kg_bidiagonal_pass(kg_source *source, const kg_profile *profile, const void
     kg_reduction_arrays(source);
     define_bundles(source);
     kg_code(source, CL(
-        KERNEL void bidiagonal_pass(uint order, REDUCTION_PARAMETERS, uint columns, uint k, uint column_groups) {
+        KERNEL void bidiagonal_pass(uint order, REDUCTION_PARAMETERS, uint columns, uint k,
+                                    uint column_groups) {
             FIND_ARRAYS;
             local real space[SUM_SPACE(WIDTH)], dots[GROUP], head_terms[PANEL_TERMS];
             local real tile[WIDTH][PANEL_TERMS + SHARES], weights[WIDTH];
@@ -123,13 +129,15 @@ void kg_bidiagonal_pass(kg_source *source, const kg_profile *profile, const void
             const matrix m = {a, leading, order, columns, k};
             const uint item = get_local_id(0), group = get_group_id(0), groups = get_num_groups(0);
             const uint terms = k % PANEL * 2, first = (k + 1) / WIDTH + group;
-            const uint rounds = max(((columns + WIDTH - 1) / WIDTH + groups - 1 - first) / groups, 1u);
+            const uint rounds = max(((columns + WIDTH - 1) / WIDTH + groups - 1 - first) / groups,
+                                    1u);
             /* Every other step runs backwards, and so begins with what is still in the cache. */
             const uint stride = (k % 2 ? -groups : groups) * WIDTH;
             uint left = (first + k % 2 * (rounds - 1) * groups) * WIDTH, round = 0;
             global real *const out = parts + group * leading;
 
-            const real head = load_if(order, a + k * leading + k), head_term = load_if(item < terms, panel + item * leading + k);
+            const real head = load_if(order, a + k * leading + k);
+            const real head_term = load_if(item < terms, panel + item * leading + k);
             real4 tail[HELD], totals[HELD];
             UNROLL for (uint part = 0; part < HELD; part++)
                 tail[part] = item_row(&m, part) < order ? entries_at(&m, item_row(&m, part), k) : 0;
@@ -203,7 +211,8 @@ void kg_bidiagonal_column(kg_source *source, const kg_profile *profile, const vo
     kg_define_text(source, "SLICES", "(GROUP / PANEL_ROWS)");
     kg_reduction_arrays(source);
     kg_code(source, CL(
-        KERNEL void bidiagonal_column(uint order, REDUCTION_PARAMETERS, uint columns, uint head, uint pass_groups) {
+        KERNEL void bidiagonal_column(uint order, REDUCTION_PARAMETERS, uint columns, uint head,
+                                      uint pass_groups) {
             FIND_ARRAYS;
             local real dots[GROUP], tile[PANEL_TERMS][PANEL_ROWS + 1], tail[PANEL_ROWS];
             local real2 shares[GROUP];
@@ -218,7 +227,8 @@ void kg_bidiagonal_column(kg_source *source, const kg_profile *profile, const vo
             global real *own_term = twin + (ulong)row * PANEL_TERMS + terms + 1;
 
             const real u = head ? reflectors[k].scale * load_if(leads, a + k * leading + row) : 0;
-            const real head_y = load_if(reflects, head_terms + terms), first = load_if(reflects, head_terms + terms + 1);
+            const real head_y = load_if(reflects, head_terms + terms);
+            const real first = load_if(reflects, head_terms + terms + 1);
             const real across = load_if(leads && reflects && row > head && row < columns, own_term);
             real2 share = (real2)(load_if(leads && head < columns, a + head * leading + row), 0);
             real mine[PANEL_TERMS / SLICES], heads[PANEL_TERMS / SLICES];
@@ -230,11 +240,13 @@ void kg_bidiagonal_column(kg_source *source, const kg_profile *profile, const vo
             for (uint part = slice; part < pass_groups; part += 9 * SLICES) {
                 real loaded[9];
                 UNROLL for (uint i = 0; i < 9; i++)
-                    loaded[i] = load_if(inside && part + i * SLICES < pass_groups, parts + (part + i * SLICES) * leading + row);
+                    loaded[i] = load_if(inside && part + i * SLICES < pass_groups,
+                                        parts + (part + i * SLICES) * leading + row);
                 UNROLL for (uint i = 0; i < 9; i++)
                     share.y += loaded[i];
             }
-            sum_parts(sums + (order + PANEL_ROWS - 1) / PANEL_ROWS * PANEL_TERMS, pass_groups, dots);
+            sum_parts(sums + (order + PANEL_ROWS - 1) / PANEL_ROWS * PANEL_TERMS, pass_groups,
+                      dots);
             UNROLL for (uint i = 0; i < PANEL_TERMS / SLICES; i++) {
                 tile[slice + i * SLICES][place] = mine[i];
                 share -= mine[i] * (real2)(heads[i], dots[slice + i * SLICES]);

@@ -72,7 +72,8 @@ static void define_sums(kg_source *source)
             for (uint first = item; first < count * PANEL_TERMS; first += 17 * GROUP) {
                 real part[17];
                 UNROLL for (uint i = 0; i < 17; i++)
-                    part[i] = load_if(first + i * GROUP < count * PANEL_TERMS, parts + first + i * GROUP);
+                    part[i] =
+                        load_if(first + i * GROUP < count * PANEL_TERMS, parts + first + i * GROUP);
                 UNROLL for (uint i = 0; i < 17; i++)
                     total += part[i];
             }
@@ -132,7 +133,8 @@ void kg_reduction_arrays(kg_source *source)
 {
     kg_define_text(source, "REDUCTION_PARAMETERS",
                    CL(
-        global real *work, ulong a_at, ulong leading, global real *panel, ulong twin_at, ulong parts_at, ulong sums_at
+        global real *work, ulong a_at, ulong leading, global real *panel, ulong twin_at,
+            ulong parts_at, ulong sums_at
     ));
     kg_define_text(
         source, "FIND_ARRAYS",

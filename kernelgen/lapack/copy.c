@@ -20,7 +20,8 @@ void kg_find_largest(kg_source *source, const kg_profile *profile, const void *s
             ulong2 best = 0;
             while (line < order) {
                 const long beyond = place - line;
-                const bits size = beyond >= lowest && beyond <= highest ? a[offset + line * leading + place] << 1 >> 1 : 0;
+                const bits size = beyond >= lowest && beyond <= highest
+                                  ? a[offset + line * leading + place] << 1 >> 1 : 0;
                 best = size > best.x ? (ulong2)(size, line * length + place) : best;
                 place += places_on;
                 line += lines_on + (place >= length);
@@ -47,7 +48,8 @@ void kg_copy_part(kg_source *source, const kg_profile *profile, const void *spec
     kg_code(source, CL(
         KERNEL void copy_part(uint order, uint columns, uint from_rows, long lowest, long highest,
                               uint fills, real scale, real rescale,
-                              global const real *from, ulong from_offset, ulong from_down, ulong from_across,
+                              global const real *from, ulong from_offset, ulong from_down,
+                              ulong from_across,
                               global real *to, ulong to_offset, ulong to_down, ulong to_across) {
             local real tile[SIDE][SIDE + 1];
             if (order == 0)
@@ -59,8 +61,10 @@ void kg_copy_part(kg_source *source, const kg_profile *profile, const void *spec
                 const uint far = first + on;
                 const uint i = from_down == 1 ? near : far, j = from_down == 1 ? far : near;
                 const long row = top + i, column = left + j, below = row - column;
-                const bool copied = row < from_rows && column < columns && below >= lowest && below <= highest;
-                const real x = load_if(copied, from + from_offset + row * from_down + column * from_across);
+                const bool copied = row < from_rows && column < columns && below >= lowest &&
+                                    below <= highest;
+                const real x =
+                    load_if(copied, from + from_offset + row * from_down + column * from_across);
                 tile[i][j] = copied ? x * scale * rescale : below == 0;
             }
             barrier(CLK_LOCAL_MEM_FENCE);
@@ -68,7 +72,8 @@ void kg_copy_part(kg_source *source, const kg_profile *profile, const void *spec
                 const uint far = first + on;
                 const uint i = to_down == 1 ? near : far, j = to_down == 1 ? far : near;
                 const long row = top + i, column = left + j, below = row - column;
-                if (row < order && column < columns && (fills || (below >= lowest && below <= highest)))
+                if (row < order && column < columns &&
+                    (fills || (below >= lowest && below <= highest)))
                     to[to_offset + row * to_down + column * to_across] = tile[i][j];
             }
             END_TOGETHER;

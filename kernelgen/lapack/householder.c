@@ -1,4 +1,4 @@
-/* The panels of a QR factorisation, and blocks of reflectors. */
+/* The panels of a QR factorisation, and blocks of reflectors: LAPACK's geqr2 and larft. */
 #include "kernelgen/lapack/common.h"
 
 unsigned kg_reflector_block(const kg_profile *profile)
@@ -14,8 +14,10 @@ void kg_qr_step(kg_source *source, const kg_profile *profile, const void *spec)
 {
     kg_dense_begin(source, profile, "qr_step", kg_dense_group(profile), spec);
     kg_code(source, CL(
-        KERNEL void qr_step(uint order, global real *a, ulong leading, uint head, uint width, uint opens,
-                            global real *carried, global reflector *reflectors, uint first_reflector) {
+        KERNEL void qr_step(uint order, global real *a, ulong leading, uint head, uint width,
+                            uint opens,
+                            global real *carried, global reflector *reflectors,
+                            uint first_reflector) {
             local real space[SUM_SPACE(BUNDLE)], dots[GROUP];
             volatile local real factors[PANEL]; /* or they would all be held in registers */
             if (order == 0)
@@ -43,7 +45,8 @@ void kg_qr_step(kg_source *source, const kg_profile *profile, const void *spec)
             real sums[PANEL];
             UNROLL for (uint c = 0; c < PANEL; c++)
                 sums[c] = 0;
-            for (ulong row = (head & ~31u) + get_global_id(0); row < order; row += get_global_size(0)) {
+            for (ulong row = (head & ~31u) + get_global_id(0); row < order;
+                 row += get_global_size(0)) {
                 const uint count = row >= head ? width : 0;
                 const real v = r.scale * load_if(!opens && row >= head, a - leading + row);
                 real entries[PANEL];
@@ -82,7 +85,8 @@ void kg_block_solve(kg_source *source, const kg_profile *profile, const void *sp
     kg_dense_begin(source, profile, "block_solve", kg_reflector_block(profile), spec);
     kg_code(source, CL(
         KERNEL void block_solve(uint order, uint columns, uint transposed, global const real *gram,
-                                global const reflector *reflectors, uint first_reflector, global real *w) {
+                                global const reflector *reflectors, uint first_reflector,
+                                global real *w) {
             local real ahead[BUNDLE][GROUP];
             local real8 solved[2];
             if (order == 0)
@@ -104,7 +108,8 @@ void kg_block_solve(kg_source *source, const kg_profile *profile, const void *sp
                 if (step % BUNDLE == 0) {
                     UNROLL for (int i = 0; i < BUNDLE; i++) {
                         ahead[i][item] = fetched[i];
-                        fetched[i] = load_if(inside && step + BUNDLE + i < item, gram + (step + BUNDLE + i) * on);
+                        fetched[i] = load_if(inside && step + BUNDLE + i < item,
+                                             gram + (step + BUNDLE + i) * on);
                     }
                 }
                 if (item == step)

@@ -24,13 +24,15 @@ void kg_probe_product(kg_source *source, const kg_profile *profile, const void *
             return (float)(bits >> 8) * 0x1p-23f - 1;
         }
 
-        KERNEL void probe_product(uint order, uint terms, uint chunk, uint reach, uint seed, real diagonal, uint squares,
+        KERNEL void probe_product(uint order, uint terms, uint chunk, uint reach, uint seed,
+                                  real diagonal, uint squares,
                                   global const real *m, ulong offset, ulong down, ulong across,
                                   global real *out, ulong out_offset) {
             local real tile[SIDE][SIDE + 1];
             if (order == 0)
                 return;
-            const uint item = get_local_id(0), group = get_group_id(0), strips = (order + SIDE - 1) / SIDE;
+            const uint item = get_local_id(0), group = get_group_id(0);
+            const uint strips = (order + SIDE - 1) / SIDE;
             const uint top = group % strips * SIDE, start = group / strips * chunk;
             const uint length = min(chunk, terms - start), end = start + length;
             const uint first = end - min(reach, length), near = item % SIDE;
@@ -38,8 +40,10 @@ void kg_probe_product(kg_source *source, const kg_profile *profile, const void *
             _Pragma("unroll 2") for (uint left = first; left < end; left += SIDE) {
                 UNROLL for (uint k = 0; k < SHARE; k++) {
                     const uint far = item / SIDE + k * (GROUP / SIDE);
-                    const uint row = top + (down == 1 ? near : far), column = left + (down == 1 ? far : near);
-                    const real x = load_if(row < order && column < end, m + offset + row * down + column * across);
+                    const uint row = top + (down == 1 ? near : far);
+                    const uint column = left + (down == 1 ? far : near);
+                    const real x = load_if(row < order && column < end,
+                                           m + offset + row * down + column * across);
                     sums[k] += (row == column ? diagonal * x : x) * probe_entry(seed, column);
                 }
             }
@@ -58,7 +62,8 @@ void kg_probe_product(kg_source *source, const kg_profile *profile, const void *
             UNROLL for (uint i = 0; i < SIDE; i++)
                 total += tile[i][SIDE];
             if (squares ? item == 0 : item < SIDE && top + item < order)
-                out[out_offset + (squares ? group : (ulong)(group / strips) * order + top + item)] = squares ? total : sum;
+                out[out_offset + (squares ? group : (ulong)(group / strips) * order + top + item)] =
+                    squares ? total : sum;
             END_TOGETHER;
         }
     ));

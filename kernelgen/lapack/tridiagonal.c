@@ -1,6 +1,6 @@
-/* Tridiagonalisation. The step with head h reflects column h - 1, whose tail x lies below row h.
- * It multiplies by x rather than by the reflector v = e_h + scale x, so that the product need not
- * wait for the norm of x. Then A -= v w' + w v'. */
+/* Tridiagonalisation as in LAPACK's latrd. The step with head h reflects column h - 1, whose tail x
+ * lies below row h. It multiplies by x rather than by the reflector v = e_h + scale x, so that the
+ * product need not wait for the norm of x. Then A -= v w' + w v'. */
 #include "kernelgen/lapack/common.h"
 
 unsigned kg_step_group(const kg_profile *profile, kg_type type)
@@ -28,12 +28,15 @@ static void define_tile_product(kg_source *source)
         }
 
         /* Past the edge x is 0, so any entry will do there. */
-        INLINE void multiply_tile(global const real *a, uint order, ulong leading, uint head, uint top,
-                                  uint left, bool on_diagonal, local real *by_row, local real *by_column) {
+        INLINE void multiply_tile(global const real *a, uint order, ulong leading, uint head,
+                                  uint top,
+                                  uint left, bool on_diagonal, local real *by_row,
+                                  local real *by_column) {
             const uint down = get_local_id(0) % SIDE, across = get_local_id(0) / SIDE;
             const uint row = top + 4 * down, column = left + 8 * across;
             global const real *x = a + (head - 1) * leading;
-            const real8 factors = (real8)(tail4(x, column, order, head), tail4(x, column + 4, order, head));
+            const real8 factors =
+                (real8)(tail4(x, column, order, head), tail4(x, column + 4, order, head));
             real sums[8];
             UNROLL for (uint c = 0; c < 8; c++)
                 sums[c] = 0;
@@ -41,11 +44,16 @@ static void define_tile_product(kg_source *source)
                 const real4 mine = tail4(x, row + at, order, head);
                 real4 entries[8], total = 0;
                 UNROLL for (uint c = 0; c < 8; c++)
-                    entries[c] = load4(a + min(column + c, order - 1) * leading + min(row + at, (order - 1) & ~3u));
+                    entries[c] = load4(a + min(column + c, order - 1) * leading +
+                                       min(row + at, (order - 1) & ~3u));
                 UNROLL for (uint c = 0; c < 8; c++) {
-                    total += (on_diagonal ? rows_from(entries[c], row + at, column + c) : entries[c]) *
+                    total +=
+                        (on_diagonal ? rows_from(entries[c], row + at, column + c) : entries[c]) *
                              ((const real *)&factors)[c];
-                    sums[c] = add_dot(sums[c], on_diagonal ? rows_from(entries[c], row + at, column + c + 1) : entries[c], mine);
+                    sums[c] = add_dot(sums[c],
+                                      on_diagonal ? rows_from(entries[c], row + at, column + c + 1)
+                                                  : entries[c],
+                                      mine);
                 }
                 vstore4(total, 0, by_row + across * PITCH + 4 * down + at);
             }
@@ -76,7 +84,8 @@ void kg_symmetric_product(kg_source *source, const kg_profile *profile, const vo
             global const real *x = a + (head - 1) * leading;
 
             /* Every other step runs backwards, and so begins with what is still in the cache. */
-            const uint tile = group <= terms ? 0 : head % 2 ? get_num_groups(0) - 1 - group : group - terms - 1;
+            const uint tile = group <= terms ? 0 : head % 2 ? get_num_groups(0) - 1 - group
+                              : group - terms - 1;
             uint i = (sqrt(8.0f * tile + 1) - 1) / 2;
             i += (i + 1) * (i + 2) / 2 <= tile ? 1 : i * (i + 1) / 2 > tile ? -1 : 0;
             const uint j = tile - i * (i + 1) / 2, top = start + i * TILE, left = start + j * TILE;
@@ -85,7 +94,8 @@ void kg_symmetric_product(kg_source *source, const kg_profile *profile, const vo
             if (group <= terms) {
                 global const real *other = group < terms ? panel + group * leading : x;
                 UNROLL4 for (uint row = (head & ~3u) + 4 * item; row < order; row += 4 * GROUP)
-                    sum = add_dot(sum, rows_from(load4(other + row), row, head + 1), load4(x + row));
+                    sum =
+                        add_dot(sum, rows_from(load4(other + row), row, head + 1), load4(x + row));
             } else if (i == j) {
                 multiply_tile(a, order, leading, head, top, left, true, edges[0], edges[1]);
             } else {
@@ -118,7 +128,8 @@ void kg_tridiagonal_column(kg_source *source, const kg_profile *profile, const v
     kg_reduction_arrays(source);
     define_update(source);
     kg_code(source, CL(
-        KERNEL void tridiagonal_column(uint order, REDUCTION_PARAMETERS, uint head, uint terms, uint part_count, uint tiles) {
+        KERNEL void tridiagonal_column(uint order, REDUCTION_PARAMETERS, uint head, uint terms,
+                                       uint part_count, uint tiles) {
             FIND_ARRAYS;
             local real space[SUM_SPACE(3)], entries[GROUP], products[GROUP];
             if (order == 0)
@@ -133,9 +144,12 @@ void kg_tridiagonal_column(kg_source *source, const kg_profile *profile, const v
             const real first = x[head], squares = sums[terms], corner = next[head];
             const real own = load_if(leads, x + row);
             real entry = load_if(leads, next + row), product = 0;
-            const real left = load_if(item < terms, head_terms + (item ^ 1)), right = load_if(item < terms, head_terms + item);
-            const real dot = load_if(item < terms, sums + item), twin_dot = load_if(item < terms, sums + (item ^ 1));
-            real mine[PANEL_TERMS / SLICES], heads[PANEL_TERMS / SLICES], dots[PANEL_TERMS / SLICES];
+            const real left = load_if(item < terms, head_terms + (item ^ 1));
+            const real right = load_if(item < terms, head_terms + item);
+            const real dot = load_if(item < terms, sums + item);
+            const real twin_dot = load_if(item < terms, sums + (item ^ 1));
+            real mine[PANEL_TERMS / SLICES], heads[PANEL_TERMS / SLICES],
+                dots[PANEL_TERMS / SLICES];
             UNROLL for (uint i = 0; i < PANEL_TERMS / SLICES; i++) {
                 const uint term = slice + i * SLICES;
                 mine[i] = load_if(inside && term < terms, panel + term * leading + row);
@@ -147,8 +161,10 @@ void kg_tridiagonal_column(kg_source *source, const kg_profile *profile, const v
             for (uint round = 0; round * SLICES < part_count || round * GROUP < tiles; round += 5) {
                 real loaded[5][3];
                 UNROLL for (uint i = 0; i < 5; i++) {
-                    const uint part = slice + (round + i) * SLICES, wide = item + (round + i) * GROUP;
-                    loaded[i][0] = load_if(inside && part < part_count, parts + part * leading + row);
+                    const uint part = slice + (round + i) * SLICES;
+                    const uint wide = item + (round + i) * GROUP;
+                    loaded[i][0] =
+                        load_if(inside && part < part_count, parts + part * leading + row);
                     loaded[i][1] = load_if(wide < part_count, parts + wide * leading + head);
                     loaded[i][2] = load_if(wide < tiles, sums + terms + 1 + wide);
                 }
@@ -176,10 +192,12 @@ void kg_tridiagonal_column(kg_source *source, const kg_profile *profile, const v
                     entry += entries[item + i];
                     product += products[item + i];
                 }
-                const real diagonal = corner + space[0], along = part_along(r, diagonal, space[1], space[2]);
+                const real diagonal = corner + space[0];
+                const real along = part_along(r, diagonal, space[1], space[2]);
                 const real head_w = r.tau * (diagonal + r.scale * space[1] - along);
                 const real v = row == head ? 1 : r.scale * own;
-                const real w = row == head ? head_w : r.tau * (entry + r.scale * product - along * v);
+                const real w = row == head ? head_w
+                                           : r.tau * (entry + r.scale * product - along * v);
                 if (row >= head && row < leading) {
                     panel[terms * leading + row] = v;
                     panel[(terms + 1) * leading + row] = w;
@@ -226,16 +244,20 @@ void kg_tridiagonal_step(kg_source *source, const kg_profile *profile, const voi
             const real4 x = inside && !opens ? rows_from(load4(old + row), row, head + 1) : 0;
             real4 y = inside && !opens ? load4(old + leading + row) : 0;
             const real4 entry = inside ? rows_from(load4(column + row), row, head + 1) : 0;
-            const real first = load_if(!opens, old + head), head_y = load_if(!opens, old + leading + head), corner = column[head];
+            const real first = load_if(!opens, old + head);
+            const real head_y = load_if(!opens, old + leading + head), corner = column[head];
             const uint kind = item / BUNDLE, mine = left + item % BUNDLE;
-            const real beside = load_if(kind < 3 && mine > head && mine < order && (kind == 2 || !opens),
+            const real beside =
+                load_if(kind < 3 && mine > head && mine < order && (kind == 2 || !opens),
                                         kind == 2 ? column + mine : old + kind * leading + mine);
             real4 block[BUNDLE];
             UNROLL for (uint c = 0; c < BUNDLE; c++)
-                block[c] = inside && left + c > head && left + c < order ? load4(a + (left + c) * leading + row) : 0;
+                block[c] = inside && left + c > head && left + c < order
+                           ? load4(a + (left + c) * leading + row) : 0;
             if (kind < 3)
                 across[kind][item % BUNDLE] = beside;
-            y = (real4)(y.x, row + 1 < order ? y.y : 0, row + 2 < order ? y.z : 0, row + 3 < order ? y.w : 0);
+            y = (real4)(y.x, row + 1 < order ? y.y : 0, row + 2 < order ? y.z : 0,
+                        row + 3 < order ? y.w : 0);
             y = rows_from(y, row, head + 1);
             real dots[BUNDLE];
             dots[0] = add_dot(0, x, x);

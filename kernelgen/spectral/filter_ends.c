@@ -18,7 +18,8 @@ static void begin(kg_source *source, const kg_profile *profile, const kg_items_s
     kg_define_text(
         source, "EACH_IN_STRIP(row, col, top, width)",
         CL(
-        for (uint i = get_local_id(0), row, col; row = (top) + i / STRIP % STRIP, col = i / (STRIP * STRIP) * STRIP + i % STRIP, col < (width); i += GROUP)
+        for (uint i = get_local_id(0), row, col; row = (top) + i / STRIP % STRIP,
+             col = i / (STRIP * STRIP) * STRIP + i % STRIP, col < (width); i += GROUP)
     ));
     kg_code(source, CL(
         enum { NORM, TRACE, EXPONENT };
@@ -34,7 +35,8 @@ void kg_scan_items(kg_source *source, const kg_profile *profile, const void *spe
         source, "EACH_STORED(row, col)",
         CL(
         for (uint row = get_local_id(0) / STRIP; row < m.order; row += GROUP / STRIP)
-            UNROLL4 for (uint col = (upper ? row : 0) + get_local_id(0) % STRIP; col < (upper ? m.order : row + 1); col += STRIP)
+            UNROLL4 for (uint col = (upper ? row : 0) + get_local_id(0) % STRIP;
+                         col < (upper ? m.order : row + 1); col += STRIP)
     ));
     kg_code(source, CL(
         KERNEL void scan_items(ITEM_PARAMETERS, global element *scans) {
@@ -44,7 +46,8 @@ void kg_scan_items(kg_source *source, const kg_profile *profile, const void *spe
             ITEM(m, get_group_id(0));
             real largest = 0, squares = 0, trace = 0;
             EACH_STORED (row, col)
-                largest = fmax(largest, fmax(magnitude(entry(&m, row, col)), (real)least_extent(&m, row, col)));
+                largest = fmax(largest, fmax(magnitude(entry(&m, row, col)),
+                                             (real)least_extent(&m, row, col)));
             largest = group_max(largest, scratch);
             const scaling by = scaling_by(exponent_for(&m, largest));
             EACH_STORED (row, col) {
@@ -55,7 +58,8 @@ void kg_scan_items(kg_source *source, const kg_profile *profile, const void *spe
             squares = group_sum(squares, scratch);
             trace = group_sum(trace, scratch);
             if (get_local_id(0) == 0)
-                vstore3((element3)(isfinite(largest) ? sqrt(squares) : NAN, trace, by.exponent), get_group_id(0), scans);
+                vstore3((element3)(isfinite(largest) ? sqrt(squares) : NAN, trace, by.exponent),
+                        get_group_id(0), scans);
         }
     ));
 }
@@ -64,16 +68,20 @@ void kg_gather(kg_source *source, const kg_profile *profile, const void *spec)
 {
     begin(source, profile, spec, "gather");
     kg_code(source, CL(
-        KERNEL void gather(ITEM_PARAMETERS, uint n, global const element *scans, global real *copies) {
+        KERNEL void gather(ITEM_PARAMETERS, uint n, global const element *scans,
+                           global real *copies) {
             if (order == 0)
                 return;
-            const uint number = get_group_id(0) / (n / STRIP), top = get_group_id(0) % (n / STRIP) * STRIP;
+            const uint number = get_group_id(0) / (n / STRIP);
+            const uint top = get_group_id(0) % (n / STRIP) * STRIP;
             ITEM(m, number);
             const wide norm = scans[number * ITEM_SCAN_TERMS + NORM];
             const int exponent = scans[number * ITEM_SCAN_TERMS + EXPONENT];
-            const wide scale = ldexp((wide)1, exponent / 2), rescale = ldexp(1 / norm, exponent - exponent / 2);
+            const wide scale = ldexp((wide)1, exponent / 2);
+            const wide rescale = ldexp(1 / norm, exponent - exponent / 2);
             EACH_IN_STRIP (row, col, top, n)
-                copies[((ulong)number * n + row) * n + col] = norm > 0 && max(row, col) < m.order ? entry(&m, row, col) * scale * rescale : 0;
+                copies[((ulong)number * n + row) * n + col] =
+                    norm > 0 && max(row, col) < m.order ? entry(&m, row, col) * scale * rescale : 0;
         }
     ));
 }
@@ -82,7 +90,8 @@ void kg_inspect(kg_source *source, const kg_profile *profile, const void *spec)
 {
     begin(source, profile, spec, "inspect");
     kg_code(source, CL(
-        KERNEL void inspect(uint order, global const real *b, global const real *x, global const real *h, global const real *again, global real *strips) {
+        KERNEL void inspect(uint order, global const real *b, global const real *x,
+                            global const real *h, global const real *again, global real *strips) {
             local real scratch[GROUP];
             if (order == 0)
                 return;
@@ -90,11 +99,15 @@ void kg_inspect(kg_source *source, const kg_profile *profile, const void *spec)
             real sums[STRIP_TERMS] = {0};
             EACH_IN_STRIP (row, col, get_group_id(0) % (order / STRIP) * STRIP, order) {
                 const ulong at = copy + row * order + col;
-                const real mirrored = h[copy + col * order + row], lacking = b[at] - again[at], skew = (h[at] - mirrored) / 2;
+                const real mirrored = h[copy + col * order + row], lacking = b[at] - again[at];
+                const real skew = (h[at] - mirrored) / 2;
                 const real positive = (b[at] + mirrored + skew) / 2, negative = positive - b[at];
-                sums[LACKING] += lacking * lacking, sums[SKEW] += skew * skew;
-                sums[POSITIVE] += positive * positive, sums[NEGATIVE] += negative * negative;
-                sums[POSITIVE_TRACE] += row == col ? positive : 0, sums[SIGNS] += row == col ? x[at] : 0;
+                sums[LACKING] += lacking * lacking;
+                sums[SKEW] += skew * skew;
+                sums[POSITIVE] += positive * positive;
+                sums[NEGATIVE] += negative * negative;
+                sums[POSITIVE_TRACE] += row == col ? positive : 0;
+                sums[SIGNS] += row == col ? x[at] : 0;
                 sums[LARGEST] = fmax(sums[LARGEST], fabs(positive));
             }
             for (uint i = 0; i < STRIP_TERMS; i++) {
@@ -113,12 +126,14 @@ void kg_deliver(kg_source *source, const kg_profile *profile, const void *spec)
 {
     begin(source, profile, spec, "deliver");
     kg_code(source, CL(
-        /* No sign is above 1 + ripple. `margin` is what their sum may lack while each is still above a
-         * half, or negative if rounding could have made a sign. */
-        KERNEL void deliver(ITEM_PARAMETERS, uint n, global const element *scans, global const real *strips, global const real *h, float margin) {
+        /* No sign is above 1 + ripple. `margin` is what their sum may lack while each is still
+         * above a half, or negative if rounding could have made a sign. */
+        KERNEL void deliver(ITEM_PARAMETERS, uint n, global const element *scans,
+                            global const real *strips, global const real *h, float margin) {
             if (order == 0)
                 return;
-            const uint number = get_group_id(0) / (n / STRIP), top = get_group_id(0) % (n / STRIP) * STRIP;
+            const uint number = get_group_id(0) / (n / STRIP);
+            const uint top = get_group_id(0) % (n / STRIP) * STRIP;
             const bool records = top == 0 && get_local_id(0) == 0;
             ITEM(m, number);
             global const element *scan = scans + number * ITEM_SCAN_TERMS;
@@ -131,21 +146,27 @@ void kg_deliver(kg_source *source, const kg_profile *profile, const void *spec)
             real sums[STRIP_TERMS] = {0};
             for (uint strip = number * (n / STRIP); strip < (number + 1) * (n / STRIP); strip++)
                 UNROLL for (uint i = 0; i < STRIP_TERMS; i++)
-                    sums[i] = i == LARGEST ? fmax(sums[i], strips[strip * STRIP_TERMS + i]) : sums[i] + strips[strip * STRIP_TERMS + i];
+                    sums[i] = i == LARGEST ? fmax(sums[i], strips[strip * STRIP_TERMS + i])
+                                           : sums[i] + strips[strip * STRIP_TERMS + i];
             const bool definite = norm == 0 || (margin > 0 && m.order - fabs(sums[SIGNS]) < margin);
             const wide share = !definite ? 0.5f : sums[SIGNS] > 0;
             const findings f = {scan[EXPONENT], norm, scan[TRACE],
-                                norm * (definite ? share : sqrt(sums[POSITIVE])), norm * (definite ? 1 - share : sqrt(sums[NEGATIVE])),
+                                norm * (definite ? share : sqrt(sums[POSITIVE])),
+                                norm * (definite ? 1 - share : sqrt(sums[NEGATIVE])),
                                 definite ? share * scan[TRACE] : norm * sums[POSITIVE_TRACE],
-                                definite ? 0 : norm * sums[LARGEST] * packing_factor(1, 0), -norm, norm,
-                                definite ? 0 : norm * (sqrt(sums[LACKING] + sums[SKEW]) / 2 + EPSILON / 4), definite};
+                                definite ? 0 : norm * sums[LARGEST] * packing_factor(1, 0), -norm,
+                                norm,
+                                definite ? 0 : norm * (sqrt(sums[LACKING] + sums[SKEW]) / 2 +
+                                                       EPSILON / 4), definite};
             if (!judge(&m, &f, records))
                 return;
-            const wide scale = ldexp(definite ? 0 : norm / 4, -f.exponent / 2), rescale = ldexp((wide)1, f.exponent / 2 - f.exponent);
+            const wide scale = ldexp(definite ? 0 : norm / 4, -f.exponent / 2);
+            const wide rescale = ldexp((wide)1, f.exponent / 2 - f.exponent);
             h += (ulong)number * n * n;
             EACH_IN_STRIP (row, col, top, top + STRIP)
                 if (col <= row && row < m.order)
-                    store(&m, row, col, share, ((wide)h[row * n + col] + h[col * n + row]) * scale * rescale);
+                    store(&m, row, col, share,
+                          ((wide)h[row * n + col] + h[col * n + row]) * scale * rescale);
         }
     ));
 }
@@ -159,9 +180,11 @@ void kg_restack(kg_source *source, const kg_profile *profile, const void *spec)
     kg_define(source, "STRIP", KG_STRIP);
     kg_code(source, CL(
         /* The copies are one tall matrix. */
-        KERNEL void restack(uint order, global real8 *dense, global stored *packed, uint packs, real scale) {
+        KERNEL void restack(uint order, global real8 *dense, global stored *packed, uint packs,
+                            real scale) {
             for (uint i = get_local_id(0); i < STRIP * order / 8; i += GROUP) {
-                const uint row = get_group_id(0) * STRIP + i / (order / 8), col = i % (order / 8) * 8;
+                const uint row = get_group_id(0) * STRIP + i / (order / 8);
+                const uint col = i % (order / 8) * 8;
                 global real8 *eight = dense + ((ulong)row * order + col) / 8;
                 if (packs)
                     store8(packed, order, row, col, scale * *eight);

@@ -30,17 +30,24 @@ static void write_access(kg_source *source)
         global const element *a, ulong a_offset, ulong a_leading, ulong a_stride,
         global element *result, ulong result_offset, ulong result_leading, ulong result_stride,
         global const float2 *narrowing, global float *verdicts, global element *details,
-        float rtol, float atol_of_norm, float working_atol_of_norm, float atol, int atol_exponent, element lowest, int lowest_exponent, uint both_sides, uint is_last
+        float rtol, float atol_of_norm, float working_atol_of_norm, float atol, int atol_exponent,
+        element lowest, int lowest_exponent, uint both_sides, uint is_last
     ));
     kg_define_text(
         source, "ITEM(m, number)",
         CL(
-        const ulong2 listed = table ? table[first + (number)] : (ulong2)(first + (number), upsample((uint)(first + (number)), order));
+        const ulong2 listed =
+            table ? table[first + (number)]
+                  : (ulong2)(first + (number), upsample((uint)(first + (number)), order));
         const uint slot = listed.y >> 32;
         const float2 narrowed = narrowing ? narrowing[slot] : 0;
-        const batch_item m = {a + a_offset + listed.x * a_stride, result + result_offset + listed.x * result_stride, a_leading, result_leading,
-                          (uint)listed.y, upper, floor_of(lowest, lowest_exponent + (int)narrowed.x), verdicts + slot, details + (ulong)slot * DETAILS,
-                          rtol, atol_of_norm, working_atol_of_norm, atol, narrowed.y, atol_exponent + (int)narrowed.x, both_sides, is_last}
+        const batch_item m = {a + a_offset + listed.x * a_stride,
+                              result + result_offset + listed.x * result_stride,
+                              a_leading, result_leading, (uint)listed.y, upper,
+                              floor_of(lowest, lowest_exponent + (int)narrowed.x),
+                              verdicts + slot, details + (ulong)slot * DETAILS,
+                              rtol, atol_of_norm, working_atol_of_norm, atol, narrowed.y,
+                              atol_exponent + (int)narrowed.x, both_sides, is_last}
     ));
     kg_code(source, CL(
         typedef struct {
@@ -58,12 +65,14 @@ static void write_access(kg_source *source)
 
         /* A positive floor stays positive, however small. */
         INLINE element floor_of(element fraction, int exponent) {
-            return fraction > 0 ? fmax(ldexp(fraction, exponent), SMALLEST_ELEMENT) : ldexp(fraction, exponent);
+            return fraction > 0 ? fmax(ldexp(fraction, exponent), SMALLEST_ELEMENT)
+                                : ldexp(fraction, exponent);
         }
 
         INLINE ulong position(const batch_item *m, ulong leading, uint row, uint col) {
             const uint line = m->upper ? min(row, col) : max(row, col);
-            return (PACKED ? packed_line(line, m->order, m->upper) : line * leading) + (row + col - line);
+            return (PACKED ? packed_line(line, m->order, m->upper) : line * leading) +
+                   (row + col - line);
         }
 
         INLINE wide stored(const batch_item *m, uint row, uint col) {
@@ -76,21 +85,27 @@ static void write_access(kg_source *source)
 
         /* Of B = A - floor I. */
         INLINE wide entry(const batch_item *m, uint row, uint col) {
-            return row == col ? stored(m, row, col) - m->floor : stored(m, row, col) * (PACKED ? ROOT_TWO / 2 : 1);
+            return row == col ? stored(m, row, col) - m->floor
+                              : stored(m, row, col) * (PACKED ? ROOT_TWO / 2 : 1);
         }
 
-        /* What the device takes for 0 still counts, so that it cannot pass for a matrix of zeros. */
+        /* What the device takes for 0 still counts, so that it cannot pass for a matrix of
+         * zeros. */
         INLINE wide least_extent(const batch_item *m, uint row, uint col) {
-            return ELEMENT_FLUSHES && as_uint((float)m->a[position(m, m->a_leading, row, col)]) << 1 ? 2 * FLT_MIN : 0;
+            return ELEMENT_FLUSHES && as_uint((float)m->a[position(m, m->a_leading, row, col)]) << 1
+                   ? 2 * FLT_MIN : 0;
         }
 
-        /* The result is A's `share`, the floor's rest, and `change`. One item must handle both an entry
-         * and its mirror image, because the result may be A. */
+        /* The result is A's `share`, the floor's rest, and `change`. One item must handle both an
+         * entry and its mirror image, because the result may be A. */
         INLINE void store(const batch_item *m, uint row, uint col, wide share, wide change) {
-            const element value = share * stored(m, row, col) + (row == col ? (1 - share) * m->floor : 0) + change * packing_factor(row, col);
+            const element value =
+                share * stored(m, row, col) + (row == col ? (1 - share) * m->floor : 0) +
+                change * packing_factor(row, col);
             m->result[position(m, m->result_leading, row, col)] = value;
             if (!PACKED)
-                m->result[m->upper ? max(row, col) * m->result_leading + min(row, col) : min(row, col) * m->result_leading + max(row, col)] = value;
+                m->result[m->upper ? max(row, col) * m->result_leading + min(row, col)
+                          : min(row, col) * m->result_leading + max(row, col)] = value;
         }
 
         /* It keeps the floor's square finite too. */
@@ -106,7 +121,8 @@ static void write_access(kg_source *source)
                 for (uint col = 0; col <= row; col++)
                     if (!isfinite(stored(m, row, col))) {
                         *m->verdict = HAS_NAN;
-                        m->details[0] = row, m->details[1] = col;
+                        m->details[0] = row;
+                        m->details[1] = col;
                         return;
                     }
         }
@@ -154,20 +170,32 @@ void kg_define_items(kg_source *source, const kg_profile *profile, const kg_item
             const wide floor = ldexp((wide)m->floor, f->exponent);
             const wide a_norm = ek_floored_norm(f->norm, f->trace, m->order, floor);
             const wide given = ldexp((wide)m->atol, m->atol_exponent + f->exponent);
-            const ek_promise p = {m->order, f->norm, floor, f->definite ? 0 : ELEMENT_EPSILON, m->rtol,
-                                  fmax(m->atol_of_norm * a_norm, given), fmax(m->working_atol_of_norm * a_norm, given),
+            const ek_promise p = {m->order, f->norm, floor, f->definite ? 0 : ELEMENT_EPSILON,
+                                  m->rtol,
+                                  fmax(m->atol_of_norm * a_norm, given),
+                                  fmax(m->working_atol_of_norm * a_norm, given),
                                   ldexp((wide)m->input_error, f->exponent), underflow_error(m, f),
                                   m->both_sides != 0, m->floor > 0};
-            const ek_parts parts = {f->positive_norm, f->negative_norm, f->positive_trace, f->largest};
+            const ek_parts parts =
+                {f->positive_norm, f->negative_norm, f->positive_trace, f->largest};
             const wide fixed = ek_unavoidable_error(&p, &parts);
-            const wide error = hypot(f->error, fixed) + (PACKED && !f->definite ? EPSILON / 2 * f->norm : 0);
-            const wide bound = ek_error_bound(&p, &parts, error), goal = ek_error_goal(&p, &parts, error);
-            const bool fits = isfinite((element)ldexp(f->largest + fmax(floor, (wide)0), -f->exponent));
+            const wide error =
+                hypot(f->error, fixed) + (PACKED && !f->definite ? EPSILON / 2 * f->norm : 0);
+            const wide bound = ek_error_bound(&p, &parts, error);
+            const wide goal = ek_error_goal(&p, &parts, error);
+            const bool fits =
+                isfinite((element)ldexp(f->largest + fmax(floor, (wide)0), -f->exponent));
             const bool writes = fits && (m->is_last || ek_is_settled(error, goal, fixed));
             if (records) {
                 const float ratio = error == 0 ? 0 : error / bound;
-                *m->verdict = !fits ? OVERFLOWS : !writes ? TRY_HARDER : error <= bound ? fmin(ratio, 1.0f) : fmax(ratio, 1 + FLT_EPSILON);
-                m->details[0] = error, m->details[1] = bound, m->details[2] = f->low + floor, m->details[3] = f->high + floor;
+                *m->verdict = !fits            ? OVERFLOWS
+                              : !writes        ? TRY_HARDER
+                              : error <= bound ? fmin(ratio, 1.0f)
+                                               : fmax(ratio, 1 + FLT_EPSILON);
+                m->details[0] = error;
+                m->details[1] = bound;
+                m->details[2] = f->low + floor;
+                m->details[3] = f->high + floor;
                 m->details[4] = f->exponent;
             }
             return writes;

@@ -22,7 +22,8 @@ static void write_rebuild(kg_source *source)
         INLINE real part_entry(const part *s, uint row, uint col) {
             real sum = 0;
             for (uint k = 0; k < s->kept; k++)
-                sum = fma(s->values[k] * s->vectors[k * PITCH + row], s->vectors[k * PITCH + col], sum);
+                sum = fma(s->values[k] * s->vectors[k * PITCH + row], s->vectors[k * PITCH + col],
+                          sum);
             return sum;
         }
 
@@ -37,21 +38,29 @@ static void write_rebuild(kg_source *source)
             f->low = f->high = values[0];
             for (uint i = 0; i < order; i++) {
                 const real above = fmax(values[i], (real)0), below = values[i] - above;
-                positive += above * above, negative += below * below;
-                f->positive_trace += above, f->trace += values[i];
-                f->low = fmin(f->low, values[i]), f->high = fmax(f->high, values[i]);
+                positive += above * above;
+                negative += below * below;
+                f->positive_trace += above;
+                f->trace += values[i];
+                f->low = fmin(f->low, values[i]);
+                f->high = fmax(f->high, values[i]);
             }
-            f->positive_norm = sqrt(positive), f->negative_norm = sqrt(negative), f->norm = sqrt(positive + negative);
+            f->positive_norm = sqrt(positive);
+            f->negative_norm = sqrt(negative);
+            f->norm = sqrt(positive + negative);
         }
 
-        INLINE part lay_out(team *t, const column *c, local const real *values, uint order, real side, real doubt, local real *vectors) {
+        INLINE part lay_out(team *t, const column *c, local const real *values, uint order,
+                            real side, real doubt, local real *vectors) {
             local real *sorted = vectors + 2 * COLUMNS * PITCH;
             part s = {sorted, vectors, 0, 0};
             uint ranks[2 * OWNED] = {0};
             for (uint i = 0; i < order; i++) {
-                s.kept += side * values[i] > 0, s.measured += side * values[i] > -doubt;
+                s.kept += side * values[i] > 0;
+                s.measured += side * values[i] > -doubt;
                 EACH (k, 2 * OWNED)
-                    ranks[k] += values[i] == c[k][PIVOT] ? i < c[k][ORIGIN] : side * values[i] > side * c[k][PIVOT];
+                    ranks[k] += values[i] == c[k][PIVOT] ? i < c[k][ORIGIN]
+                                                         : side * values[i] > side * c[k][PIVOT];
             }
             EACH (k, 2 * OWNED) {
                 if (c[k][ORIGIN] >= order)
@@ -105,7 +114,8 @@ void kg_jacobi_project(kg_source *source, const kg_profile *profile, const void 
             EACH (k, 2 * OWNED) EACH (i, G_ROWS) {
                 const uint row = t.slice * G_ROWS + i, col = first_position(&t, k);
                 c[k][i] = present && max(row, col) < m.order ? entry(&m, row, col) : 0;
-                least = ELEMENT_FLUSHES && present && max(row, col) < m.order ? fmax(least, (real)least_extent(&m, row, col)) : least;
+                least = ELEMENT_FLUSHES && present && max(row, col) < m.order
+                        ? fmax(least, (real)least_extent(&m, row, col)) : least;
             }
             const real largest = largest_entry(&t, c, least);
             const uint n = present && isfinite(largest) ? m.order : 0;
@@ -122,11 +132,14 @@ void kg_jacobi_project(kg_source *source, const kg_profile *profile, const void 
                 eigenvalues[i] = values[i] + ldexp((real)m.floor, f.exponent);
             const real side = f.positive_norm <= f.negative_norm ? 1 : -1;
             local real *space = spaces + t.number * SPACE, *d = space + COLUMNS * PITCH;
-            const part s = lay_out(&t, c, values, n, side, converged ? 8 * EPSILON * f.norm : INFINITY, space);
+            const part s =
+                lay_out(&t, c, values, n, side, converged ? 8 * EPSILON * f.norm : INFINITY, space);
             for (uint2 at = next_entry(0, t.item); at.x < n; at = next_entry(at, ITEMS)) {
-                const real own = part_entry(&s, at.x, at.y), rest = entry(&m, at.x, at.y) * by.first * by.second - own;
+                const real own = part_entry(&s, at.x, at.y);
+                const real rest = entry(&m, at.x, at.y) * by.first * by.second - own;
                 d[at.x * PITCH + at.y] = d[at.y * PITCH + at.x] = rest;
-                f.largest = fmax(f.largest, fabs(side > 0 ? own : rest) * packing_factor(at.x, at.y));
+                f.largest =
+                    fmax(f.largest, fabs(side > 0 ? own : rest) * packing_factor(at.x, at.y));
             }
             team_barrier();
             f.largest = team_max(&t, f.largest);
@@ -138,7 +151,8 @@ void kg_jacobi_project(kg_source *source, const kg_profile *profile, const void 
             const uint written = judge(&m, &f, n > 0 && t.item == 0) ? n : 0;
             team_fence();
             for (uint2 at = next_entry(0, t.item); at.x < written; at = next_entry(at, ITEMS))
-                store(&m, at.x, at.y, side < 0, side * part_entry(&s, at.x, at.y) * back.first * back.second);
+                store(&m, at.x, at.y, side < 0,
+                      side * part_entry(&s, at.x, at.y) * back.first * back.second);
             team_fence();
         }
     ));

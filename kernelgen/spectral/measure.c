@@ -22,11 +22,13 @@ void kg_scan(kg_source *source, const kg_profile *profile, const void *spec)
 
             real largest = 0;
             UNROLL4 for (uint i = begin; i < end; i += GROUP)
-                largest = fmax(largest, isnan(a[i]) ? (real)INFINITY : IS_FLUSHED(a[i]) ? FLT_MIN : fabs(a[i]));
+                largest = fmax(largest, isnan(a[i])        ? (real)INFINITY
+                                        : IS_FLUSHED(a[i]) ? FLT_MIN : fabs(a[i]));
             largest = group_max(largest, scratch);
 
             const int exponent = largest > 0 && isfinite(largest) ? -ilogb(largest) : 0;
-            const real scale = ldexp((real)1, exponent / 2), rescale = ldexp((real)1, exponent - exponent / 2);
+            const real scale = ldexp((real)1, exponent / 2);
+            const real rescale = ldexp((real)1, exponent - exponent / 2);
             real squares = 0;
             uint digest = 0;
             UNROLL4 for (uint i = begin; i < end; i += GROUP) {
@@ -37,7 +39,8 @@ void kg_scan(kg_source *source, const kg_profile *profile, const void *spec)
             squares = group_reduce(squares, !isfinite(largest), scratch);
             const real unit = largest > 0 && isfinite(largest) ? largest * scale * rescale : 1;
             /* Numbers of 16 bits add up exactly. */
-            const real digests = group_sum((real)((digest ^ digest >> 15) * (0x85ebca6bu + 2 * item) >> 16), scratch);
+            const real digests = group_sum((real)((digest ^ digest >> 15) *
+                                                  (0x85ebca6bu + 2 * item) >> 16), scratch);
             if (item == 0)
                 out[row] = (real4)(largest, squares / (unit * unit), a[row], digests);
         }
@@ -50,7 +53,8 @@ void kg_part_norms(kg_source *source, const kg_profile *profile, const void *spe
     kg_storage_access(source, profile, ((const kg_measure_spec *)spec)->format);
     kg_code(source, CL(
         KERNEL void part_norms(uint order, uint n, global const stored *a, real a_weight,
-                               global const stored *g, real g_weight, real g_shift, global real4 *out) {
+                               global const stored *g, real g_weight, real g_shift,
+                               global real4 *out) {
             local real scratch[GROUP];
             if (order == 0)
                 return;
@@ -59,7 +63,8 @@ void kg_part_norms(kg_source *source, const kg_profile *profile, const void *spe
             real diagonal = 0;
             for (uint col = item / 8 * 8; col <= top && row < order; col += GROUP) {
                 const real8 x = a_weight * load8(a, n, row, col);
-                const real8 y = g_weight * load8(g, n, row, col) + only_lane(row % 8, col == top ? g_shift : 0);
+                const real8 y =
+                    g_weight * load8(g, n, row, col) + only_lane(row % 8, col == top ? g_shift : 0);
                 const real copies = col == top ? 1 : 2;
                 positive += copies * (x + y) * (x + y);
                 negative += copies * (x - y) * (x - y);
@@ -89,9 +94,11 @@ void kg_check(kg_source *source, const kg_profile *profile, const void *spec)
             real sums[CHECK_TERMS] = {0};
             for (uint i = get_local_id(0); i < length; i += GROUP) {
                 global const real8 *at = vectors + probe * length + i;
-                const real8 z = at[0], sz = at[set], az = at[2 * set], asz = at[3 * set], saz = at[4 * set];
+                const real8 z = at[0], sz = at[set], az = at[2 * set], asz = at[3 * set];
+                const real8 saz = at[4 * set];
                 const real8 ssaz = at[5 * set], sssaz = at[6 * set], gz = at[7 * set];
-                const real8 terms[] = {az - ssaz, saz - sssaz, asz - saz, gz - (asz + saz) / 2, z - sz, z + sz};
+                const real8 terms[] =
+                    {az - ssaz, saz - sssaz, asz - saz, gz - (asz + saz) / 2, z - sz, z + sz};
                 UNROLL for (uint t = 0; t < CHECK_TERMS; t++)
                     sums[t] += sum8(terms[t] * terms[t]);
             }

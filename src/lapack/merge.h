@@ -1,5 +1,5 @@
 /* The host's share of one merge of divide and conquer: deflating before the device solves the
- * secular equation, and sorting afterwards.
+ * secular equation, and sorting afterwards, as LAPACK's laed2 and lasd2.
  *
  * Two tridiagonal halves are joined by a change of rank one. Two bidiagonal halves are joined by
  * the last row of the first, which was left out of it: that gave the half a first singular value of

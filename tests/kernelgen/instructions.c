@@ -101,8 +101,10 @@ static void emulate(kg_source *source, const kg_mma *mma, bool flushing)
         const uint own = get_local_id(0) % LANES;
         local real *team = (local real *)lane_space + (get_local_id(0) - own) * 3 * PLACES;
         for (uint m = 0; m < 2; m++)
-            for (uint place = 0; place < (m ? B_WORDS : A_WORDS) * PLACES / (sizeof(word) == 8 ? 4 : 8); place++)
-                AT(m, own, place) = FLUSHING && fabs(HELD(m, place)) < 0x1p-14f ? 0 : HELD(m, place);
+            for (uint place = 0;
+                 place < (m ? B_WORDS : A_WORDS) * PLACES / (sizeof(word) == 8 ? 4 : 8); place++)
+                AT(m, own, place) = FLUSHING && fabs(HELD(m, place)) < 0x1p-14f ? 0
+                                                                                : HELD(m, place);
         for (uint s = 0; s < MMA_SUMS; s++)
             AT(2, own, s) = sums[s];
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -162,7 +164,8 @@ static void write_ring(kg_source *source)
     for (size_t i = 0; i < sizeof idle / sizeof *idle; i++)
         kg_define_text(source, idle[i], "(void)0");
     kg_code(source, CL(
-        INLINE void note_copy(global const uchar **pages, uint to, global const void *from, uint bytes) {
+        INLINE void note_copy(global const uchar **pages, uint to, global const void *from,
+                              uint bytes) {
             for (uint at = 0; at < bytes; at += 16384)
                 pages[(to + at) / 16384] = (global const uchar *)from + at;
         }
@@ -180,7 +183,8 @@ static void write_wgmma(kg_source *source, kg_type type)
                        : "as_float8(convert_uint8(vload8(0, (global const ushort *)(at))) << 16)");
     kg_code(source, CL(
         INLINE float8 terms_of(global const uchar **pages, ulong descriptor, uint row, uint k) {
-            const uint start = (descriptor & 0x3fff) << 4, stride = (descriptor >> 32 & 0x3fff) << 4;
+            const uint start = (descriptor & 0x3fff) << 4;
+            const uint stride = (descriptor >> 32 & 0x3fff) << 4;
             const uint mode = descriptor >> 62, width = mode ? 256 >> mode : 16;
             uint address = start + row / 8 * stride + row % 8 * width + 2 * k;
             address ^= address >> 3 & (width - 16);
@@ -188,10 +192,12 @@ static void write_wgmma(kg_source *source, kg_type type)
         }
 
         __attribute__((noinline))
-        void multiply_fragment(global const uchar **pages, float *sums, uint count, ulong a, ulong b, uint keep,
+        void multiply_fragment(global const uchar **pages, float *sums, uint count, ulong a,
+                               ulong b, uint keep,
                                uint own) {
             for (uint s = 0; s < count; s++) {
-                const uint i = own / 32 * 16 + own % 32 / 4 + s / 2 % 2 * 8, j = s / 4 * 8 + own % 4 * 2 + s % 2;
+                const uint i = own / 32 * 16 + own % 32 / 4 + s / 2 % 2 * 8;
+                const uint j = s / 4 * 8 + own % 4 * 2 + s % 2;
                 const float8 x = terms_of(pages, a, i, 0) * terms_of(pages, b, j, 0) +
                                  terms_of(pages, a, i, 8) * terms_of(pages, b, j, 8);
                 sums[s] = (keep ? sums[s] : 0) + dot(x.lo + x.hi, (float4)1);

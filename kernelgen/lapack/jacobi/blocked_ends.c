@@ -9,7 +9,8 @@ void kg_blocked_state(kg_source *source, const kg_profile *profile, const kg_blo
     kg_jacobi_matrices(source);
     kg_code(source, CL(
         typedef struct {
-            /* The bits of floats. Sweep s reads the one before it, raises off[s % 3] and clears the next. */
+            /* The bits of floats. Sweep s reads the one before it, raises off[s % 3] and clears the
+             * next. */
             uint off[3];
             int exponent;
             real measure __attribute__((aligned(8))); /* NaN if the matrix is not finite */
@@ -44,7 +45,8 @@ void kg_blocked_begin(kg_source *source, const kg_profile *profile, const void *
 {
     begin(source, profile, spec, "blocked_begin");
     kg_code(source, CL(
-        KERNEL void blocked_begin(uint order, uint rows, MATRIX_PARAMETERS(g), MATRIX_PARAMETERS(v), global state *states, MATRIX_PARAMETERS(a)) {
+        KERNEL void blocked_begin(uint order, uint rows, MATRIX_PARAMETERS(g), MATRIX_PARAMETERS(v),
+                                  global state *states, MATRIX_PARAMETERS(a)) {
             local real scratch[GROUP];
             if (order == 0)
                 return;
@@ -70,7 +72,8 @@ void kg_blocked_begin(kg_source *source, const kg_profile *profile, const void *
                 squares += own;
                 least = own > 0 ? fmin(least, own) : least;
             }
-            const real measure = !SYMMETRIC ? vanishing_below(least) : squares > 0 ? rsqrt(squares) : 0;
+            const real measure =
+                !SYMMETRIC ? vanishing_below(least) : squares > 0 ? rsqrt(squares) : 0;
             const state fresh = {{0, 0, 0}, by.exponent, isfinite(largest) ? measure : NAN};
             if (get_local_id(0) == 0)
                 states[index] = fresh;
@@ -83,9 +86,12 @@ void kg_blocked_finish(kg_source *source, const kg_profile *profile, const void 
     begin(source, profile, spec, "blocked_finish");
     kg_define(source, "COLUMN_REALS", KG_BLOCKED_COLUMN_REALS);
     kg_code(source, CL(
-        KERNEL void blocked_finish(uint order, uint rows, MATRIX_PARAMETERS(g), MATRIX_PARAMETERS(v), global const state *states,
-                                   global real *numbers, MATRIX_PARAMETERS(values), MATRIX_PARAMETERS(u), MATRIX_PARAMETERS(sorted_v),
-                                   global int *statuses, ulong statuses_offset, ulong statuses_stride, real tolerance, uint sweeps) {
+        KERNEL void blocked_finish(uint order, uint rows, MATRIX_PARAMETERS(g),
+                                   MATRIX_PARAMETERS(v), global const state *states,
+                                   global real *numbers, MATRIX_PARAMETERS(values),
+                                   MATRIX_PARAMETERS(u), MATRIX_PARAMETERS(sorted_v),
+                                   global int *statuses, ulong statuses_offset,
+                                   ulong statuses_stride, real tolerance, uint sweeps) {
             local real scratch[GROUP];
             if (order == 0)
                 return;
@@ -93,16 +99,20 @@ void kg_blocked_finish(kg_source *source, const kg_profile *profile, const void 
             const matrix g = MATRIX(g, index), v = MATRIX(v, index), values = MATRIX(values, index);
             const matrix u = MATRIX(u, index), sorted_v = MATRIX(sorted_v, index);
             const state last = states[index];
-            global real *keys = numbers + (ulong)index * COLUMN_REALS * order, *v_scales = keys + order, *ranks = v_scales + order;
+            global real *keys = numbers + (ulong)index * COLUMN_REALS * order,
+                                *v_scales = keys + order, *ranks = v_scales + order;
 
             real extreme = 0;
             for (uint col = 0; col < order; col++) {
                 const real v_squares = WITH_V ? column_dot(v, v, col, order, scratch) : 1;
                 const real pivot = column_dot(SYMMETRIC ? v : g, g, col, rows, scratch);
-                const real key = SYMMETRIC ? pivot / v_squares : pivot > last.measure ? sqrt(pivot / v_squares) : 0;
+                const real key = SYMMETRIC              ? pivot / v_squares
+                                 : pivot > last.measure ? sqrt(pivot / v_squares) : 0;
                 extreme = fmax(extreme, fabs(key));
-                if (item == 0)
-                    keys[col] = key, v_scales[col] = rsqrt(v_squares);
+                if (item == 0) {
+                    keys[col] = key;
+                    v_scales[col] = rsqrt(v_squares);
+                }
             }
             const bool finite = !isnan(last.measure) && isfinite(ldexp(extreme, -last.exponent));
             barrier(CLK_GLOBAL_MEM_FENCE);
@@ -116,18 +126,22 @@ void kg_blocked_finish(kg_source *source, const kg_profile *profile, const void 
             barrier(CLK_GLOBAL_MEM_FENCE);
 
             EACH_ENTRY (row, col, rows, !SYMMETRIC && finite && u_data ? order : 0)
-                AT(u, row, (uint)ranks[col]) = keys[col] > 0 ? AT(g, row, col) * v_scales[col] / keys[col] : 0;
+                AT(u, row, (uint)ranks[col]) = keys[col] > 0
+                                               ? AT(g, row, col) * v_scales[col] / keys[col] : 0;
             /* V may lie where its sorted columns go, so it passes through G. */
             EACH_ENTRY (row, col, order, WITH_V && finite && sorted_v_data ? order : 0)
                 AT(g, row, col) = AT(v, row, col) * v_scales[col];
             barrier(CLK_GLOBAL_MEM_FENCE);
             EACH_ENTRY (row, col, order, WITH_V && finite && sorted_v_data ? order : 0)
                 AT(sorted_v, row, (uint)ranks[col]) = AT(g, row, col);
-            /* PoCL 3.1 can send every item the first one's way through loops after the last barrier. */
+            /* PoCL 3.1 can send every item the first one's way through loops after the last
+             * barrier. */
             barrier(CLK_LOCAL_MEM_FENCE);
             if (item == 0 && statuses)
                 statuses[statuses_offset + index * statuses_stride] =
-                    !finite ? NOT_FINITE : as_float(states[index].off[(sweeps - 1) % 3]) <= tolerance && !loses_entries(last.exponent, (ulong)rows * order) ? 0 : MISSED;
+                    !finite ? NOT_FINITE
+                    : as_float(states[index].off[(sweeps - 1) % 3]) <= tolerance &&
+                    !loses_entries(last.exponent, (ulong)rows * order) ? 0 : MISSED;
         }
     ));
 }

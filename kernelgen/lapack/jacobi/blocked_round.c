@@ -15,7 +15,8 @@ static void write_tiles(kg_source *source)
         /* The round-robin: in `count - 1` rounds, every two of an even count are a pair once. */
         INLINE uint2 pair_in_round(uint pair, uint round, uint count) {
             const uint turning = count - 1;
-            return (uint2)((round + pair) % turning, pair ? (round + turning - pair) % turning : turning);
+            return (uint2)((round + pair) % turning,
+                           pair ? (round + turning - pair) % turning : turning);
         }
 
         INLINE uint column_of(uint2 blocks, uint i) {
@@ -23,14 +24,17 @@ static void write_tiles(kg_source *source)
         }
 
         /* Line i of the tile is a part of column i. */
-        INLINE void stage(local tile *to, matrix from, uint2 blocks, uint top, uint rows, uint columns) {
+        INLINE void stage(local tile *to, matrix from, uint2 blocks, uint top, uint rows,
+                          uint columns) {
             for (uint i = get_local_id(0); i < WIDTH * WIDTH; i += GROUP) {
                 const uint row = top + i % WIDTH, col = column_of(blocks, i / WIDTH);
-                to->one[i / WIDTH][i % WIDTH] = row < rows && col < columns ? AT(from, row, col) : 0;
+                to->one[i / WIDTH][i % WIDTH] = row < rows && col < columns ? AT(from, row, col)
+                                                                            : 0;
             }
         }
 
-        INLINE void form_couplings(local tile *m, local tile *spare, matrix g, matrix v, uint2 blocks, uint rows, uint columns) {
+        INLINE void form_couplings(local tile *m, local tile *spare, matrix g, matrix v,
+                                   uint2 blocks, uint rows, uint columns) {
             local tile *left = SYMMETRIC ? m : spare;
             real4 totals[SHARE];
             for (uint k = 0; k < SHARE; k++)
@@ -41,24 +45,33 @@ static void write_tiles(kg_source *source)
                     stage(left, v, blocks, top, rows, columns);
                 barrier(CLK_LOCAL_MEM_FENCE);
                 for (uint k = 0; k < SHARE; k++) {
-                    const uint i = (k * GROUP + get_local_id(0)) / BLOCK, j = get_local_id(0) % BLOCK;
+                    const uint i = (k * GROUP + get_local_id(0)) / BLOCK;
+                    const uint j = get_local_id(0) % BLOCK;
                     real4 a = 0, b = 0, c = 0, d = 0;
                     UNROLL for (uint r = 0; r < WIDTH / 4; r++) {
-                        const real4 x = left->four[i][r], y = left->four[i + BLOCK][r], z = spare->four[j][r], w = spare->four[j + BLOCK][r];
-                        a += x * z, b += x * w, c += y * z, d += y * w;
+                        const real4 x = left->four[i][r], y = left->four[i + BLOCK][r];
+                        const real4 z = spare->four[j][r], w = spare->four[j + BLOCK][r];
+                        a += x * z;
+                        b += x * w;
+                        c += y * z;
+                        d += y * w;
                     }
-                    totals[k] += (real4)(dot(a, (real4)(1)), dot(b, (real4)(1)), dot(c, (real4)(1)), dot(d, (real4)(1)));
+                    totals[k] += (real4)(dot(a, (real4)(1)), dot(b, (real4)(1)), dot(c, (real4)(1)),
+                                         dot(d, (real4)(1)));
                 }
                 barrier(CLK_LOCAL_MEM_FENCE);
             }
             for (uint k = 0; k < SHARE; k++) {
                 const uint i = (k * GROUP + get_local_id(0)) / BLOCK, j = get_local_id(0) % BLOCK;
-                m->one[i][j] = totals[k].x, m->one[i][j + BLOCK] = totals[k].y;
-                m->one[i + BLOCK][j] = totals[k].z, m->one[i + BLOCK][j + BLOCK] = totals[k].w;
+                m->one[i][j] = totals[k].x;
+                m->one[i][j + BLOCK] = totals[k].y;
+                m->one[i + BLOCK][j] = totals[k].z;
+                m->one[i + BLOCK][j + BLOCK] = totals[k].w;
             }
         }
 
-        INLINE void apply(matrix to, local const tile *q, local tile *spare, uint2 blocks, uint rows, uint columns) {
+        INLINE void apply(matrix to, local const tile *q, local tile *spare, uint2 blocks,
+                          uint rows, uint columns) {
             for (uint top = 0; top < rows; top += WIDTH) {
                 stage(spare, to, blocks, top, rows, columns);
                 barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
@@ -70,7 +83,8 @@ static void write_tiles(kg_source *source)
                     const real changes[] = {change.x, change.y, change.z, change.w};
                     UNROLL for (uint k = 0; k < 4; k++)
                         if (top + row < rows && column_of(blocks, first + k) < columns)
-                            AT(to, top + row, column_of(blocks, first + k)) = spare->one[first + k][row] + changes[k];
+                            AT(to, top + row, column_of(blocks, first + k)) =
+                                spare->one[first + k][row] + changes[k];
                 }
                 barrier(CLK_LOCAL_MEM_FENCE);
             }
@@ -82,14 +96,17 @@ static void write_inner_sweep(kg_source *source)
 {
     kg_code(source, CL(
         INLINE real4 corners(local const tile *of, uint2 rows, uint2 cols) {
-            return (real4)(of->one[rows.x][cols.x], of->one[rows.x][cols.y], of->one[rows.y][cols.x], of->one[rows.y][cols.y]);
+            return (real4)(of->one[rows.x][cols.x], of->one[rows.x][cols.y],
+                           of->one[rows.y][cols.x], of->one[rows.y][cols.y]);
         }
 
         INLINE void set_corners(local tile *of, uint2 rows, uint2 cols, real4 to) {
-            of->one[rows.x][cols.x] = to.x, of->one[rows.x][cols.y] = to.y, of->one[rows.y][cols.x] = to.z, of->one[rows.y][cols.y] = to.w;
+            of->one[rows.x][cols.x] = to.x, of->one[rows.x][cols.y] =
+                to.y, of->one[rows.y][cols.x] = to.z, of->one[rows.y][cols.y] = to.w;
         }
 
-        /* It keeps Q - I, whose small entries then add no rounding to the columns that they change. */
+        /* It keeps Q - I, whose small entries then add no rounding to the columns that they
+         * change. */
         INLINE void inner_sweep(local tile *m, local tile *q, local rotation *turns, sweep *now) {
             for (uint round = 0; round < WIDTH - 1; round++) {
                 barrier(CLK_LOCAL_MEM_FENCE);
@@ -100,7 +117,8 @@ static void write_inner_sweep(kg_source *source)
                 }
                 barrier(CLK_LOCAL_MEM_FENCE);
                 for (uint i = get_local_id(0); i < BLOCK * BLOCK; i += GROUP) {
-                    const uint2 rows = pair_in_round(i / BLOCK, round, WIDTH), cols = pair_in_round(i % BLOCK, round, WIDTH);
+                    const uint2 rows = pair_in_round(i / BLOCK, round, WIDTH),
+                                       cols = pair_in_round(i % BLOCK, round, WIDTH);
                     const rotation left = turns[i / BLOCK], right = turns[i % BLOCK];
                     const real4 sines = right.s * (real4)(-1, 1, -1, 1);
                     real4 x = corners(m, rows, cols), y = corners(q, rows, cols);
@@ -131,13 +149,15 @@ void kg_blocked_round(kg_source *source, const kg_profile *profile, const void *
     write_tiles(source);
     write_inner_sweep(source);
     kg_code(source, CL(
-        KERNEL void blocked_round(uint order, uint rows, MATRIX_PARAMETERS(g), MATRIX_PARAMETERS(v), global state *states,
+        KERNEL void blocked_round(uint order, uint rows, MATRIX_PARAMETERS(g), MATRIX_PARAMETERS(v),
+                                  global state *states,
                                   uint pairs, uint sweep_number, uint round, real tolerance) {
             local tile m, q, spare;
             local rotation turns[BLOCK];
             if (order == 0)
                 return;
-            const uint index = get_group_id(0) / pairs, pair = get_group_id(0) % pairs, item = get_local_id(0);
+            const uint index = get_group_id(0) / pairs, pair = get_group_id(0) % pairs;
+            const uint item = get_local_id(0);
             const matrix g = MATRIX(g, index), v = MATRIX(v, index);
             global state *own = states + index;
             const real last_off = as_float(own->off[(sweep_number + 2) % 3]);

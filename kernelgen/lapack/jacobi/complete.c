@@ -76,7 +76,8 @@ void kg_jacobi_complete(kg_source *source, const kg_profile *profile, const void
         }
 
         /* Of columns `begin` to `end - 1`, fills those that are past the positive values. */
-        KERNEL void complete_basis(uint order, uint batch, uint count, MATRIX_PARAMETERS(values), MATRIX_PARAMETERS(u), uint begin, uint end) {
+        KERNEL void complete_basis(uint order, uint batch, uint count, MATRIX_PARAMETERS(values),
+                                   MATRIX_PARAMETERS(u), uint begin, uint end) {
             local real boards[GROUP];
             const uint index = get_global_id(0) / ITEMS, item = get_local_id(0) % ITEMS;
             if (order == 0 || (ITEMS == 1 && index >= batch))
@@ -86,7 +87,8 @@ void kg_jacobi_complete(kg_source *source, const kg_profile *profile, const void
             uint known = count;
             while (known > 0 && values.data[known - 1] == 0)
                 known--;
-            for (uint col = count && isnan(values.data[count - 1]) ? end : max(known, begin); col < end; col++) {
+            for (uint col = count && isnan(values.data[count - 1]) ? end : max(known, begin);
+                 col < end; col++) {
                 seed(u, order, col, item, board);
                 for (uint pass = 0; pass < 2; pass++)
                     orthogonalise(u, order, col, item, board);

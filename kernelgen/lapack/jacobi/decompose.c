@@ -7,28 +7,33 @@ void kg_jacobi_decompose(kg_source *source, const kg_profile *profile, const voi
     kg_team_sweeps(source);
     kg_jacobi_matrices(source);
     kg_code(source, CL(
-        INLINE void write_slice(matrix to, uint position, uint first, const real *rows, uint count, uint end) {
+        INLINE void write_slice(matrix to, uint position, uint first, const real *rows, uint count,
+                                uint end) {
             global real *top = &AT(to, first, position);
             EACH (i, count)
                 if (SLICES * count == end || first + i < end)
                     top[i * to.down] = rows[i];
         }
 
-        KERNEL void jacobi(uint order, uint batch, MATRIX_PARAMETERS(a), MATRIX_PARAMETERS(values), MATRIX_PARAMETERS(u),
-                           MATRIX_PARAMETERS(v), global int *statuses, ulong statuses_offset, ulong statuses_stride,
+        KERNEL void jacobi(uint order, uint batch, MATRIX_PARAMETERS(a), MATRIX_PARAMETERS(values),
+                           MATRIX_PARAMETERS(u),
+                           MATRIX_PARAMETERS(v), global int *statuses, ulong statuses_offset,
+                           ulong statuses_stride,
                            real tolerance, uint max_sweeps) {
             JOIN_TEAM(t);
             if (order == 0)
                 return;
             const uint wanted = get_group_id(0) * TEAMS + t.number, index = min(wanted, batch - 1);
             const bool present = t.exists && wanted < batch;
-            const matrix a = MATRIX(a, index), values = MATRIX(values, index), u = MATRIX(u, index), v = MATRIX(v, index);
+            const matrix a = MATRIX(a, index), values = MATRIX(values, index), u = MATRIX(u, index),
+                             v = MATRIX(v, index);
 
             column c[2 * OWNED];
             EACH (k, 2 * OWNED) EACH (i, G_ROWS) {
                 const uint row = t.slice * G_ROWS + i, col = first_position(&t, k);
                 const bool mirrored = SYMMETRIC && col > row;
-                c[k][i] = present && row < ROWS && col < COLUMNS ? AT(a, mirrored ? col : row, mirrored ? row : col) : 0;
+                c[k][i] = present && row < ROWS && col < COLUMNS
+                          ? AT(a, mirrored ? col : row, mirrored ? row : col) : 0;
             }
             const real largest = largest_entry(&t, c, 0);
             const scaling by = scaling_for(largest, ROWS * COLUMNS);
@@ -44,7 +49,8 @@ void kg_jacobi_decompose(kg_source *source, const kg_profile *profile, const voi
                 const real other = board[i];
                 extreme = fmax(extreme, fabs(other));
                 EACH (k, 2 * OWNED)
-                    ranks[k] += other == c[k][PIVOT] ? i < c[k][ORIGIN] : (other < c[k][PIVOT]) == SYMMETRIC;
+                    ranks[k] += other == c[k][PIVOT] ? i < c[k][ORIGIN]
+                                                     : (other < c[k][PIVOT]) == SYMMETRIC;
             }
             const bool finite = isfinite(largest) && isfinite(ldexp(extreme, -by.exponent));
 
@@ -60,7 +66,9 @@ void kg_jacobi_decompose(kg_source *source, const kg_profile *profile, const voi
                     write_slice(v, ranks[k], t.slice * V_ROWS, c[k] + G_ROWS, V_ROWS, COLUMNS);
             }
             if (present && t.item == 0 && statuses)
-                statuses[statuses_offset + index * statuses_stride] = !finite ? NOT_FINITE : converged && !loses_entries(by.exponent, ROWS * COLUMNS) ? 0 : MISSED;
+                statuses[statuses_offset + index * statuses_stride] =
+                    !finite ? NOT_FINITE
+                    : converged && !loses_entries(by.exponent, ROWS * COLUMNS) ? 0 : MISSED;
             team_fence();
         }
     ));

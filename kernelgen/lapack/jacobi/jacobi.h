@@ -1,6 +1,6 @@
-/* One-sided Jacobi. Rotations act on the columns of G = A V and of V, from V = I, until G's are
- * orthogonal (an SVD) or V' G is diagonal (an eigendecomposition). A has at least as many rows as
- * columns. */
+/* One-sided Jacobi (Hestenes, 1958). Rotations act on the columns of G = A V and of V, from V = I,
+ * until G's are orthogonal (an SVD) or V' G is diagonal (an eigendecomposition). A has at least as
+ * many rows as columns. */
 #ifndef KG_LAPACK_JACOBI_JACOBI_H
 #define KG_LAPACK_JACOBI_JACOBI_H
 

@@ -16,7 +16,8 @@ static void write_scaling(kg_source *source, kg_type type)
         } scaling;
 
         INLINE scaling scaling_by(int exponent) {
-            const scaling by = {exponent, ldexp((real)1, exponent / 2), ldexp((real)1, exponent - exponent / 2)};
+            const scaling by =
+                {exponent, ldexp((real)1, exponent / 2), ldexp((real)1, exponent - exponent / 2)};
             return by;
         }
 
@@ -25,7 +26,8 @@ static void write_scaling(kg_source *source, kg_type type)
         }
 
         INLINE scaling scaling_for(real largest, ulong entries) {
-            return scaling_by(largest > 0 && isfinite(largest) ? top_for(entries) - ilogb(largest) : 0);
+            const bool scales = largest > 0 && isfinite(largest);
+            return scaling_by(scales ? top_for(entries) - ilogb(largest) : 0);
         }
 
         /* Whether what the device takes for 0 is more than rounding beside the largest entry. */
@@ -37,11 +39,12 @@ static void write_scaling(kg_source *source, kg_type type)
             return isnan(x) ? (real)INFINITY : IS_FLUSHED(x) ? FLT_MIN : fabs(x);
         }
 
-        /* The squared norm below which a column counts as 0. What cancellation leaves of a dependent
-         * column may never become orthogonal to the others, and only shrinks. */
+        /* The squared norm below which a column counts as 0. What cancellation leaves of a
+         * dependent column may never become orthogonal to the others, and only shrinks. */
         INLINE real vanishing_below(real least_squares) {
             const real cube = EPSILON * EPSILON * EPSILON;
-            return fmax(ldexp((real)1, -2 * TOP), isfinite(least_squares) ? least_squares * cube * cube : 0);
+            return fmax(ldexp((real)1, -2 * TOP),
+                        isfinite(least_squares) ? least_squares * cube * cube : 0);
         }
     ));
 }
@@ -61,7 +64,8 @@ void kg_jacobi_numerics(kg_source *source, const kg_profile *profile, kg_jacobi_
     kg_define_text(source, "rough_recip(x)", type == KG_F64 ? "(1 / (x))" : "native_recip(x)");
     write_scaling(source, type);
     kg_code(source, CL(
-        /* A pair is off by the cosine between its columns, or by its entry over the matrix's norm. */
+        /* A pair is off by the cosine between its columns, or by its entry over the matrix's
+         * norm. */
         typedef struct {
             real measure; /* the reciprocal of that norm, or vanishing_below */
             real negligible, deferred;
@@ -71,7 +75,8 @@ void kg_jacobi_numerics(kg_source *source, const kg_profile *profile, kg_jacobi_
         /* Between equal values, an entry far below the last sweep's largest still asks for a wide
          * turn, which would undo the sweep's other work. It waits for a later one. */
         INLINE sweep sweep_after(real last_off, real measure, uint columns) {
-            const sweep next = {measure, SYMMETRIC ? EPSILON / columns : EPSILON, last_off / 256, 0, 0};
+            const sweep next = {measure, SYMMETRIC ? EPSILON / columns : EPSILON, last_off / 256, 0,
+                                0};
             return next;
         }
 
@@ -82,17 +87,22 @@ void kg_jacobi_numerics(kg_source *source, const kg_profile *profile, kg_jacobi_
 
         INLINE rotation rotation_for(real alpha, real beta, real gamma, sweep *now) {
             const real off = SYMMETRIC ? fabs(gamma) * now->measure
-                           : fmin(alpha, beta) > now->measure ? fabs(gamma) * rough_rsqrt(alpha) * rough_rsqrt(beta) : 0;
-            const real gap = (beta - alpha) / 2, unit = SYMMETRIC ? 1 : rough_recip(fmax(fabs(gap), fabs(gamma)));
+                           : fmin(alpha, beta) > now->measure
+                               ? fabs(gamma) * rough_rsqrt(alpha) * rough_rsqrt(beta) : 0;
+            const real gap = (beta - alpha) / 2;
+            const real unit = SYMMETRIC ? 1 : rough_recip(fmax(fabs(gap), fabs(gamma)));
             const real d = gap * unit, g = gamma * unit, square = d * d + g * g;
-            real t = off > now->negligible ? g * rough_recip(d + copysign(square * rough_rsqrt(square), d)) : 0;
+            real t = off > now->negligible
+                     ? g * rough_recip(d + copysign(square * rough_rsqrt(square), d)) : 0;
             const bool defers = fabs(t) > 0.1f && off < now->deferred;
             now->off = fmax(now->off, off);
             now->sine = defers ? 1 : fmax(now->sine, fabs(t));
             t = defers ? 0 : t;
 
-            const real c = t == 0 ? 1 : rough_rsqrt(1 + t * t), s = c * t, shortfall = fma(-s, s, fma(-c, c, (real)1)) / 2;
-            rotation turn = {fma(c, shortfall, c), fma(s, shortfall, s), alpha - t * gamma, beta + t * gamma};
+            const real c = t == 0 ? 1 : rough_rsqrt(1 + t * t), s = c * t;
+            const real shortfall = fma(-s, s, fma(-c, c, (real)1)) / 2;
+            rotation turn = {fma(c, shortfall, c), fma(s, shortfall, s), alpha - t * gamma,
+                             beta + t * gamma};
             /* After cancellation, a norm that is too large only makes later angles too small. */
             if (!SYMMETRIC) {
                 turn.alpha = fmax(turn.alpha, 4 * EPSILON * alpha);

@@ -13,7 +13,8 @@ static void write_start(kg_source *source)
                 sums[j] = fma(a[4 * i + j], b[4 * i + j], sums[j]);
             EACH (j, count % 4)
                 sums[j] = fma(a[count / 4 * 4 + j], b[count / 4 * 4 + j], sums[j]);
-            return count < 4 ? sums[0] + sums[1] + sums[2] : (sums[0] + sums[1]) + (sums[2] + sums[3]);
+            return count < 4 ? sums[0] + sums[1] + sums[2]
+                             : (sums[0] + sums[1]) + (sums[2] + sums[3]);
         }
 
         /* An entry of V' G, or of G' G. */
@@ -27,8 +28,8 @@ static void write_start(kg_source *source)
             return team_max(t, largest);
         }
 
-        /* Takes columns whose G rows hold A, which it scales, or clears if it is not usable. Returns the
-         * measure for sweep_after. */
+        /* Takes columns whose G rows hold A, which it scales, or clears if it is not usable.
+         * Returns the measure for sweep_after. */
         INLINE real start(team *t, column *c, scaling by, bool usable) {
             real squares = 0, least = INFINITY;
             EACH (k, 2 * OWNED) {
@@ -38,7 +39,8 @@ static void write_start(kg_source *source)
                     c[k][G_ROWS + i] = t->slice * V_ROWS + i == first_position(t, k);
                 EACH (i, HEIGHT - PIVOT)
                     c[k][PIVOT + i] = i == 1 ? first_position(t, k) : 0;
-                const real own = slice_dot(c[k], c[k], G_ROWS), whole = SYMMETRIC ? 0 : slices_sum(t, own);
+                const real own = slice_dot(c[k], c[k], G_ROWS);
+                const real whole = SYMMETRIC ? 0 : slices_sum(t, own);
                 squares += own;
                 least = whole > 0 ? fmin(least, whole) : least;
             }
@@ -70,8 +72,8 @@ void kg_team_sweeps(kg_source *source)
             y[PIVOT] = swaps ? turn.alpha : turn.beta;
         }
 
-        /* Returns whether it converged. A team that has turns no further while it waits for the others,
-         * so that its result does not depend on them. */
+        /* Returns whether it converged. A team that has turns no further while it waits for the
+         * others, so that its result does not depend on them. */
         INLINE bool diagonalise(team *t, column *c, real measure, real tolerance, uint max_sweeps) {
             bool done = false, all_done = false;
             real off = 0;
@@ -83,7 +85,8 @@ void kg_team_sweeps(kg_source *source)
                 _Pragma("unroll 1") for (uint round = 0; round < 2 * PAIRS - 1; round++) {
                     EACH (k, OWNED) {
                         real *x = c[k], *y = c[OWNED + k];
-                        rotate_pair(x, y, rotation_for(x[PIVOT], y[PIVOT], coupling(t, x, y), &now), t->place * OWNED + k == round / 2);
+                        rotate_pair(x, y, rotation_for(x[PIVOT], y[PIVOT], coupling(t, x, y), &now),
+                                    t->place * OWNED + k == round / 2);
                     }
                     pass_on(t, c + OWNED);
                 }
@@ -96,9 +99,11 @@ void kg_team_sweeps(kg_source *source)
             return done;
         }
 
-        /* Makes G and V unit vectors, and the pivot their value. Rotations stretch the two alike. */
+        /* Makes G and V unit vectors, and the pivot their value. Rotations stretch the two
+         * alike. */
         INLINE void normalise(team *t, real *c, real measure) {
-            const real v_squares = WITH_V ? slices_sum(t, slice_dot(c + G_ROWS, c + G_ROWS, V_ROWS)) : 1;
+            const real v_squares = WITH_V ? slices_sum(t, slice_dot(c + G_ROWS, c + G_ROWS, V_ROWS))
+                                          : 1;
             const real pivot = coupling(t, c, c), v_scale = rsqrt(v_squares);
             const bool vanishes = SYMMETRIC || pivot <= measure;
             const real g_scale = vanishes ? 0 : rsqrt(pivot);

@@ -42,7 +42,8 @@ static void write_team(kg_source *source)
 
         INLINE team team_of(local real *boards, local real4 *mail, local uint *lane_space) {
             const uint number = get_local_id(0) / ITEMS, item = get_local_id(0) % ITEMS;
-            const team t = {number < TEAMS ? number : 0, item, item % RING, item / RING, number < TEAMS, boards, 0, mail, lane_space};
+            const team t = {number < TEAMS ? number : 0, item, item % RING, item / RING,
+                            number < TEAMS, boards, 0, mail, lane_space};
             return t;
         }
 
@@ -51,8 +52,8 @@ static void write_team(kg_source *source)
                 barrier(CLK_LOCAL_MEM_FENCE);
         }
 
-        /* Before writing a result, which may be where the input was. After it too: PoCL 3.1 can send
-         * every item the first one's way through what follows a kernel's last barrier. */
+        /* Before writing a result, which may be where the input was. After it too: PoCL 3.1 can
+         * send every item the first one's way through what follows a kernel's last barrier. */
         INLINE void team_fence(void) {
             if (ITEMS > 1)
                 barrier(CLK_GLOBAL_MEM_FENCE);
@@ -163,19 +164,23 @@ static void write_pass_by_mail(kg_source *source)
 {
     kg_code(source, CL(
         INLINE void pass_on(team *t, column *y) {
-            /* Spare items need not take part. The choice decides whether NVIDIA's assembler spills. */
+            /* Spare items need not take part. The choice decides whether NVIDIA's assembler
+             * spills. */
             const bool all_pass = sizeof(real) == 8;
-            const uint own = get_local_id(0), before = own - t->place + (t->place + RING - 1) % RING;
+            const uint own = get_local_id(0);
+            const uint before = own - t->place + (t->place + RING - 1) % RING;
             const uint from = all_pass ? min(before, GROUP - 1u) : before;
             if (all_pass || t->exists) {
                 EACH (i, HEIGHT / 4)
-                    t->mail[i * EXCHANGE_BUFFERS + own] = (real4)(y[0][4 * i], y[0][4 * i + 1], y[0][4 * i + 2], y[0][4 * i + 3]);
+                    t->mail[i * EXCHANGE_BUFFERS + own] =
+                        (real4)(y[0][4 * i], y[0][4 * i + 1], y[0][4 * i + 2], y[0][4 * i + 3]);
             }
             barrier(CLK_LOCAL_MEM_FENCE);
             if (all_pass || t->exists) {
                 EACH (i, HEIGHT / 4) {
                     const real4 four = t->mail[i * EXCHANGE_BUFFERS + from];
-                    y[0][4 * i] = four.x, y[0][4 * i + 1] = four.y, y[0][4 * i + 2] = four.z, y[0][4 * i + 3] = four.w;
+                    y[0][4 * i] = four.x, y[0][4 * i + 1] = four.y, y[0][4 * i + 2] = four.z,
+                                  y[0][4 * i + 3] = four.w;
                 }
             }
             /* With slices, their next sum has a barrier. */
@@ -213,7 +218,8 @@ void kg_team(kg_source *source, const kg_profile *profile, const kg_jacobi_spec 
         kg_define_text(source, "LANE_SPACE", "local uint *const lane_space = 0");
     kg_define_text(source, "JOIN_TEAM(t)",
                    CL(
-        local real boards[2 * TEAMS * BOARD]; local real4 mail[EXCHANGE_BUFFERS ? EXCHANGE_BUFFERS * HEIGHT / 4 : 1]; LANE_SPACE;
+        local real boards[2 * TEAMS * BOARD];
+            local real4 mail[EXCHANGE_BUFFERS ? EXCHANGE_BUFFERS * HEIGHT / 4 : 1]; LANE_SPACE;
         team t = team_of(boards, mail, lane_space)
     ));
     /* Intel's compiler would load a whole board at once. */

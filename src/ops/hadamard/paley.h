@@ -1,4 +1,5 @@
-/* Paley's two constructions of Hadamard matrices from the squares of a finite field. */
+/* Paley's two constructions of Hadamard matrices from the squares of a finite field (Paley, "On
+ * orthogonal matrices", 1933). */
 #ifndef EK_OPS_HADAMARD_PALEY_H
 #define EK_OPS_HADAMARD_PALEY_H
 
