@@ -9,7 +9,7 @@ array_files = declare_dependency(
 )
 
 command_sources = files(
-  'cache.c', 'command.c', 'cones.c', 'decomposition.c', 'devices.c', 'eigh.c', 'hadamard.c',
+  'cache.c', 'command.c', 'cones.c', 'decomposition.c', 'devices.c', 'eigh.c', 'gemm.c', 'hadamard.c',
   'kernels.c', 'main.c', 'options.c', 'pack_files.c', 'prebuild.c', 'product.c',
   'product_operands.c', 'psd.c', 'psd_summary.c',
 

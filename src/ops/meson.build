@@ -3,6 +3,7 @@ library_sources += files(
   'decomposition/batch.c', 'decomposition/cases.c', 'decomposition/host.c', 'decomposition/plan.c',
   'decomposition/run.c',
   'eigh/eigh.c', 'eigh/operation.c',
+  'gemm/gemm.c', 'gemm/operation.c',
   'hadamard/create.c', 'hadamard/enqueue.c', 'hadamard/factor.c', 'hadamard/operation.c',
   'hadamard/paley.c', 'hadamard/plan.c', 'hadamard/prepare.c', 'hadamard/run.c',
   'product/cases.c', 'product/plan.c', 'product/run.c',
