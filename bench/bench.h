@@ -44,6 +44,7 @@ void host_table(const bench *b);
 void dense_table(const bench *b);
 void hadamard_table(const bench *b);
 void symm_table(const bench *b);
+void gemm_table(const bench *b);
 void tuning_table(const bench *b);
 
 #endif

@@ -104,6 +104,7 @@ int main(int argc, char **argv)
                   {"dense", dense_table},
                   {"hadamard", hadamard_table},
                   {"symm", symm_table},
+                  {"gemm", gemm_table},
                   {"tuning", tuning_table}};
 
     setvbuf(stdout, NULL, _IOLBF, 0);
@@ -129,7 +130,8 @@ int main(int argc, char **argv)
     ekiln_context_destroy(b.context);
     if (!printed)
         fputs("Usage: bench "
-              "[all|projection|deflation|products|batched|cones|host|dense|hadamard|symm|tuning] "
+              "[all|projection|deflation|products|batched|cones|host|dense|hadamard|symm|gemm|"
+              "tuning] "
               "[FILE...]\n",
               stderr);
     return printed ? EXIT_SUCCESS : 2;

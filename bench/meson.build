@@ -1,8 +1,8 @@
 cuda = dependency('cuda', modules: ['cusolver', 'cublas', 'cudart'], required: false, include_type: 'system')
 executable('bench',
-  'batched.c', 'cones.c', 'dense.c', 'hadamard.c', 'host.c', 'lapack.c', 'main.c',
-  'products.c', 'projection.c', 'symm.c', 'tuning.c',
-  cuda.found() ? ['cuda.c', 'cuda_batched.c', 'cuda_dense.c', 'cuda_symm.c'] : [],
+  'batched.c', 'blas.c', 'cones.c', 'dense.c', 'hadamard.c', 'host.c', 'lapack.c', 'main.c',
+  'products.c', 'projection.c', 'tuning.c',
+  cuda.found() ? ['cuda.c', 'cuda_batched.c', 'cuda_blas.c', 'cuda_dense.c'] : [],
   c_args: [cuda.found() ? '-DWITH_CUDA' : [], clblast.found() ? '-DWITH_CLBLAST' : []],
   dependencies: [internals, array_files, matrices, cuda],
 )

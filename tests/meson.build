@@ -1,5 +1,6 @@
 fixture = declare_dependency(
   link_with: static_library('fixture', 'support/command.c', 'support/factors.c', 'support/fixture.c',
+    'support/padded.c',
     dependencies: [cmocka, matrices, opencl],
   ),
   dependencies: [cmocka, matrices],
@@ -11,7 +12,13 @@ decompose = declare_dependency(
   link_with: static_library('decompose', 'lapack/decompose.c', dependencies: [fixture, internals]),
   dependencies: internals,
 )
-own_cache = {'EIGENKILN_CACHE_DIR': meson.current_build_dir() / 'kernel-cache'}
+# Meson's default would fill every allocation, and PoCL makes one of 256 MiB for each program.
+test_environment = {
+  'EIGENKILN_CACHE_DIR': meson.current_build_dir() / 'kernel-cache',
+  'MALLOC_PERTURB_': '0',
+  'OPENBLAS_NUM_THREADS': '1',
+}
+add_test_setup('default', exclude_suites: 'profiles', is_default: true)
 
 # Each test names what it links. Those without `internals` prove that the shared library suffices.
 tests = {}
@@ -27,7 +34,7 @@ tests += {
   'cli/hadamard': [array_files],
   'cli/packs': [array_files],
   'cli/psd': [array_files],
-  'cli/symm': [array_files],
+  'cli/products': [array_files],
   'cli/tuning': [eigenkiln],
   'examples/admm': [eigenkiln],
   'examples/low_rank': [eigenkiln],
@@ -43,9 +50,10 @@ tests += {
   'ops/decomposition/cases': [eigenkiln],
   'ops/decomposition/families': [internals],
   'ops/decomposition/views': [eigenkiln],
+  'ops/gemm/products': [internals],
   'ops/hadamard/cases': [hadamard_trials, eigenkiln],
   'ops/hadamard/factors': [eigenkiln],
-  'ops/hadamard/plans': [hadamard_trials, internals],
+  'ops/hadamard/plans': [emulation],
   'ops/hadamard/shapes': [hadamard_trials, internals],
   'ops/psd/cases': [internals],
   'ops/psd/cones': [internals],
@@ -62,23 +70,36 @@ tests += {
   'spectral/host_numerics': [internals],
   'spectral/subspace_correction': [eigenkiln],
 }
-# CI leaves these out on the slower runtimes.
-long_tests = [
-  'cli/tuning', 'embedding/faults', 'embedding/growth', 'examples/admm', 'lapack/families',
-  'lapack/runs', 'ops/decomposition/cases', 'ops/psd/cases', 'ops/psd/real',
-]
+suites = {
+  # For other runtimes: together these launch every kind of kernel, or depend on the driver.
+  'runtimes': [
+    'cache/directory', 'cli/psd', 'embedding/objects', 'embedding/threads', 'kernelgen/shuffles',
+    'lapack/runs', 'ops/decomposition/views', 'ops/gemm/products', 'ops/hadamard/cases',
+    'ops/psd/defaults', 'ops/psd/views', 'ops/symm/functions', 'ops/symm/runs', 'runtime/survival',
+  ],
+  # Sanitizers skip these, whose time goes into kernels, on host code that other tests reach too.
+  'numerics': [
+    'blas/strided', 'cli/tuning', 'embedding/growth', 'examples/admm', 'kernelgen/wrong_layout',
+    'lapack/families', 'ops/decomposition/families', 'ops/hadamard/shapes', 'ops/psd/real',
+    'ops/psd/sweep', 'ops/symm/shapes',
+  ],
+}
 foreach path, linked : tests
   name = path.underscorify()
+  own_suites = []
+  foreach suite, paths : suites
+    own_suites += path in paths ? suite : []
+  endforeach
   test(name, executable(name, path + '.c', dependencies: [fixture, linked]),
     args: path.startswith('cli/') ? command : {'examples/admm': admm, 'examples/low_rank': low_rank}.get(path, []),
-    env: own_cache,
-    suite: path in long_tests ? 'long' : [],
+    env: test_environment,
+    suite: own_suites,
     timeout: 900,
   )
 endforeach
 
 foreach name, example : examples
-  test(name, example, env: own_cache, timeout: 300)
+  test(name, example, env: test_environment, timeout: 300)
 endforeach
 
 # tools/fuzz links this with libFuzzer. Here it gets the project's warnings and linters.

@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-/* A plan serves one thread at a time. Its runs on views only enqueue, and need no workspace. */
+/* A plan serves one thread at a time. Its runs on views only enqueue. */
 typedef struct ekiln_symm ekiln_symm;
 
 /* Where A stands. Its order is C's rows on the left, and C's columns on the right. */
@@ -44,7 +44,7 @@ typedef struct ekiln_symm_options {
     ekiln_side side;
     ekiln_triangle triangle;
     ekiln_symm_variant variant; /* one that the device lacks is EKILN_UNSUPPORTED */
-    uint64_t memory_limit;      /* on the copies that runs on host arrays hold, in bytes */
+    uint64_t memory_limit;      /* in bytes; without room to pack, operands are read in place */
     uint64_t flags;             /* EKILN_ALLOW_NARROWING, or 0 */
 } ekiln_symm_options;
 
@@ -73,10 +73,12 @@ EKILN_API ekiln_status ekiln_symm_create(ekiln_context *context, const ekiln_sym
 /* Work that was enqueued goes on. NULL is ignored. */
 EKILN_API void ekiln_symm_destroy(ekiln_symm *plan);
 
-/* The most device memory that runs on host arrays hold. Runs on views hold none. */
+/* The most device memory that runs on host arrays hold: a copy of each array, and for a large
+ * product one packed A and B. Runs on views hold only the latter. */
 EKILN_API ekiln_status ekiln_symm_workspace(const ekiln_symm *plan, uint64_t *bytes);
 
-/* Compiles now what runs of any batch would on their first use of it. */
+/* Compiles now what runs of any batch would on their first use of it, and allocates the packed
+ * operands. */
 EKILN_API ekiln_status ekiln_symm_prepare(ekiln_symm *plan);
 
 /* `c` overlaps neither `a` nor `b`. A stride of 0 gives the whole batch the same A or B. `launch`

@@ -68,8 +68,8 @@ static bool compiles(ekiln_context *context)
     ek_buffer buffer = {0};
     double values[2];
     assert_ok(ek_stream_create(&stream, context, UINT64_MAX));
-    ek_fill_probes(&stream, ek_reserve_vectors(&stream, &buffer, 2, false, 1), 1, 3);
-    assert_ok(ek_read_reals(&stream, buffer.memory, false, 2, values));
+    ek_fill_probes(&stream, ek_reserve_vectors(&stream, &buffer, KG_F32, 1, 2), 1, 3);
+    assert_ok(ek_read_reals(&stream, buffer.memory, KG_F32, 2, values));
     assert_true(fabs(values[0]) == 3 && fabs(values[1]) == 3);
     ek_stream_destroy(&stream);
     const ekiln_context_stats stats = final_stats(context);

@@ -1,6 +1,7 @@
 #include "tests/embedding/operations.h"
 
 #include <eigenkiln/eigh.h>
+#include <eigenkiln/gemm.h>
 #include <eigenkiln/hadamard.h>
 #include <eigenkiln/psd.h>
 #include <eigenkiln/svd.h>
@@ -211,6 +212,41 @@ static void symm_destroy(void *plan)
     ekiln_symm_destroy(plan);
 }
 
+/* ---- General products, of the input with its transpose ---- */
+
+static ekiln_status gemm_create(const operation *op, ekiln_context *context, void **plan)
+{
+    ekiln_gemm_options options = EKILN_GEMM_OPTIONS_INIT;
+    options.flags = EKILN_ALLOW_NARROWING;
+    options.rows = options.columns = options.depth = op->order;
+    options.transpose_b = EKILN_TRANSPOSE;
+    options.batch = op->batch;
+    options.dtype = op->dtype;
+    return ekiln_gemm_create(context, &options, (ekiln_gemm **)plan);
+}
+
+static ekiln_status gemm_prepare(const operation *op, void *plan)
+{
+    (void)op;
+    return ekiln_gemm_prepare(plan);
+}
+
+static ekiln_status gemm_run(void *plan, const ekiln_launch *launch, const ekiln_view *views)
+{
+    return ekiln_gemm_run(plan, launch, 1, &views[0], &views[0], 0, &views[1], NULL);
+}
+
+static ekiln_status gemm_run_host(void *plan, void *const at[ARRAYS])
+{
+    return ekiln_gemm_run_host(plan, NULL, 1, at[0], EKILN_DENSE, at[0], EKILN_DENSE, 0, at[1],
+                               EKILN_DENSE, NULL);
+}
+
+static void gemm_destroy(void *plan)
+{
+    ekiln_gemm_destroy(plan);
+}
+
 /* ---- The table ---- */
 
 #define FAMILY(name)                                                                               \
@@ -219,12 +255,13 @@ static void symm_destroy(void *plan)
     }
 
 static const family PSD = FAMILY(psd), SVD = FAMILY(svd), EIGH = FAMILY(eigh),
-                    HADAMARD = FAMILY(hadamard), SYMM = FAMILY(symm);
+                    HADAMARD = FAMILY(hadamard), SYMM = FAMILY(symm), GEMM = FAMILY(gemm);
 
 const operation operations[] = {
     {"hadamard", &HADAMARD, 64, 3, .only_enqueues = true},
     {"hadamard with a large factor", &HADAMARD, 44 * 4, 3, .only_enqueues = true},
     {"symm", &SYMM, 8, 3, .only_enqueues = true},
+    {"gemm", &GEMM, 8, 3, .only_enqueues = true},
     {"svd by Jacobi", &SVD, 8, 3, EKILN_SVD_JACOBI, .only_enqueues = true},
     {"svd by bidiagonalisation", &SVD, 34, 1, EKILN_SVD_BIDIAGONAL, .launches_many = true},
     {"eigh by Jacobi", &EIGH, 8, 3, EKILN_EIGH_JACOBI, .only_enqueues = true},

@@ -55,6 +55,7 @@ static void a_range_covers_every_size_in_it(void **state)
         "symm f32 rows=1..5000 columns=1..5000 batch=50",
         "symm f64 rows=2000..2200 columns=1900..2100",
         "symm f16 rows=1..100 columns=1..3000 batch=4 side=right",
+        "gemm bf16 rows=500..4000 columns=1000..3000 depth=10..2000",
     };
     for (const kg_profile *named = KG_PROFILES; named->name; named++)
         for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++)

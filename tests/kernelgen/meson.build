@@ -25,6 +25,6 @@ foreach part, profiles : {
   'lanes': ['amd-gfx942', 'amd-gfx1100', 'intel-max', 'intel-xe', 'opencl-1.2'],
 }
   foreach profile : profiles
-    test(f'@part@_of_@profile@', results, args: [profile, part], env: own_cache, suite: 'profiles', timeout: 900)
+    test(f'@part@_of_@profile@', results, args: [profile, part], env: test_environment, suite: 'profiles', timeout: 900)
   endforeach
 endforeach

@@ -1,9 +1,9 @@
 /* One named profile's kernels, with its vendor's instructions emulated. */
 #include "kernelgen/gemm/strided.h"
 #include "src/blas/packed.h"
-#include "src/blas/self_test.h"
 #include "src/blas/strided.h"
 #include "tests/kernelgen/operations.h"
+#include "tests/ops/gemm/trial.h"
 #include "tests/ops/symm/products.h"
 
 static void the_filter_projects_on_matrix_units(void **state)
@@ -58,13 +58,11 @@ static void general_operands_are_packed(void **state)
     const kg_profile *profile = emulated_profile();
     if (profile->units_flush_subnormals)
         skip();
-    ek_stream stream;
-    assert_ok(ek_stream_create(&stream, device.context, UINT64_MAX));
-    const ek_product like = product_like(profile->units[KG_BF16] ? KG_BF16 : KG_F16, 1, 1, 1, 1);
-    assert_ok(
-        ek_self_test_product(&(ek_blas){&stream}, &like,
-                             (ek_choice){profile->wgmma ? &EK_PACKED_WGMMA : &EK_PACKED_MMA}));
-    ek_stream_destroy(&stream);
+    const ek_product_kernel *kernel = profile->wgmma ? &EK_PACKED_WGMMA : &EK_PACKED_MMA;
+    assert_packs(device.context, kernel, profile->units[KG_BF16] ? EKILN_BF16 : EKILN_F16,
+                 EKILN_PRECISION_AUTO, 110, 3);
+    if (profile->wgmma)
+        assert_packs(device.context, kernel, EKILN_F32, EKILN_PRECISION_SPLIT, 110, 3);
 }
 
 static void hadamard_transforms_on_matrix_units(void **state)

@@ -53,6 +53,34 @@ static ekiln_status check_options(const ek_product_options *o)
     return ek_check_range("batch", o->batch, 0, (SIZE_MAX >> 3) / (o->rows * o->columns + 1));
 }
 
+static uint64_t workspace_of(const ek_product_plan *plan)
+{
+    const ek_product largest = largest_product(plan);
+    if (plan->options.rows == 0 || plan->options.columns == 0 || plan->options.batch == 0)
+        return 0;
+    uint64_t bytes = ek_gemm_bytes(&plan->blas, &largest);
+    for (size_t i = 0; i < EK_OPERANDS; i++) {
+        const ek_shape shape = ek_product_shape(plan, i, plan->options.batch);
+        bytes = ek_saturated(ek_saturated(shape.lines * shape.length, shape.batch, 0),
+                             kg_bytes(largest.c.type), bytes);
+    }
+    return bytes;
+}
+
+static ekiln_status check_served(const ek_product_plan *plan, const char *wish)
+{
+    ek_product largest = largest_product(plan);
+    largest.a.columns += plan->options.depth == 0;
+    if (ek_expected_choice(&plan->blas, &largest).kernel)
+        return EKILN_OK;
+    bool has_failed = false;
+    for (const ek_product_kernel *const *kernel = EK_PRODUCT_KERNELS; *kernel; kernel++)
+        has_failed |= *ek_verdict_of(&plan->blas, &largest, *kernel) == EK_FAILED;
+    return EK_FAIL(EKILN_UNSUPPORTED, "%s %s for %s on %s", wish,
+                   has_failed ? "failed its self-test" : "is not available",
+                   ekiln_dtype_name(plan->options.dtype), plan->stream.context->device.info.name);
+}
+
 ekiln_status ek_product_create(ekiln_context *context, const ek_product_options *options,
                                const ek_spec *spec, const char *wish, ek_product_plan **plan)
 {
@@ -64,13 +92,11 @@ ekiln_status ek_product_create(ekiln_context *context, const ek_product_options 
     made->blas = (ek_blas){&made->stream, options->engine, options->kernel, true, options->splits};
     /* A loop along the terms, around others over an item's block of sums. */
     ek_stream_expect_loops(&made->stream, 80.0 * (double)options->depth);
-    ek_product largest = largest_product(made);
-    largest.a.columns += options->depth == 0;
-    const ekiln_status status =
-        ek_expected_choice(&made->blas, &largest).kernel
-            ? ek_record_plan(&made->stream, spec)
-            : EK_FAIL(EKILN_UNSUPPORTED, "%s is not available for %s on %s", wish,
-                      ekiln_dtype_name(options->dtype), context->device.info.name);
+    /* Packed operands never take the room that copies of host arrays need. */
+    made->blas.may_pack = workspace_of(made) <= options->memory_limit;
+    ekiln_status status = check_served(made, wish);
+    if (status == EKILN_OK)
+        status = ek_record_plan(&made->stream, spec);
     if (status == EKILN_OK)
         *plan = made;
     else
@@ -87,18 +113,9 @@ void ek_product_destroy(void *plan)
 
 ekiln_status ek_product_workspace(const void *plan, uint64_t *bytes)
 {
-    const ek_product_plan *own = plan;
     EK_TRY(ek_check_present(plan, "plan"));
     EK_TRY(ek_check_present(bytes, "bytes"));
-    const ek_product largest = largest_product(own);
-    const bool is_empty =
-        own->options.rows == 0 || own->options.columns == 0 || own->options.batch == 0;
-    *bytes = is_empty ? 0 : ek_gemm_bytes(&own->blas, &largest);
-    for (size_t i = 0; i < EK_OPERANDS && !is_empty; i++) {
-        const ek_shape shape = ek_product_shape(own, i, own->options.batch);
-        *bytes = ek_saturated(ek_saturated(shape.lines * shape.length, shape.batch, 0),
-                              kg_bytes(largest.c.type), *bytes);
-    }
+    *bytes = workspace_of(plan);
     return EKILN_OK;
 }
 

@@ -1,6 +1,8 @@
 /* What plans promise: refusals, queues, memory, preparation, host arrays and the way down from
  * matrix units. */
+#include "kernelgen/vendor/profiles.h"
 #include "src/ops/hadamard/plan.h"
+#include "tests/kernelgen/instructions.h"
 #include "tests/ops/hadamard/trial.h"
 
 static const float COUNTING[8] = {1, 2, 3, 4, 5, 6, 7, 8};
@@ -219,21 +221,22 @@ static void doubles_are_narrowed_without_f64(void **state)
     ekiln_context_destroy(context);
 }
 
-/* The schedule is made to leave out its shuffles, so the kernel builds and answers wrongly. */
+/* With a stub for its instruction, the kernel builds and answers wrongly. */
 static void wrong_matrix_units_are_caught(void **state)
 {
     (void)state;
     ekiln_context *context = context_without(0);
+    const kg_mma stub = emulated_instruction(kg_profile_named("nvidia-sm80")->units[KG_BF16], STUB);
     context->device.profile = (kg_profile){.max_group_size = 256,
                                            .local_bytes = 32768,
-                                           .nvidia_sm = 80,
                                            .lanes = 32,
+                                           .units[KG_BF16] = &stub,
+                                           .costs = test_context->device.profile.costs,
                                            .emulated = true};
     ekiln_hadamard_options options = rows_of(576, 1, EKILN_F32);
     for (int forced = 0; forced < 2; forced++) {
         options.engine = forced ? EKILN_ENGINE_MATRIX_UNITS : EKILN_ENGINE_AUTO;
         ekiln_hadamard *plan = hadamard_plan(context, &options);
-        plan->schedule.passes[0].steps[1].lanes = 1;
         if (forced) {
             assert_refused(ekiln_hadamard_prepare(plan), EKILN_BUILD_FAILED, "self-test");
         } else {

@@ -14,8 +14,8 @@ static const char KERNEL_FORMAT[] =
     "%s kernel void call%zu(float alpha, float beta, global %s *a, uint4 ROWS, global %s *b, uint4 "
     "real,\n"
     "                    global %s *c, uint4 finish, local %s *scratch) {\n"
-    "    const uint item = get_local_id(1) * get_local_size(0) + get_local_id(0);\n"
-    "    const uint item = (get_group_id(0) * get_local_size(0) * get_local_size(1) + item) / "
+    "    const uint own = get_local_id(1) * get_local_size(0) + get_local_id(0);\n"
+    "    const uint item = (get_group_id(0) * get_local_size(0) * get_local_size(1) + own) / "
     "%zu;\n"
     "    form%zu(alpha, a + ROWS.x + item * ROWS.z, ROWS.y, b + real.x + item * real.z, "
     "real.y,\n"
@@ -38,9 +38,9 @@ static ekiln_symm_function *function_for(ekiln_context *context, const form *f, 
 static void call(cl_command_queue queue, cl_kernel kernel, const form *f, const symm_trial *p,
                  size_t local_bytes, size_t layers)
 {
-    clSetKernelArg(kernel, 0, sizeof(float), &(float){(float)p->alpha});
-    clSetKernelArg(kernel, 1, sizeof(float), &(float){(float)p->beta});
-    const ekiln_view *views[] = {&p->a.view, &p->b.view, &p->c.view};
+    clSetKernelArg(kernel, 0, sizeof(float), &(float){(float)p->product.alpha});
+    clSetKernelArg(kernel, 1, sizeof(float), &(float){(float)p->product.beta});
+    const ekiln_view *views[] = {&p->product.a.view, &p->product.b.view, &p->product.c.view};
     for (cl_uint i = 0; i < 3; i++) {
         const cl_uint place[4] = {(cl_uint)views[i]->offset, (cl_uint)views[i]->leading,
                                   (cl_uint)views[i]->stride};
@@ -91,17 +91,17 @@ static void check_forms(ekiln_context *context, const form *forms, size_t count,
         clGetProgramBuildInfo(program, test_device.id, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL);
         fail_msg("%s", log);
     }
-    cl_command_queue queue = queue_for(context);
+    cl_command_queue queue = new_queue(context, 0);
     for (size_t i = 0; i < count; i++) {
         snprintf(name, sizeof name, "call%zu", i);
         cl_kernel kernel = clCreateKernel(program, name, NULL);
-        upload_product(context, &products[i]);
+        upload_product(context, &products[i].product);
         /* Emulated shuffles go through the scratch, and know only groups of one dimension. */
         const size_t local_bytes = ekiln_symm_function_local_bytes(functions[i]);
         call(queue, kernel, &forms[i], &products[i],
              local_bytes ? local_bytes : 2 * forms[i].items * sizeof(cl_uint),
              context->device.profile.emulated ? 1 : 2);
-        check_product(queue, &products[i]);
+        check_product(queue, &products[i].product);
         clReleaseKernel(kernel);
         ekiln_symm_function_destroy(functions[i]);
     }

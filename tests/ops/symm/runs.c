@@ -1,4 +1,5 @@
 /* Known answers, host arrays, launches and refusals. */
+#include "src/cli/halves.h"
 #include "tests/ops/symm/products.h"
 
 static ekiln_symm_options options_of(size_t rows, size_t columns, ekiln_dtype dtype)
@@ -125,13 +126,6 @@ static void host_batches_keep_their_padding_and_their_limit(void **state)
     ekiln_symm_destroy(plan);
 }
 
-static uint64_t programs_of(ekiln_context *context)
-{
-    ekiln_context_stats stats = EKILN_CONTEXT_STATS_INIT;
-    assert_ok(ekiln_context_get_stats(context, &stats));
-    return stats.programs_compiled + stats.programs_loaded;
-}
-
 /* The run returns while its wait list still holds it back. */
 static void a_prepared_plan_only_enqueues(void **state)
 {
@@ -143,12 +137,12 @@ static void a_prepared_plan_only_enqueues(void **state)
         symm_trial p = {options_of(0, 0, EKILN_F32)};
         p.options.batch = 3;
         draw_product(&p, 40, 50, &seed);
-        upload_product(context, &p);
+        upload_product(context, &p.product);
         ekiln_symm_options roomier = p.options;
         roomier.batch = 1000;
         ekiln_symm *plan = plan_of(context, roomier);
         assert_ok(ekiln_symm_prepare(plan));
-        const uint64_t programs = programs_of(context);
+        const uint64_t programs = programs_in(context);
 
         cl_event gate = clCreateUserEvent(opencl, NULL);
         cl_event done = NULL;
@@ -159,15 +153,14 @@ static void a_prepared_plan_only_enqueues(void **state)
             &gate,
             &done,
             3};
-        assert_ok(
-            ekiln_symm_run(plan, &launch, p.alpha, &p.a.view, &p.b.view, p.beta, &p.c.view, NULL));
+        assert_ok(run_symm(plan, &launch, &p.product, NULL));
         cl_int progress = CL_COMPLETE;
         clGetEventInfo(done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof progress, &progress, NULL);
         assert_true(progress > CL_COMPLETE);
         clSetUserEventStatus(gate, CL_COMPLETE);
         assert_int_equal(clWaitForEvents(1, &done), CL_SUCCESS);
-        assert_int_equal(programs_of(context), programs);
-        check_product(launch.queue, &p);
+        assert_int_equal(programs_in(context), programs);
+        check_product(launch.queue, &p.product);
         ekiln_symm_destroy(plan);
         clReleaseEvent(gate);
         clReleaseEvent(done);
@@ -224,7 +217,7 @@ static void refusals_name_their_cause_and_write_nothing(void **state)
     assert_int_equal(status, EKILN_CANCELLED);
 
     assert_ok(ekiln_symm_run(plan, NULL, 0, NULL, NULL, -1, &c, NULL));
-    cl_command_queue queue = queue_for(test_context);
+    cl_command_queue queue = new_queue(test_context, 0);
     double *after = download(queue, &all, EKILN_F32);
     for (size_t i = 0; i < all.count; i++)
         assert_true(after[i] == (i < 8 ? values[i] : -values[i]));
@@ -261,7 +254,7 @@ static void bad_options_are_refused_and_empty_ones_succeed(void **state)
         assert_ok(ekiln_symm_run_host(plan, NULL, 1, NULL, 0, NULL, 0, 1, NULL, 0, NULL));
         ekiln_symm_destroy(plan);
     }
-    assert_int_equal(programs_of(context), 0);
+    assert_int_equal(programs_in(context), 0);
     ekiln_context_destroy(context);
 }
 

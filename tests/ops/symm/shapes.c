@@ -156,6 +156,8 @@ static void matrix_units_that_fail_are_passed_over(void **state)
     assert_int_equal(run_and_check(context, &p), EKILN_SYMM_TILED);
     ekiln_symm *plan = NULL;
     p.options.variant = EKILN_SYMM_MATRIX_UNITS;
+    assert_refused(ekiln_symm_create(context, &p.options, &plan), EKILN_UNSUPPORTED, "self-test");
+    ek_forget_verdicts(context);
     assert_ok(ekiln_symm_create(context, &p.options, &plan));
     assert_refused(ekiln_symm_prepare(plan), EKILN_UNSUPPORTED, "self-test");
     ekiln_symm_destroy(plan);

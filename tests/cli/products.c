@@ -1,4 +1,4 @@
-/* eigenkiln symm. */
+/* eigenkiln symm and eigenkiln gemm. */
 #include "src/cli/files.h"
 #include "tests/support/command.h"
 
@@ -72,6 +72,28 @@ static void shapes_and_types_follow_numpy(void **state)
     assert_result((array){2, {2, 0}}, (double[]){0});
 }
 
+static void gemm_is_numpys_matmul(void **state)
+{
+    (void)state;
+    put_array("tall.npy", (array){2, {3, 2}}, (double[]){1, 2, 3, 4, 5, 6});
+    expect("gemm tall.npy b.npy -o out.npy --alpha 2 --beta -1 --c tall.npy", 0,
+           "1 product of 3 x 2 in f32");
+    assert_result((array){2, {3, 2}}, (double[]){13, 18, 27, 40, 41, 62});
+    expect("gemm wide.npy two.npy -o out.npy --json", 0, "\"engine\": \"tiled\"");
+    assert_result((array){3, {2, 1, 2}}, (double[]){1, -1, -1, 1});
+    expect("gemm vector.npy b.npy -o out.npy", 0, "");
+    assert_result((array){1, {2}}, (double[]){-2, -2});
+    expect("gemm vector.npy vector.npy -o out.npy", 0, "");
+    assert_result((array){0}, (double[]){2});
+    put_array("none.npy", (array){2, {2, 0}}, (double[]){0});
+    put_array("no_rows.npy", (array){2, {0, 2}}, (double[]){0});
+    expect("gemm none.npy no_rows.npy -o out.npy", 0, "");
+    assert_result(SQUARE, (double[]){0, 0, 0, 0});
+    expect("gemm b.npy tall.npy -o out.npy", 1, "B has 3 rows, and A on its left has 2 columns");
+    expect("gemm b.npy b.npy -o out.npy --dtype f16 --precision split", 1, "split for f32");
+    expect("gemm b.npy b.npy -o out.npy --dtype f16 --alpha 1e4", 3, "overflow");
+}
+
 static void refusals_leave_the_output_alone(void **state)
 {
     (void)state;
@@ -96,6 +118,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(options_follow_blas, put_files),
         cmocka_unit_test_setup(shapes_and_types_follow_numpy, put_files),
+        cmocka_unit_test_setup(gemm_is_numpys_matmul, put_files),
         cmocka_unit_test_setup(refusals_leave_the_output_alone, put_files),
     };
     return RUN_IN_FOLDER(tests, argc, argv);

@@ -1,8 +1,9 @@
-/* symm beside CLBlast, cuBLAS and a copy of as many bytes. */
-#include "bench/symm.h"
+/* symm and gemm beside CLBlast, cuBLAS and a copy of as many bytes. */
+#include "bench/blas.h"
 
 #include "src/cli/halves.h"
 
+#include <eigenkiln/gemm.h>
 #include <eigenkiln/symm.h>
 #ifdef WITH_CLBLAST
 #include <clblast_c.h>
@@ -14,14 +15,16 @@ enum {
 
 typedef struct device_run {
     const bench *b;
-    const symm_case *job;
+    const blas_case *job;
     cl_mem a, x, c; /* x is B */
     void (*enqueue)(struct device_run *run);
     ekiln_symm *plan;
     ekiln_symm_report report;
+    ekiln_gemm *gemm;
+    ekiln_gemm_report gemm_report;
 } device_run;
 
-static double get(const symm_case *job, const void *array, size_t i)
+static double get(const blas_case *job, const void *array, size_t i)
 {
     return job->dtype == EKILN_F64   ? ((const double *)array)[i]
            : job->dtype == EKILN_F32 ? ((const float *)array)[i]
@@ -29,9 +32,9 @@ static double get(const symm_case *job, const void *array, size_t i)
 }
 
 /* Uniform in [-1, 1), from a hash, so that an entry and its mirror image need no look-up. */
-static void *random_matrices(const symm_case *job, size_t columns, bool symmetric)
+static void *random_matrices(const blas_case *job, size_t columns, bool symmetric)
 {
-    void *array = new_doubles(symm_bytes(job, columns) / sizeof(double) + 1);
+    void *array = new_doubles(blas_bytes(job, columns) / sizeof(double) + 1);
     for (size_t line = 0, at = 0; line < job->batch * job->order; line++)
         for (size_t i = line % job->order, j = 0; j < columns; j++, at++) {
             uint64_t bits =
@@ -50,7 +53,7 @@ static void *random_matrices(const symm_case *job, size_t columns, bool symmetri
 }
 
 /* Clears C, so that nothing passes on another's result. */
-static measurement checked(const symm_case *job, double ms)
+static measurement checked(const blas_case *job, double ms)
 {
     uint64_t seed = 1;
     double error = 0;
@@ -66,15 +69,15 @@ static measurement checked(const symm_case *job, double ms)
         error = hypot(error, (double)(get(job, job->c, line * job->columns + j) - wanted));
         norm = hypot(norm, (double)wanted);
     }
-    memset(job->c, 0, symm_bytes(job, job->columns));
-    REQUIRE(error < 2e-3 * norm);
+    memset(job->c, 0, blas_bytes(job, job->columns));
+    REQUIRE(error < (job->dtype == EKILN_BF16 ? 4e-3 : 2e-3) * norm);
     return (measurement){ms, error / norm};
 }
 
 static void run_and_wait(void *user)
 {
     device_run *run = user;
-    for (int i = 0; i < symm_repeats(run->job); i++)
+    for (int i = 0; i < blas_repeats(run->job); i++)
         run->enqueue(run);
     REQUIRE(!clFinish(run->b->queue));
 }
@@ -82,12 +85,12 @@ static void run_and_wait(void *user)
 static double time_of(device_run *run, void (*enqueue)(device_run *run))
 {
     run->enqueue = enqueue;
-    return median_ms(NULL, run_and_wait, run) / symm_repeats(run->job);
+    return median_ms(NULL, run_and_wait, run) / blas_repeats(run->job);
 }
 
 static measurement measure(device_run *run, void (*enqueue)(device_run *run))
 {
-    const size_t bytes = symm_bytes(run->job, run->job->columns);
+    const size_t bytes = blas_bytes(run->job, run->job->columns);
     REQUIRE(
         !clEnqueueFillBuffer(run->b->queue, run->c, &(cl_ushort){0}, 2, 0, bytes, 0, NULL, NULL));
     const double ms = time_of(run, enqueue);
@@ -102,8 +105,10 @@ static void enqueue_ours(device_run *run)
     launch.queue = run->b->queue;
     const ekiln_view views[] = {EKILN_VIEW_INIT(run->a), EKILN_VIEW_INIT(run->x),
                                 EKILN_VIEW_INIT(run->c)};
-    REQUIRE(
-        !ekiln_symm_run(run->plan, &launch, 1, &views[0], &views[1], 0, &views[2], &run->report));
+    REQUIRE(!(run->gemm ? ekiln_gemm_run(run->gemm, &launch, 1, &views[0], &views[1], 0, &views[2],
+                                         &run->gemm_report)
+                        : ekiln_symm_run(run->plan, &launch, 1, &views[0], &views[1], 0, &views[2],
+                                         &run->report)));
 }
 
 static measurement measure_ours(device_run *run, ekiln_symm_variant variant)
@@ -127,10 +132,17 @@ static void enqueue_clblast(device_run *run)
     const size_t n = run->job->order;
     const size_t m = run->job->columns;
     cl_command_queue queue = run->b->queue;
-    if (run->job->batch > 1)
-        REQUIRE(!CLBlastSgemmStridedBatched(
-            CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo, n, m, n, 1, run->a, 0, n,
-            n * n, run->x, 0, m, n * m, 0, run->c, 0, m, n * m, run->job->batch, &queue, NULL));
+    const CLBlastTranspose form = run->job->transposed ? CLBlastTransposeYes : CLBlastTransposeNo;
+    if (run->job->general && run->job->dtype == EKILN_F64)
+        REQUIRE(!CLBlastDgemm(CLBlastLayoutRowMajor, form, CLBlastTransposeNo, n, m, n, 1, run->a,
+                              0, n, run->x, 0, m, 0, run->c, 0, m, &queue, NULL));
+    else if (run->job->general && run->job->batch == 1)
+        REQUIRE(!CLBlastSgemm(CLBlastLayoutRowMajor, form, CLBlastTransposeNo, n, m, n, 1, run->a,
+                              0, n, run->x, 0, m, 0, run->c, 0, m, &queue, NULL));
+    else if (run->job->batch > 1)
+        REQUIRE(!CLBlastSgemmStridedBatched(CLBlastLayoutRowMajor, form, CLBlastTransposeNo, n, m,
+                                            n, 1, run->a, 0, n, n * n, run->x, 0, m, n * m, 0,
+                                            run->c, 0, m, n * m, run->job->batch, &queue, NULL));
     else if (run->job->dtype == EKILN_F64)
         REQUIRE(!CLBlastDsymm(CLBlastLayoutRowMajor, CLBlastSideLeft, CLBlastTriangleLower, n, m, 1,
                               run->a, 0, n, run->x, 0, m, 0, run->c, 0, m, &queue, NULL));
@@ -140,26 +152,28 @@ static void enqueue_clblast(device_run *run)
 }
 #endif
 
-static void print_peers(device_run *run)
+/* Returns the faster one's time. */
+static double print_peers(device_run *run)
 {
     measurement peers[2] = {{NAN, NAN}, {NAN, NAN}};
 #ifdef WITH_CLBLAST
-    if (run->job->dtype != EKILN_F16 && run->job->batch <= 32768)
+    if (run->job->dtype <= EKILN_F64 && run->job->batch <= 32768)
         peers[0] = measure(run, enqueue_clblast);
 #endif
 #ifdef WITH_CUDA
     if (run->b->cuda)
-        peers[1] = checked(run->job, cublas_symm(run->job));
+        peers[1] = checked(run->job, cublas_product(run->job));
 #endif
     (void)run;
     print_measurement(peers[0]);
     print_measurement(peers[1]);
+    return fmin(peers[0].ms, peers[1].ms);
 }
 
 /* Half of one triangle, B and C, since a copy reads and writes each byte. */
-static size_t copied_bytes(const symm_case *job)
+static size_t copied_bytes(const blas_case *job)
 {
-    return (symm_bytes(job, job->order + 1) / 2 + 2 * symm_bytes(job, job->columns)) / 32 * 16;
+    return (blas_bytes(job, job->order + 1) / 2 + 2 * blas_bytes(job, job->columns)) / 32 * 16;
 }
 
 static void enqueue_copy(device_run *run)
@@ -169,9 +183,9 @@ static void enqueue_copy(device_run *run)
 }
 
 /* With room for the copy too. */
-static cl_mem buffer_for(const bench *b, const symm_case *job, const void *data, size_t columns)
+static cl_mem buffer_for(const bench *b, const blas_case *job, const void *data, size_t columns)
 {
-    const size_t bytes = symm_bytes(job, columns);
+    const size_t bytes = blas_bytes(job, columns);
     cl_mem buffer =
         clCreateBuffer(ekiln_context_opencl(b->context), 0, bytes + copied_bytes(job), NULL, NULL);
     REQUIRE(buffer &&
@@ -179,26 +193,61 @@ static cl_mem buffer_for(const bench *b, const symm_case *job, const void *data,
     return buffer;
 }
 
-static void print_row(const bench *b, symm_case job)
+static void print_symm(device_run *run)
 {
+    const measurement ours = measure_ours(run, EKILN_SYMM_AUTO);
+    printf(" %s |", ekiln_symm_variant_name(run->report.variant));
+    print_measurement(ours);
+    print_measurement(run->report.variant == EKILN_SYMM_MATRIX_UNITS
+                          ? measure_ours(run, EKILN_SYMM_TILED)
+                          : (measurement){NAN, NAN});
+    print_peers(run);
+    printf(" %.3f |\n", time_of(run, enqueue_copy));
+}
+
+static void print_gemm(device_run *run)
+{
+    const blas_case *job = run->job;
+    const ekiln_gemm_options options = {sizeof options,
+                                        job->order,
+                                        job->columns,
+                                        job->order,
+                                        job->batch,
+                                        job->dtype,
+                                        .transpose_a = (ekiln_transpose)job->transposed,
+                                        .precision = job->precision,
+                                        .memory_limit = UINT64_MAX};
+    REQUIRE(!ekiln_gemm_create(run->b->context, &options, &run->gemm));
+    const measurement ours = measure(run, enqueue_ours);
+    ekiln_gemm_destroy(run->gemm);
+    printf(" %s | %s |",
+           job->transposed  ? "Aᵀ"
+           : job->precision ? "split"
+                            : "",
+           run->gemm_report.kernel);
+    print_measurement(ours);
+    const double peer_ms = print_peers(run);
+    printf(isnan(peer_ms) ? " |\n" : " %.2f |\n", peer_ms / ours.ms);
+}
+
+static void print_row(const bench *b, blas_case job)
+{
+    if ((job.dtype == EKILN_F64 && !b->device.has_f64) ||
+        (job.precision && !b->device.has_matrix_units))
+        return;
     job.a = random_matrices(&job, job.order, true);
     job.b = random_matrices(&job, job.columns, false);
-    job.c = new_doubles(symm_bytes(&job, job.columns) / sizeof(double) + 1);
+    job.c = new_doubles(blas_bytes(&job, job.columns) / sizeof(double) + 1);
     device_run run = {b,
                       &job,
                       buffer_for(b, &job, job.a, job.order),
                       buffer_for(b, &job, job.b, job.columns),
                       buffer_for(b, &job, job.c, job.columns),
-                      .report = EKILN_SYMM_REPORT_INIT};
-    const measurement ours = measure_ours(&run, EKILN_SYMM_AUTO);
-    printf("| %s | %zu | %zu | %zu | %s |", ekiln_dtype_name(job.dtype), job.batch, job.order,
-           job.columns, ekiln_symm_variant_name(run.report.variant));
-    print_measurement(ours);
-    print_measurement(run.report.variant == EKILN_SYMM_MATRIX_UNITS
-                          ? measure_ours(&run, EKILN_SYMM_TILED)
-                          : (measurement){NAN, NAN});
-    print_peers(&run);
-    printf(" %.3f |\n", time_of(&run, enqueue_copy));
+                      .report = EKILN_SYMM_REPORT_INIT,
+                      .gemm_report = EKILN_GEMM_REPORT_INIT};
+    printf("| %s | %zu | %zu | %zu |", ekiln_dtype_name(job.dtype), job.batch, job.order,
+           job.columns);
+    (job.general ? print_gemm : print_symm)(&run);
     clReleaseMemObject(run.a);
     clReleaseMemObject(run.x);
     clReleaseMemObject(run.c);
@@ -210,7 +259,7 @@ static void print_row(const bench *b, symm_case job)
 void symm_table(const bench *b)
 {
     const size_t n = b->device.is_gpu ? 8192 : 1024;
-    const symm_case cases[] = {
+    const blas_case cases[] = {
         {EKILN_F32, n, n, 1},         {EKILN_F32, n / 8, n / 8, 1}, {EKILN_F32, n, 64, 1},
         {EKILN_F32, n, 8, 1},         {EKILN_F32, 32, 32, 2 * n},   {EKILN_F32, 8, 8, 32 * n},
         {EKILN_F64, n, n, 1},         {EKILN_F64, n, 8, 1},         {EKILN_F16, n, n, 1},
@@ -219,6 +268,29 @@ void symm_table(const bench *b)
     puts("\n| Type | Batch | Order | Columns | Variant | Ours | Tiled | CLBlast | cuBLAS | Copy "
          "|\n|---|---|---|---|---|---|---|---|---|---|");
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
-        if (cases[i].dtype != EKILN_F64 || b->device.has_f64)
-            print_row(b, cases[i]);
+        print_row(b, cases[i]);
+}
+
+void gemm_table(const bench *b)
+{
+    const size_t n = b->device.is_gpu ? 8192 : 1024;
+    const blas_case cases[] = {
+        {EKILN_F16, n, n, 1, true},
+        {EKILN_F16, n, n, 1, true, true},
+        {EKILN_BF16, n, n, 1, true},
+        {EKILN_F16, n / 2, n / 2, 1, true},
+        {EKILN_F16, n / 4, n / 4, 1, true},
+        {EKILN_F16, n / 8, n / 8, 1, true},
+        {EKILN_F16, 256, 256, n / 32, true},
+        {EKILN_F32, n, n, 1, true},
+        {EKILN_F32, n, n, 1, true, .precision = EKILN_PRECISION_SPLIT},
+        {EKILN_F32, n / 8, n / 8, 1, true},
+        {EKILN_F32, 256, 256, n / 32, true},
+        {EKILN_F64, n, n, 1, true},
+        {EKILN_F64, n / 8, n / 8, 1, true},
+    };
+    puts("\n| Type | Batch | Order | Columns | Option | Kernel | Ours | CLBlast | cuBLAS | "
+         "Speed-up |\n|---|---|---|---|---|---|---|---|---|---|");
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        print_row(b, cases[i]);
 }

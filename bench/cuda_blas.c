@@ -1,55 +1,57 @@
-#include "bench/symm.h"
+#include "bench/blas.h"
 
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 
-typedef struct symm_run {
-    const symm_case *job;
+typedef struct blas_run {
+    const blas_case *job;
     cublasHandle_t blas;
     void *a, *b, *c;
-} symm_run;
+} blas_run;
 
 /* Column-major, so it computes C' = B' A. It has no symm for batches or halves. */
-static cublasStatus_t enqueue(const symm_run *run)
+static cublasStatus_t enqueue(const blas_run *run)
 {
-    const symm_case *job = run->job;
+    const blas_case *job = run->job;
     const int n = (int)job->order;
     const int m = (int)job->columns;
     const bool f64 = job->dtype == EKILN_F64;
     const void *one = f64 ? (const void *)&(double){1} : &(float){1};
     const void *zero = &(double){0};
-    if (job->batch == 1 && f64)
+    const bool symmetric = job->batch == 1 && !job->general;
+    if (symmetric && f64)
         return cublasDsymm(run->blas, CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_UPPER, m, n, one, run->a,
                            n, run->b, m, zero, run->c, m);
-    if (job->batch == 1 && job->dtype == EKILN_F32)
+    if (symmetric && job->dtype == EKILN_F32)
         return cublasSsymm(run->blas, CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_UPPER, m, n, one, run->a,
                            n, run->b, m, zero, run->c, m);
-    const cudaDataType type = f64 ? CUDA_R_64F : job->dtype == EKILN_F32 ? CUDA_R_32F : CUDA_R_16F;
+    const cudaDataType type =
+        (const cudaDataType[]){CUDA_R_32F, CUDA_R_64F, CUDA_R_16F, CUDA_R_16BF}[job->dtype];
     const long long stride = (long long)m * n;
     return cublasGemmStridedBatchedEx(
-        run->blas, CUBLAS_OP_N, CUBLAS_OP_N, m, n, n, one, run->b, type, m, stride, run->a, type, n,
-        (long long)n * n, zero, run->c, type, m, stride, (int)job->batch,
-        f64 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+        run->blas, CUBLAS_OP_N, job->transposed ? CUBLAS_OP_T : CUBLAS_OP_N, m, n, n, one, run->b,
+        type, m, stride, run->a, type, n, (long long)n * n, zero, run->c, type, m, stride,
+        (int)job->batch, f64 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
 }
 
 static void run_and_wait(void *user)
 {
-    const symm_run *run = user;
-    for (int i = 0; i < symm_repeats(run->job); i++)
+    const blas_run *run = user;
+    for (int i = 0; i < blas_repeats(run->job); i++)
         REQUIRE(!enqueue(run));
     REQUIRE(!cudaDeviceSynchronize());
 }
 
-double cublas_symm(const symm_case *job)
+double cublas_product(const blas_case *job)
 {
-    const size_t a_bytes = symm_bytes(job, job->order);
-    const size_t bytes = symm_bytes(job, job->columns);
-    symm_run run = {job};
+    const size_t a_bytes = blas_bytes(job, job->order);
+    const size_t bytes = blas_bytes(job, job->columns);
+    blas_run run = {job};
     REQUIRE(!cublasCreate(&run.blas) && !cudaMalloc(&run.a, a_bytes) &&
             !cudaMalloc(&run.b, bytes) && !cudaMalloc(&run.c, bytes));
     REQUIRE(!cudaMemcpy(run.a, job->a, a_bytes, cudaMemcpyHostToDevice) &&
             !cudaMemcpy(run.b, job->b, bytes, cudaMemcpyHostToDevice));
-    const double ms = median_ms(NULL, run_and_wait, &run) / symm_repeats(job);
+    const double ms = median_ms(NULL, run_and_wait, &run) / blas_repeats(job);
     REQUIRE(!cudaMemcpy(job->c, run.c, bytes, cudaMemcpyDeviceToHost));
     cudaFree(run.a);
     cudaFree(run.b);
