@@ -1,65 +1,9 @@
 /* Batches of small decompositions beside cuSOLVER's. */
-#include "bench/batched.h"
+#include "bench/peers.h"
 
 #include <eigenkiln/eigh.h>
 #include <eigenkiln/svd.h>
 #include <math.h>
-
-enum {
-    CHECKED = 16
-};
-
-batch gaussian_batch(batch_task task, size_t count, size_t order, bool f64)
-{
-    const batch job = {task, count, order, f64, new_doubles(count * order * order)};
-    uint64_t seed = order;
-    for (double *a = job.a; a < job.a + count * order * order; a += order * order)
-        for (size_t i = 0; i < order; i++)
-            for (size_t j = 0; j < order; j++)
-                a[i * order + j] =
-                    task != BATCH_SVD && j < i ? a[j * order + i] : (float)gaussian(&seed);
-    return job;
-}
-
-static void transpose(double *a, size_t n)
-{
-    for (size_t i = 0; i < n; i++)
-        for (size_t j = 0; j < i; j++) {
-            const double lower = a[i * n + j];
-            a[i * n + j] = a[j * n + i];
-            a[j * n + i] = lower;
-        }
-}
-
-/* Read by rows, the arrays hold A' = V S U'. */
-double batch_error(const batch *job, double *values, double *u, double *v, bool v_is_transposed)
-{
-    const size_t n = job->order;
-    double worst = 0;
-    for (size_t i = 0; i < CHECKED && i < job->count; i++) {
-        double *left = (v ? v : u) + i * n * n;
-        if (!v_is_transposed)
-            transpose(left, n);
-        worst = fmax(worst, reconstruction_error(job->a + i * n * n, n, n, left, n, values + i * n,
-                                                 v ? u + i * n * n : NULL));
-        worst = fmax(worst, orthogonality_error(u + i * n * n, n, n, true) / sqrt((double)n));
-    }
-    free(values);
-    free(u);
-    free(v);
-    return worst;
-}
-
-measurement peer_batch(const bench *b, const batch *job)
-{
-#ifdef WITH_CUDA
-    if (b->cuda)
-        return cusolver_batch(job);
-#endif
-    (void)b;
-    (void)job;
-    return (measurement){NAN, NAN};
-}
 
 typedef struct own_run {
     ekiln_svd *svd;
@@ -77,7 +21,7 @@ static void run_own(void *user)
     clFinish(r->launch.queue);
 }
 
-static measurement own_batch(const bench *b, const batch *job)
+static measurement own_batch(const bench *b, const test_batch *job)
 {
     const size_t n = job->order;
     ekiln_svd_options svd = EKILN_SVD_OPTIONS_INIT;
@@ -115,8 +59,8 @@ void batched_table(const bench *b)
     for (int f64 = 0; f64 <= b->device.has_f64; f64++)
         for (batch_task task = BATCH_SVD; task <= BATCH_EIGH; task++)
             for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
-                const batch job = gaussian_batch(task, sizes[i][0] / (b->device.is_gpu ? 1 : 32),
-                                                 sizes[i][1], f64);
+                const test_batch job = gaussian_batch(
+                    task, sizes[i][0] / (b->device.is_gpu ? 1 : 32), sizes[i][1], f64);
                 const measurement own = own_batch(b, &job);
                 const measurement peer = peer_batch(b, &job);
                 printf("| %s | %zu × %zu | %s |", task == BATCH_SVD ? "SVD" : "eigh", job.count,

@@ -1,5 +1,5 @@
 /* symm and gemm beside CLBlast, cuBLAS and a copy of as many bytes. */
-#include "bench/blas.h"
+#include "bench/blas_case.h"
 
 #include "src/cli/halves.h"
 

@@ -1,5 +1,5 @@
 /* Projections of batches beside cuSOLVER's, and of a list of small cones. */
-#include "bench/batched.h"
+#include "bench/peers.h"
 
 #include <math.h>
 
@@ -39,7 +39,7 @@ static double relative_error(const double *a, const double *result, size_t n)
 
 static void batch_row(const bench *b, size_t count, size_t n, bool f64)
 {
-    const batch job = gaussian_batch(BATCH_PSD, count, n, f64);
+    const test_batch job = gaussian_batch(BATCH_PSD, count, n, f64);
     ekiln_psd_options options = EKILN_PSD_OPTIONS_INIT;
     options.order = n;
     options.batch = count;

@@ -153,4 +153,4 @@ static double cublas_square(const double *a, size_t n, size_t entry_bytes, doubl
     return ms;
 }
 
-const cuda_peers CUDA_PEERS = {cusolver_projection, cublas_square};
+const cuda_peers CUDA_PEERS = {cusolver_projection, cublas_square, cusolver_batch};

@@ -1,4 +1,4 @@
-#include "bench/batched.h"
+#include "bench/peers.h"
 #include "src/base/platform.h"
 
 #include <cublas_v2.h>
@@ -22,7 +22,7 @@ enum {
 };
 
 typedef struct cuda_batch {
-    const batch *job;
+    const test_batch *job;
     cusolverDnHandle_t solver;
     cublasHandle_t blas;
     gesvdjInfo_t svd;
@@ -121,7 +121,7 @@ static double *download(const cuda_batch *c, size_t array)
     return wide;
 }
 
-measurement cusolver_batch(const batch *job)
+measurement cusolver_batch(const test_batch *job)
 {
     const bool loops = job->task == BATCH_SVD && job->order > MOST_BATCHED_SVD;
     const size_t entries = job->count * job->order * job->order;

@@ -1,4 +1,4 @@
-#include "bench/blas.h"
+#include "bench/blas_case.h"
 
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>

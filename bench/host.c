@@ -1,5 +1,5 @@
 /* Calls on host arrays of doubles, transfers included, beside LAPACK. */
-#include "bench/batched.h"
+#include "bench/batch.h"
 
 #include <eigenkiln/eigh.h>
 #include <eigenkiln/svd.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 
 typedef struct host_run {
-    batch job;
+    test_batch job;
     double *copy, *values, *u, *vt;
     ekiln_svd *svd;
     ekiln_eigh *eigh;

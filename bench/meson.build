@@ -1,6 +1,6 @@
 cuda = dependency('cuda', modules: ['cusolver', 'cublas', 'cudart'], required: false, include_type: 'system')
 executable('bench',
-  'batched.c', 'blas.c', 'cones.c', 'dense.c', 'hadamard.c', 'host.c', 'lapack.c', 'main.c',
+  'batch.c', 'batched.c', 'blas.c', 'cones.c', 'dense.c', 'hadamard.c', 'host.c', 'lapack.c', 'main.c',
   'products.c', 'projection.c', 'tuning.c',
   cuda.found() ? ['cuda.c', 'cuda_batched.c', 'cuda_blas.c', 'cuda_dense.c'] : [],
   c_args: [cuda.found() ? '-DWITH_CUDA' : [], clblast.found() ? '-DWITH_CLBLAST' : []],

@@ -3,8 +3,9 @@
 #ifndef BENCH_PEERS_H
 #define BENCH_PEERS_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "bench/batch.h"
+
+#include <math.h>
 
 /* syevd, then syrk over the positive eigenvalues alone. */
 double lapack_projection(const double *a, size_t n, bool f64, double **result);
@@ -13,10 +14,19 @@ typedef struct cuda_peers {
     double (*projection)(const double *a, size_t n, bool f64, double **result);
     /* a * a, with entries of 2, 4 or 8 bytes. */
     double (*square)(const double *a, size_t n, size_t entry_bytes, double **result);
+    /* cuSOLVER's best routine, with vectors. For a projection it is an eigendecomposition and one
+     * batched product, with no error. */
+    measurement (*batched)(const test_batch *job);
 } cuda_peers;
 
 /* Exists only in a build with WITH_CUDA. */
 extern const cuda_peers CUDA_PEERS;
+measurement cusolver_batch(const test_batch *job);
+
+static inline measurement peer_batch(const bench *b, const test_batch *job)
+{
+    return b->cuda ? b->cuda->batched(job) : (measurement){NAN, NAN};
+}
 
 /* Widens a column-major lower triangle into a full matrix, and frees it. */
 double *full_from_lower(void *lower, size_t n, bool f64);

@@ -1,8 +1,8 @@
-/* What the kernels of packed.h share: their signature, and the way from sums to C. */
+/* What the kernels of packed_kernels.h share: their signature, and the way from sums to C. */
 #ifndef KG_GEMM_EPILOGUE_H
 #define KG_GEMM_EPILOGUE_H
 
-#include "kernelgen/gemm/packed.h"
+#include "kernelgen/gemm/packed_kernels.h"
 
 /* Defines `real`, the format's access, and PACKED_PARAMETERS. For tile number j, TILE(j) is its
  * name, ITEM_AT(j) where its operands start, and EPILOGUE(j) fills an `epilogue`. With `wide`,

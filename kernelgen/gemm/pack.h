@@ -3,7 +3,7 @@
 #ifndef KG_GEMM_PACK_H
 #define KG_GEMM_PACK_H
 
-#include "kernelgen/gemm/packed.h"
+#include "kernelgen/gemm/packed_kernels.h"
 
 enum {
     KG_PACK_ROWS = 64,  /* and as many columns, for each group of kg_pack */

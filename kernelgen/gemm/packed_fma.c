@@ -1,6 +1,6 @@
 /* The portable product, and the kernel that finishes CLBlast's. */
 #include "kernelgen/gemm/epilogue.h"
-#include "kernelgen/gemm/packed.h"
+#include "kernelgen/gemm/packed_kernels.h"
 #include "kernelgen/gemm/pipeline.h"
 #include "kernelgen/gemm/tile.h"
 #include "kernelgen/vendor/registers.h"

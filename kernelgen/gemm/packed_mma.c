@@ -1,6 +1,6 @@
 /* The product on a sub-group's matrix instructions, for any that a kg_mma describes. */
 #include "kernelgen/gemm/epilogue.h"
-#include "kernelgen/gemm/packed.h"
+#include "kernelgen/gemm/packed_kernels.h"
 #include "kernelgen/gemm/warp_tiles.h"
 
 static void define_staging(kg_source *source, kg_type type)

@@ -2,7 +2,7 @@
  * one tile into the next, while two warpgroups each multiply 64 rows. An emulation cannot wait for
  * another item, so there each item issues a step's copies itself. */
 #include "kernelgen/gemm/epilogue.h"
-#include "kernelgen/gemm/packed.h"
+#include "kernelgen/gemm/packed_kernels.h"
 #include "kernelgen/vendor/mma.h"
 
 static void define_ring(kg_source *source, bool split)

@@ -2,7 +2,7 @@
 #ifndef KG_GEMM_STRIDED_OPERANDS_H
 #define KG_GEMM_STRIDED_OPERANDS_H
 
-#include "kernelgen/gemm/strided.h"
+#include "kernelgen/gemm/strided_kernels.h"
 
 /* Begins the kernel. Defines `real`, the element's access, STRIDED_PARAMETERS, and OPERANDS,
  * which fills `operands` for the `place` that locate gave a tile. */

@@ -1,5 +1,5 @@
 /* The general product in tiles. */
-#include "kernelgen/gemm/packed.h"
+#include "kernelgen/gemm/packed_kernels.h"
 #include "kernelgen/gemm/pipeline.h"
 #include "kernelgen/gemm/strided_operands.h"
 #include "kernelgen/gemm/strided_staging.h"

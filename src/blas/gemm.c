@@ -83,6 +83,8 @@ static void compile_other_fillings(ek_blas *blas, const ek_product *product)
 /* The choice of a square tile goes back and forth as sizes change. */
 static void compile_other_tiles(ek_blas *blas, const ek_product *like)
 {
+    if (blas->has_all_tiles[like->c.type] == blas->stream->profile)
+        return;
     /* With a round and one tile more, both the whole tiles and their quarters run. */
     const size_t batch = (size_t)blas->stream->profile->compute_units + 1;
     const ek_matrix m = ek_batched(ek_row_major(NULL, like->c.type, 32, 32, 32), batch, 0);
@@ -103,6 +105,8 @@ static void compile_other_tiles(ek_blas *blas, const ek_product *like)
     }
     if (blas->sizes_vary)
         compile_choice(blas, &any, (ek_choice){&EK_THIN});
+    if (blas->stream->status == EKILN_OK)
+        blas->has_all_tiles[like->c.type] = blas->stream->profile;
 }
 
 static void launch(ek_blas *blas, const ek_product *product, ek_choice choice)

@@ -43,6 +43,7 @@ typedef struct ek_blas {
 
     ek_tile_list tiles[2]; /* narrow ones alone, and mixed with wide ones */
     ek_buffer operands[2], exponents[2], scratch;
+    const kg_profile *has_all_tiles[KG_TYPES]; /* for which a dry run has compiled them */
 } ek_blas;
 
 /* A cost above that of any product. */

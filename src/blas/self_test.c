@@ -2,7 +2,7 @@
  * signs on their rows and columns, which keep a misplaced tile from being right. */
 #include "src/blas/self_test.h"
 
-#include "kernelgen/gemm/packed.h"
+#include "kernelgen/gemm/packed_kernels.h"
 #include "src/base/numbers.h"
 #include "src/blas/clblast.h"
 #include "src/blas/packed.h"

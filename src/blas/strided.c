@@ -1,7 +1,7 @@
 #include "src/blas/strided.h"
 
 #include "kernelgen/core/counts.h"
-#include "kernelgen/gemm/strided.h"
+#include "kernelgen/gemm/strided_kernels.h"
 #include "kernelgen/gemm/warp_tiles.h"
 #include "kernelgen/vendor/registers.h"
 #include "src/blas/speed.h"

@@ -20,4 +20,16 @@ typedef struct ek_operation {
     size_t (*next_size)(const ek_spec *spec, size_t least);
 } ek_operation;
 
+/* Defines `create`, for an operation whose spec holds nothing but its options. */
+#define EK_DEFINE_CREATE(name)                                                                     \
+    static ekiln_status create(ekiln_context *context, const ek_spec *spec, void **plan)           \
+    {                                                                                              \
+        ekiln_##name##_options options;                                                            \
+        ek_spec_options(spec, &options);                                                           \
+        ekiln_##name *made = NULL;                                                                 \
+        const ekiln_status status = ekiln_##name##_create(context, &options, &made);               \
+        *plan = made;                                                                              \
+        return status;                                                                             \
+    }
+
 #endif

@@ -1,6 +1,6 @@
 /* What plans do with a tuning, whichever it is. */
-#include "kernelgen/gemm/packed.h"
-#include "kernelgen/gemm/strided.h"
+#include "kernelgen/gemm/packed_kernels.h"
+#include "kernelgen/gemm/strided_kernels.h"
 #include "src/blas/packed.h"
 #include "src/blas/self_test.h"
 #include "src/blas/speed.h"

@@ -1,5 +1,5 @@
 /* One named profile's kernels, with its vendor's instructions emulated. */
-#include "kernelgen/gemm/strided.h"
+#include "kernelgen/gemm/strided_kernels.h"
 #include "src/blas/packed.h"
 #include "src/blas/strided.h"
 #include "tests/kernelgen/operations.h"

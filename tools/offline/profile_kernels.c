@@ -1,5 +1,5 @@
 /* The part of tools/compile-offline that asks the library for a profile's kernels. */
-#include "kernelgen/gemm/packed.h"
+#include "kernelgen/gemm/packed_kernels.h"
 #include "kernelgen/gemm/symm_function.h"
 #include "kernelgen/vendor/profiles.h"
 

@@ -49,15 +49,7 @@ static const ek_case CASES[] = {
     {0},
 };
 
-static ekiln_status create(ekiln_context *context, const ek_spec *spec, void **plan)
-{
-    ekiln_eigh_options options;
-    ek_spec_options(spec, &options);
-    ekiln_eigh *made = NULL;
-    const ekiln_status status = ekiln_eigh_create(context, &options, &made);
-    *plan = made;
-    return status;
-}
+EK_DEFINE_CREATE(eigh)
 
 const ek_operation EK_EIGH = {
     &EK_EIGH_FORM,       create, ek_decomposition_prepare, ek_decomposition_destroy, CASES,

@@ -42,14 +42,6 @@ static const ek_case CASES[] = {
     {0},
 };
 
-static ekiln_status create(ekiln_context *context, const ek_spec *spec, void **plan)
-{
-    ekiln_gemm_options options;
-    ek_spec_options(spec, &options);
-    ekiln_gemm *made = NULL;
-    const ekiln_status status = ekiln_gemm_create(context, &options, &made);
-    *plan = made;
-    return status;
-}
+EK_DEFINE_CREATE(gemm)
 
 const ek_operation EK_GEMM = {&EK_GEMM_FORM, create, ek_product_prepare, ek_product_destroy, CASES};

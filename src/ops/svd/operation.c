@@ -53,15 +53,7 @@ static const ek_case CASES[] = {
     {0},
 };
 
-static ekiln_status create(ekiln_context *context, const ek_spec *spec, void **plan)
-{
-    ekiln_svd_options options;
-    ek_spec_options(spec, &options);
-    ekiln_svd *made = NULL;
-    const ekiln_status status = ekiln_svd_create(context, &options, &made);
-    *plan = made;
-    return status;
-}
+EK_DEFINE_CREATE(svd)
 
 const ek_operation EK_SVD = {
     &EK_SVD_FORM,        create, ek_decomposition_prepare, ek_decomposition_destroy, CASES,

@@ -34,14 +34,6 @@ static const ek_case CASES[] = {
     {0},
 };
 
-static ekiln_status create(ekiln_context *context, const ek_spec *spec, void **plan)
-{
-    ekiln_symm_options options;
-    ek_spec_options(spec, &options);
-    ekiln_symm *made = NULL;
-    const ekiln_status status = ekiln_symm_create(context, &options, &made);
-    *plan = made;
-    return status;
-}
+EK_DEFINE_CREATE(symm)
 
 const ek_operation EK_SYMM = {&EK_SYMM_FORM, create, ek_product_prepare, ek_product_destroy, CASES};

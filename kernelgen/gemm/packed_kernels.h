@@ -3,8 +3,8 @@
  *
  * A launch takes a range of tiles. A tile is a block of C, named as row << 16 | column << 1 | wide
  * and counted in KG_BLOCKs. A wide one covers the next column too. */
-#ifndef KG_GEMM_PACKED_H
-#define KG_GEMM_PACKED_H
+#ifndef KG_GEMM_PACKED_KERNELS_H
+#define KG_GEMM_PACKED_KERNELS_H
 
 #include "kernelgen/gemm/storage.h"
 

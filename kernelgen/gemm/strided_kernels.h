@@ -5,8 +5,8 @@
  * All take the same arguments. Tiles of more than 8 columns need a row-major C. C is cut into
  * tiles, and a launch takes a range of them, which runs on from each matrix of the batch to the
  * next. */
-#ifndef KG_GEMM_STRIDED_H
-#define KG_GEMM_STRIDED_H
+#ifndef KG_GEMM_STRIDED_KERNELS_H
+#define KG_GEMM_STRIDED_KERNELS_H
 
 #include "kernelgen/core/type.h"
 #include "kernelgen/gemm/tile.h"

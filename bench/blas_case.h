@@ -1,6 +1,6 @@
 /* What the tables of symm and gemm share with their CUDA peer. */
-#ifndef BENCH_BLAS_H
-#define BENCH_BLAS_H
+#ifndef BENCH_BLAS_CASE_H
+#define BENCH_BLAS_CASE_H
 
 #include "bench/bench.h"
 
