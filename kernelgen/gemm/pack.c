@@ -106,6 +106,8 @@ void kg_row_exponents(kg_source *source, const kg_profile *profile, const void *
                 all = fmax(all, largest[item % ROWS][part]);
             if (item < ROWS && top + item < rows)
                 exponents[top + item] = all > 0 && isfinite(all) ? ilogb(all) - 14 : 0;
+            /* Without this, PoCL 3.1 sends every item the first one's way. */
+            barrier(CLK_LOCAL_MEM_FENCE);
         }
     ));
 }

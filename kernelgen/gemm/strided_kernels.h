@@ -38,7 +38,7 @@ kg_generator kg_strided_mma;
 
 /* The instruction that on_matrix_units stands for, or NULL. Singles go through the one for
  * doubles, which rounds nothing until the end. */
-const kg_mma *kg_strided_instruction(const kg_profile *profile, kg_type element);
+const kg_mma *kg_strided_instruction(const kg_profile *profile, kg_type type);
 
 static inline kg_type kg_strided_sums(const kg_strided_spec *spec)
 {

@@ -121,12 +121,18 @@ void kg_symmetric_product(kg_source *source, const kg_profile *profile, const vo
 
 /* Finishes a step of a panel: appends v and w to `panel`, and w and v to the row-major `twin`, so
  * that the matrix is a - panel twin'. Leaves v in its column, and brings column h up to date. */
+static void define_column_helpers(kg_source *source)
+{
+    kg_define_text(source, "SLICES", "(GROUP / PANEL_ROWS)");
+    kg_define_text(source, "SHARE", "(PANEL_TERMS / SLICES)");
+    kg_reduction_arrays(source);
+    define_update(source);
+}
+
 void kg_tridiagonal_column(kg_source *source, const kg_profile *profile, const void *spec)
 {
     kg_dense_begin(source, profile, "tridiagonal_column", kg_dense_group(profile), spec);
-    kg_define_text(source, "SLICES", "(GROUP / PANEL_ROWS)");
-    kg_reduction_arrays(source);
-    define_update(source);
+    define_column_helpers(source);
     kg_code(source, CL(
         KERNEL void tridiagonal_column(uint order, REDUCTION_PARAMETERS, uint head, uint terms,
                                        uint part_count, uint tiles) {
@@ -139,7 +145,7 @@ void kg_tridiagonal_column(kg_source *source, const kg_profile *profile, const v
             const bool inside = row >= head && row < order, leads = inside && slice == 0;
             global real *x = a + (head - 1) * leading, *next = x + leading;
             global const real *head_terms = twin + (ulong)head * PANEL_TERMS;
-
+            global const real *own_parts = parts + row;
             /* Loads come in few batches, because their latency is most of the kernel's time. */
             const real first = x[head], squares = sums[terms], corner = next[head];
             const real own = load_if(leads, x + row);
@@ -148,23 +154,20 @@ void kg_tridiagonal_column(kg_source *source, const kg_profile *profile, const v
             const real right = load_if(item < terms, head_terms + item);
             const real dot = load_if(item < terms, sums + item);
             const real twin_dot = load_if(item < terms, sums + (item ^ 1));
-            real mine[PANEL_TERMS / SLICES], heads[PANEL_TERMS / SLICES],
-                dots[PANEL_TERMS / SLICES];
-            UNROLL for (uint i = 0; i < PANEL_TERMS / SLICES; i++) {
+            real mine[SHARE], heads[SHARE], dots[SHARE];
+            UNROLL for (uint i = 0; i < SHARE; i++) {
                 const uint term = slice + i * SLICES;
                 mine[i] = load_if(inside && term < terms, panel + term * leading + row);
                 heads[i] = load_if(term < terms, head_terms + term);
                 dots[i] = load_if(term < terms, sums + (term ^ 1));
             }
-            real at_head[3];
-            at_head[1] = at_head[2] = 0;
+            real at_head[3] = {0, 0, 0};
             for (uint round = 0; round * SLICES < part_count || round * GROUP < tiles; round += 5) {
                 real loaded[5][3];
                 UNROLL for (uint i = 0; i < 5; i++) {
                     const uint part = slice + (round + i) * SLICES;
                     const uint wide = item + (round + i) * GROUP;
-                    loaded[i][0] =
-                        load_if(inside && part < part_count, parts + part * leading + row);
+                    loaded[i][0] = load_if(inside && part < part_count, own_parts + part * leading);
                     loaded[i][1] = load_if(wide < part_count, parts + wide * leading + head);
                     loaded[i][2] = load_if(wide < tiles, sums + terms + 1 + wide);
                 }
@@ -176,7 +179,7 @@ void kg_tridiagonal_column(kg_source *source, const kg_profile *profile, const v
             }
     ));
     kg_code(source, CL(
-            UNROLL for (uint i = 0; i < PANEL_TERMS / SLICES; i++) {
+            UNROLL for (uint i = 0; i < SHARE; i++) {
                 entry -= mine[i] * heads[i];
                 product -= mine[i] * dots[i];
             }

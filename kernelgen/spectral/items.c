@@ -22,7 +22,7 @@ void kg_item_types(kg_source *source, const kg_items_spec *spec)
     ));
 }
 
-static void write_access(kg_source *source)
+static void define_parameters(kg_source *source)
 {
     kg_define_text(source, "ITEM_PARAMETERS",
                    CL(
@@ -49,6 +49,10 @@ static void write_access(kg_source *source)
                               rtol, atol_of_norm, working_atol_of_norm, atol, narrowed.y,
                               atol_exponent + (int)narrowed.x, both_sides, is_last}
     ));
+}
+
+static void write_access(kg_source *source)
+{
     kg_code(source, CL(
         typedef struct {
             global const element *a;
@@ -146,6 +150,7 @@ void kg_define_items(kg_source *source, const kg_profile *profile, const kg_item
              kg_underflow_exponent(profile, spec->element_type), KG_NEGLIGIBLE_EXPONENT);
     kg_print(source, "enum { TRY_HARDER = %d, HAS_NAN = %d, OVERFLOWS = %d };\n", KG_TRY_HARDER,
              KG_HAS_NAN, KG_OVERFLOWS);
+    define_parameters(source);
     write_access(source);
     kg_code(source, BOUND);
     kg_code(source, CL(

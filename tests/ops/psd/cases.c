@@ -205,7 +205,8 @@ static void outliers_at_both_ends_are_deflated(void **state)
     skip_without_f64();
     const size_t n = test_device.is_gpu ? 1500 : 500;
     double *a = gaussian_matrix(n, 6);
-    plant_outliers(a, n, 10, 1000, 7);
+    /* The norm of the rest, and so its rounding, grows with the order. */
+    plant_outliers(a, n, 10, 1000 * sqrt((double)n / 500), 7);
     /* Without deflation, rounding beside the outliers would swamp this bound. */
     psd_trial t = new_trial(n, EKILN_F64, 1e-8);
     t.options.precision = EKILN_PRECISION_SINGLE;
