@@ -43,7 +43,7 @@ static void multiply_on_fmas(kg_source *source, unsigned run)
 static void multiply_on_matrix_units(kg_source *source, const kg_profile *profile,
                                      const kg_mma *mma)
 {
-    kg_mma_instruction(source, profile, mma);
+    kg_mma_instruction(source, profile, mma, false);
     kg_code(source, CL(
         INLINE void multiply(sum *sums, local const panels *from, LANE_PARAMETER) {
             const uint own = get_local_id(0) % LANES;

@@ -219,7 +219,7 @@ static void define_helpers(kg_source *source, const kg_profile *profile,
     const kg_type type = kg_sum_type(pass->input);
     kg_real(source, type);
     if (pass->steps[0].kind == KG_STEP_MATRIX_UNITS) {
-        kg_mma_instruction(source, profile, kg_hadamard_instruction(profile, pass->input));
+        kg_mma_instruction(source, profile, kg_hadamard_instruction(profile, pass->input), true);
         kg_shuffles(source, profile, type);
     } else if (pass->steps[0].lanes > 1) {
         kg_lanes(source, profile, type);

@@ -127,8 +127,10 @@ static void plan_with_matrix_units(planner *p, const kg_mma *mma)
 {
     const unsigned tiles = kg_ceiling(p->pass->factor_order, KG_UNIT_SIDE);
     const unsigned sums = KG_UNIT_SIDE * kg_unit_columns(mma) / mma->lanes;
-    const unsigned room =
-        (p->profile->registers >= 255 && p->profile->lanes <= 32 ? 96 : 48) / sums;
+    /* A lane that holds whole rows of the operands has less room for sums. */
+    const bool roomy =
+        p->profile->registers >= 255 && p->profile->lanes <= 32 && mma->lanes_per_row > 1;
+    const unsigned room = (roomy ? 96 : 48) / sums;
     const unsigned band = tiles <= room ? tiles : even_share(tiles, most(2 * room / 3, 1));
     const bool all_at_once = band == tiles && p->pass->input != KG_F32 && mma->lanes_per_row == 4 &&
                              (tiles <= 8 || p->high <= 64);
