@@ -43,6 +43,7 @@ static void define_mirrored(kg_source *source, kg_format format)
 static void define_full(kg_source *source, kg_format format, bool wide)
 {
     kg_define_element(source, kg_unpacked_type(format));
+    kg_unpacked_access(source, format);
     kg_define(source, "WIDE", wide);
     kg_define(source, "SCALED", format.storage == KG_SPLIT);
     kg_define(source, "BAND", 16);
@@ -77,10 +78,18 @@ static void define_full(kg_source *source, kg_format format, bool wide)
             return (top + in_band % band) << 16 | col << 1 | (WIDE && !halved);
         }
 
-        INLINE element blend(const epilogue *e, uint row, uint col, real sum, element old) {
-            const real product = SCALED ? ldexp(sum, e->a_exponents[row] + e->b_exponents[col])
-                                        : sum;
-            return narrow(e->alpha * product + e->beta * widen(old));
+        INLINE void finish1(const epilogue *e, uint row, uint col, real sum) {
+            global element *at = e->c + row * e->leading + col;
+            if (SCALED)
+                sum = ldexp(sum, e->a_exponents[row] + e->b_exponents[col]);
+            *at = narrow(e->alpha * sum + e->beta * (e->beta != 0 ? widen(*at) : 0));
+        }
+
+        INLINE void finish8(const epilogue *e, uint row, uint col, real8 sums) {
+            global element *at = e->c + row * e->leading + col;
+            if (SCALED)
+                sums = ldexp(sums, e->a_exponents[row] + vload8(0, e->b_exponents + col));
+            STORE8(at, e->alpha * sums + e->beta * (e->beta != 0 ? LOAD8(at) : (real8)(0)));
         }
     ));
 }
@@ -158,32 +167,19 @@ static void finish_mirrored_piece(kg_source *source)
 static void finish_full_piece(kg_source *source)
 {
     kg_code(source, CL(
-        typedef union {
-            uint4 whole;
-            element parts[16 / sizeof(element)];
-        } packet;
-
         INLINE void finish_piece(const epilogue *e, uint top, uint left, local const real *piece,
                                  uint own) {
-            const uint width = 16 / sizeof(element), across = PIECE_COLUMNS / width;
-            const bool aligned = ((size_t)e->c | e->leading * sizeof(element)) % 16 == 0;
+            const bool aligned = ((size_t)e->c / sizeof(element) | e->leading) % 8 == 0;
             if (aligned && top + 16 <= e->rows && left + PIECE_COLUMNS <= e->columns) {
-                UNROLL4 for (uint i = own; i < own + 16 * across; i += PIECE_ITEMS) {
-                    const uint r = i / across, c = i % across * width;
-                    global uint4 *at = (global uint4 *)(e->c + (top + r) * e->leading + left + c);
-                    packet p = {e->beta != 0 ? *at : (uint4)(0)};
-                    UNROLL for (uint k = 0; k < width; k++)
-                        p.parts[k] =
-                            blend(e, top + r, left + c + k, piece[r * PITCH + c + k], p.parts[k]);
-                    *at = p.whole;
+                UNROLL4 for (uint i = own; i < own + 2 * PIECE_COLUMNS; i += PIECE_ITEMS) {
+                    const uint r = i / (PIECE_COLUMNS / 8), c = i % (PIECE_COLUMNS / 8) * 8;
+                    finish8(e, top + r, left + c, gather8(piece + r * PITCH + c, 1));
                 }
             } else {
                 _Pragma("nounroll") for (uint i = 0; i < 16 * PIECE_COLUMNS; i += PIECE_ITEMS) {
                     const uint r = (i + own) / PIECE_COLUMNS, c = (i + own) % PIECE_COLUMNS;
-                    global element *at = e->c + (top + r) * e->leading + left + c;
                     if (top + r < e->rows && left + c < e->columns)
-                        *at = blend(e, top + r, left + c, piece[r * PITCH + c],
-                                    e->beta != 0 ? *at : 0);
+                        finish1(e, top + r, left + c, piece[r * PITCH + c]);
                 }
             }
         }

@@ -46,10 +46,7 @@ void kg_pack(kg_source *source, const kg_profile *profile, const void *spec)
     begin(source, profile, format, "pack");
     kg_storage_access(source, profile, format);
     kg_define(source, "SCALED", format.storage == KG_SPLIT);
-    kg_define_text(source, "LOAD8(at)",
-                   kg_bytes(kg_unpacked_type(format)) == 2
-                       ? "from_halves(*(global const uint4 *)(at))"
-                       : "*(global const real8 *)(at)");
+    kg_unpacked_access(source, format);
     kg_code(source, CL(
         KERNEL void pack(OPERAND_PARAMETERS, uint n, global stored *out) {
             if (rows == 0)

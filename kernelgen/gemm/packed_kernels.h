@@ -24,12 +24,6 @@ typedef struct kg_packed_spec {
     unsigned geometry; /* of kg_packed_fma; 0 is the default */
 } kg_packed_spec;
 
-/* The type of a strided matrix that is packed in this format. */
-static inline kg_type kg_unpacked_type(kg_format format)
-{
-    return format.storage == KG_SPLIT ? KG_F32 : format.type;
-}
-
 /* Matrix units truncate, so sums of split halves and of singles restart after this many terms. */
 enum {
     KG_RESTART_TERMS = 256

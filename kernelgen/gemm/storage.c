@@ -81,3 +81,14 @@ void kg_storage_access(kg_source *source, const kg_profile *profile, kg_format f
         portable_conversions(source, format.type);
     tiled_access(source, format.storage == KG_SPLIT);
 }
+
+void kg_unpacked_access(kg_source *source, kg_format format)
+{
+    const bool halves = kg_bytes(kg_unpacked_type(format)) == 2;
+    kg_define_text(source, "LOAD8(at)",
+                   halves ? "from_halves(*(global const uint4 *)(at))"
+                          : "*(global const real8 *)(at)");
+    kg_define_text(source, "STORE8(at, value)",
+                   halves ? "*(global uint4 *)(at) = to_halves(value)"
+                          : "*(global real8 *)(at) = (value)");
+}

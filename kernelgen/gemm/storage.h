@@ -39,4 +39,13 @@ static inline size_t kg_entry_bytes(kg_format format)
  * multiples of 8. Their `n` is the padded length of a row. Needs `real`. */
 void kg_storage_access(kg_source *source, const kg_profile *profile, kg_format format);
 
+/* The type of a strided matrix that is packed in this format. */
+static inline kg_type kg_unpacked_type(kg_format format)
+{
+    return format.storage == KG_SPLIT ? KG_F32 : format.type;
+}
+
+/* After kg_storage_access. LOAD8(at) and STORE8(at, value) move 8 aligned entries of that type. */
+void kg_unpacked_access(kg_source *source, kg_format format);
+
 #endif

@@ -22,7 +22,7 @@ static void define_multiply(kg_source *source)
                              uint k, global const real *in, uint count, real in_scale,
                              LANE_PARAMETER) {
             const uint own = get_local_id(0) % LANES;
-            UNROLL_LANES for (uint first = 0; first < SLICES; first += AHEAD) {
+            _Pragma("nounroll") for (uint first = 0; first < SLICES; first += AHEAD) {
                 fragment a[AHEAD][DOWN][A_FRAGMENTS];
                 UNROLL for (uint i = 0; i < AHEAD * DOWN; i++)
                     UNROLL for (uint f = 0; f < A_FRAGMENTS; f++)

@@ -61,8 +61,10 @@ static void general_operands_are_packed(void **state)
     const ek_product_kernel *kernel = profile->wgmma ? &EK_PACKED_WGMMA : &EK_PACKED_MMA;
     assert_packs(device.context, kernel, profile->units[KG_BF16] ? EKILN_BF16 : EKILN_F16,
                  EKILN_PRECISION_AUTO, 110, 3);
-    if (profile->wgmma)
+    if (profile->wgmma) {
         assert_packs(device.context, kernel, EKILN_F32, EKILN_PRECISION_SPLIT, 110, 3);
+        assert_packs_if_there_is_room(device.context, kernel);
+    }
 }
 
 static void hadamard_transforms_on_matrix_units(void **state)

@@ -48,19 +48,34 @@ static void packed_operands_serve_every_form(void **state)
     ekiln_context_destroy(context);
 }
 
-static void a_large_product_is_packed_unless_there_is_no_room(void **state)
+static void operands_are_read_in_place_if_there_is_no_room(void **state)
 {
     (void)state;
     if (!test_context->device.profile.wgmma)
         skip();
+    assert_packs_if_there_is_room(test_context, &EK_PACKED_WGMMA);
+}
+
+/* Both ways were timed on an H200. */
+static void hopper_packs_halves_where_that_is_faster(void **state)
+{
+    (void)state;
+    static const struct {
+        size_t rows, columns, depth;
+        const char *kernel;
+    } cases[] = {{1024, 1024, 1024, "strided-mma"},
+                 {1536, 1536, 1536, "packed-wgmma"},
+                 {8192, 8192, 256, "packed-wgmma"},
+                 {8192, 512, 8192, "packed-wgmma"}};
     ekiln_context *context = context_without(0);
-    context->device.profile.compute_units = 1;
-    ekiln_gemm_options options = gemm_options(EKILN_F16, 512, 512, 512, 1);
-    assert_string_equal(multiply_and_check(context, options, NULL, &(uint64_t){1}).kernel,
-                        "packed-wgmma");
-    options.memory_limit = 1000;
-    assert_string_equal(multiply_and_check(context, options, NULL, &(uint64_t){1}).kernel,
-                        "strided-mma");
+    context->device.profile = *kg_profile_named("nvidia-sm90");
+    ek_stream stream = {.context = context, .profile = &context->device.profile};
+    const ek_blas blas = {&stream, .may_pack = true};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const ek_product like =
+            product_like(KG_F16, cases[i].rows, cases[i].columns, cases[i].depth, 1);
+        assert_string_equal(ek_expected_choice(&blas, &like).kernel->name, cases[i].kernel);
+    }
     ekiln_context_destroy(context);
 }
 
@@ -128,7 +143,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_and_type_is_served),
         cmocka_unit_test(packed_operands_serve_every_form),
-        cmocka_unit_test(a_large_product_is_packed_unless_there_is_no_room),
+        cmocka_unit_test(operands_are_read_in_place_if_there_is_no_room),
+        cmocka_unit_test(hopper_packs_halves_where_that_is_faster),
         cmocka_unit_test(host_arrays_follow_blas),
         cmocka_unit_test(bad_options_are_refused),
     };

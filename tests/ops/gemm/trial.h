@@ -80,4 +80,24 @@ static inline void assert_packs(ekiln_context *context, const ek_product_kernel 
     }
 }
 
+/* With costs by which packing pays at any size. */
+static inline void assert_packs_if_there_is_room(ekiln_context *context,
+                                                 const ek_product_kernel *kernel)
+{
+    kg_profile *profile = &context->device.profile;
+    const kg_profile real = *profile;
+    kg_costs costs = *real.costs;
+    costs.bandwidth = INFINITY;
+    costs.launch = 0;
+    profile->costs = &costs;
+    profile->compute_units = 1;
+    ekiln_gemm_options options = gemm_options(EKILN_F16, 201, 90, 70, 1);
+    assert_string_equal(multiply_and_check(context, options, NULL, &(uint64_t){1}).kernel,
+                        kernel->name);
+    options.memory_limit = 1000;
+    assert_string_equal(multiply_and_check(context, options, NULL, &(uint64_t){1}).kernel,
+                        "strided-mma");
+    *profile = real;
+}
+
 #endif
