@@ -15,8 +15,8 @@ static void rotate(void *user, bool left, ek_rotation r)
 {
     (void)left;
     const rotated *all = user;
-    double *restrict first = all->rows + r.i * all->width, *restrict second =
-                                                               all->rows + r.j * all->width;
+    double *restrict first = all->rows + r.i * all->width;
+    double *restrict second = all->rows + r.j * all->width;
     for (size_t k = 0; k < all->width; k++) {
         const double x = first[k];
         first[k] = r.c * x + r.s * second[k];
@@ -47,13 +47,14 @@ static double make_reflector(double *x, size_t length)
     return image;
 }
 
-/* Leaves each reflector to the right of its row's diagonal entry. */
+/* Leaves each reflector to the right of its row's diagonal entry. The result is in reverse order,
+ * since a cluster leaves its small couplings last, and QL converges fastest with those first. */
 static void tridiagonalise(size_t n, double *a, double *diagonal, double *off, double *restrict w)
 {
     for (size_t k = 0; k + 1 < n; k++) {
         const size_t length = n - k - 1;
         double *v = a + k * n + k + 1;
-        off[k] = make_reflector(v, length);
+        off[length - 1] = make_reflector(v, length);
         for (size_t i = 0; i < length; i++)
             w[i] = ek_dot(v + (i + 1) * n, v, length);
         const double along = ek_dot(w, v, length) / 2;
@@ -67,7 +68,7 @@ static void tridiagonalise(size_t n, double *a, double *diagonal, double *off, d
         }
     }
     for (size_t k = 0; k < n; k++)
-        diagonal[k] = a[k * n + k];
+        diagonal[n - 1 - k] = a[k * n + k];
 }
 
 bool ek_eigh_host(size_t n, double *a, double *values, double *vectors, double *work)
@@ -75,7 +76,7 @@ bool ek_eigh_host(size_t n, double *a, double *values, double *vectors, double *
     tridiagonalise(n, a, values, work, work + n);
     memset(vectors, 0, n * n * sizeof *vectors);
     for (size_t i = 0; i < n; i++) {
-        double *restrict row = vectors + i * n;
+        double *restrict row = vectors + (n - 1 - i) * n;
         row[i] = 1;
         for (size_t k = i; k-- > 0;) {
             const double *v = a + k * n;
