@@ -10,6 +10,7 @@ int main(void)
     ekiln_psd_options options = EKILN_PSD_OPTIONS_INIT;
     options.order = 3;
     options.dtype = EKILN_F64;
+    options.flags = EKILN_ALLOW_NARROWING; /* f32 will do on a device without f64 */
     ekiln_psd_tolerance tolerance = EKILN_PSD_TOLERANCE_INIT;
     tolerance.min_eigenvalue = 1e-4;
     ekiln_psd_report report = EKILN_PSD_REPORT_INIT;

@@ -64,14 +64,15 @@ void kg_generate(kg_source *source, kg_generator *generator, const kg_profile *p
 
     const char *kernel = strstr(plain.text, "KERNEL void ");
     const char *parameters = kernel + strlen("KERNEL ");
-    const char *body = strstr(parameters, ") {");
+    const char *body = strchr(parameters, '{') + 1, *closing = body;
+    while (*closing != ')')
+        closing--;
     kg_print(source, "%.*s%s %.*s%s) {\n", (int)(kernel - plain.text), plain.text,
              pairs ? "kernel __attribute__((reqd_work_group_size(2, 1, 1)))" : "KERNEL",
-             (int)(body - parameters), parameters,
+             (int)(closing - parameters), parameters,
              quirks->loop_limit ? ", global int *loops_were_cut" : "");
     if (pairs)
         kg_print(source, "    if (is_partner()) return;\n");
-    body += strlen(") {\n");
     if (quirks->loop_limit)
         watch_loops(source, body);
     else

@@ -118,6 +118,9 @@ ekiln_status ek_build_within_limits(ekiln_context *context, const kg_profile *pr
         code = clGetKernelWorkGroupInfo(*kernel, id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes, &bytes,
                                         NULL);
     EK_TRY(ek_opencl_status(code, "inspect a kernel"));
+    /* Rusticl 22 says 32 items for any kernel, and counts its local memory twice. */
+    if (items < EK_SMALLEST_USABLE_GROUP)
+        bytes = 0;
     /* Compilers add to what a generator declares. */
     if (bytes > profile->local_bytes && bytes > reported) {
         ek_explain("the kernel %s needs %llu bytes of local memory, and the device has %u",
@@ -128,8 +131,7 @@ ekiln_status ek_build_within_limits(ekiln_context *context, const kg_profile *pr
     const bool fits = items >= source->group_size;
     if (fits && bytes <= reported)
         return start(user);
-    /* NVIDIA's driver runs more than it says, of both, and Rusticl 22 says 32 items for any kernel.
-     * There two launches decide. */
+    /* NVIDIA's driver too runs more than it says, of both. There two launches decide. */
     const bool doubts = fits || profile->vendor == KG_NVIDIA || items < EK_SMALLEST_USABLE_GROUP;
     for (int tries = 0; doubts && tries < 2; tries++)
         if ((status = start(user)) != EKILN_BUILD_FAILED)

@@ -5,9 +5,12 @@
 
 static void put_array(const char *path, size_t rank, const size_t *shape, const double *entries)
 {
-    array a = {.rank = rank, .f64 = true, .data = (void *)entries};
+    array a = {.rank = rank, .f64 = test_device.has_f64};
     memcpy(a.shape, shape, rank * sizeof *shape);
-    assert_true(array_count(&a) && save_array(path, &a));
+    assert_true(array_count(&a));
+    a.data = typed_copy(entries, a.count, a.f64);
+    assert_true(save_array(path, &a));
+    free(a.data);
 }
 
 /* NULL entries are not checked. Only magnitudes are compared if `signless`. */

@@ -81,7 +81,7 @@ static void check_events(const operation *op, void *plan, const arrays *expected
                                    expected->at[0], 1, &gate, &uploaded));
     assert_cl(clFlush(reader->queue));
     const ekiln_launch launch = {sizeof launch, app->queue, 1, &uploaded, &done, EKILN_WHOLE_BATCH};
-    if (op->only_enqueues) {
+    if (op->only_enqueues && !limits_loops()) {
         assert_ok(run_on_buffers(op, plan, &launch, app->buffers));
         open_gate_soon(gate);
     } else {
@@ -176,7 +176,8 @@ static void sub_buffers_serve_as_buffers(void **state)
 static int open_context(void **state)
 {
     (void)state;
-    return ekiln_context_create(NULL, &test_context);
+    return ekiln_context_create(NULL, &test_context) ||
+           ekiln_context_describe(test_context, &test_device);
 }
 
 int main(void)

@@ -70,6 +70,9 @@ static int lift_limits(void **state)
 /* With no cache, which would keep the mock's limits. */
 static ekiln_context *gpu(void)
 {
+    /* Its own answers are false, so the mock has nothing to build on. */
+    if (limits_loops())
+        skip();
     ekiln_context *context = counting_warnings(small_gpu_context(0, 0), &warnings);
     kg_profile *profile = &context->device.profile;
     profile->compute_units = 1;

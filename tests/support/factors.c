@@ -75,8 +75,10 @@ static void run(factors *f, void *plan, size_t batch, ekiln_layout layout, doubl
                                                    arrays[2], EKILN_DENSE)
                              : ekiln_svd_run_host(plan, &launch, arrays[0], EKILN_DENSE, arrays[1],
                                                   arrays[2], EKILN_DENSE, arrays[3], EKILN_DENSE);
+    const bool was_cut =
+        f->status == EKILN_UNSUPPORTED && strstr(ekiln_last_error(), "cuts loops short");
     if (f->status != EKILN_MISSED && f->status != EKILN_NOT_FINITE &&
-        f->status != EKILN_DRIVER_ERROR)
+        f->status != EKILN_DRIVER_ERROR && !was_cut)
         assert_ok(f->status);
     void *original = to_layout(&stacks[0], a);
     assert_memory_equal(arrays[0], original, f->rows * f->columns * batch * (f->f64 ? 8 : 4));

@@ -33,6 +33,12 @@ extern ekiln_device_info test_device;
 int open_test_context(void **state);
 int close_test_context(void **state);
 
+/* There a run may wait, to learn whether its loops were cut short. */
+static inline bool limits_loops(void)
+{
+    return strstr(test_device.name, "llvmpipe");
+}
+
 #define RUN_ON_DEVICE(tests) cmocka_run_group_tests(tests, open_test_context, close_test_context)
 
 /* It logs the library's decisions if EIGENKILN_TEST_VERBOSE is set, and uses the cache only if

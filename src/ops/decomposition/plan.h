@@ -60,6 +60,11 @@ ekiln_status ek_decomposition_vet(ek_decomposition *plan);
 
 uint64_t ek_decomposition_bytes(const ek_decomposition *plan);
 
+static inline bool ek_decomposition_only_enqueues(const ek_decomposition *plan)
+{
+    return !plan->dense && !plan->stream.has_long_loops;
+}
+
 ekiln_status ek_decomposition_prepare(void *plan);
 
 ekiln_status ek_decomposition_run(ek_decomposition *plan, const ekiln_launch *launch,

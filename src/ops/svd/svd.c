@@ -58,7 +58,8 @@ ekiln_status ekiln_svd_describe(const ekiln_svd *plan, ekiln_svd_info *info)
     EK_TRY(ek_check_present(info, "info"));
     EK_TRY(ek_sized_check(info, sizeof *info, "info"));
     ek_sized_write(info, &(ekiln_svd_info){sizeof *info, (ekiln_svd_method)own->options.method,
-                                           !own->dense, ek_decomposition_bytes(own)});
+                                           ek_decomposition_only_enqueues(own),
+                                           ek_decomposition_bytes(own)});
     return EKILN_OK;
 }
 

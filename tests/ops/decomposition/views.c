@@ -95,7 +95,12 @@ static void assert_views(size_t m, size_t n, bool symmetric, int method, ekiln_l
                         : ekiln_svd_create(test_context, &svd_choice, &svd));
 
     /* A run that only enqueues returns although the event that it waits for is still to come. */
-    const bool enqueues = method == EKILN_SVD_JACOBI;
+    ekiln_svd_info svd_info = EKILN_SVD_INFO_INIT;
+    ekiln_eigh_info eigh_info = EKILN_EIGH_INFO_INIT;
+    assert_ok(symmetric ? ekiln_eigh_describe(eigh, &eigh_info)
+                        : ekiln_svd_describe(svd, &svd_info));
+    const bool enqueues = svd_info.only_enqueues || eigh_info.only_enqueues;
+    assert_int_equal(enqueues, method == EKILN_SVD_JACOBI && !(n > 100 && limits_loops()));
     cl_context opencl = ekiln_context_opencl(test_context);
     cl_event gate = clCreateUserEvent(opencl, NULL);
     cl_command_queue queue =
@@ -185,7 +190,7 @@ static void jacobi_needs_at_most_twice_the_input(void **state)
         ekiln_svd_info info = EKILN_SVD_INFO_INIT;
         assert_ok(ekiln_svd_create(test_context, &options, &plan));
         assert_ok(ekiln_svd_describe(plan, &info));
-        assert_true(info.only_enqueues);
+        assert_true(info.only_enqueues || limits_loops());
         assert_in_range(info.workspace_bytes, 1,
                         2 * sizeof(float[7]) * shapes[i][0] * shapes[i][1]);
         ekiln_svd_destroy(plan);

@@ -9,6 +9,7 @@ static void transform(ekiln_hadamard_options options, double scale, bool in_plac
     double *y = in_place ? x : x + count;
     for (size_t i = 0; i < count; i++)
         set_number(x, options.dtype, i, numbers[i]);
+    options.flags = EKILN_ALLOW_NARROWING;
     ekiln_hadamard *plan = hadamard_plan(test_context, &options);
     assert_ok(ekiln_hadamard_run_host(plan, NULL, x, EKILN_DENSE, y, EKILN_DENSE, scale));
     ekiln_hadamard_destroy(plan);

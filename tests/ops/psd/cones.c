@@ -262,9 +262,7 @@ static void many_small_cones_take_few_programs(void **state)
     assert_int_equal(judge_each(&l), 0);
     assert_in_range(programs, 1, 8);
     assert_int_equal(programs_in(t.context), programs);
-    /* Without f64, nothing is tried again, and the table for that is never made. */
-    const size_t unused = test_device.has_f64 ? 0 : 2000 * sizeof(kg_item);
-    assert_int_equal(l.t.report.workspace_bytes + unused, promised + l.length * sizeof(float));
+    assert_int_equal(l.t.report.workspace_bytes, promised + l.length * sizeof(float));
     ekiln_psd_destroy(plan);
     ekiln_context_destroy(t.context);
     free_list(&l);

@@ -31,7 +31,10 @@ static void either_part_may_be_the_smaller(void **state)
         const bool f64 = variant & 1;
         if (f64 && !test_device.has_f64)
             continue;
-        psd_trial t = exact_trial(N, (ekiln_dtype)f64, f64 ? 1e-12 : 1e-6);
+        psd_trial t = exact_trial(N, (ekiln_dtype)f64,
+                                  f64                   ? 1e-12
+                                  : test_device.has_f64 ? 1e-6
+                                                        : 1e-5);
         t.tolerance.min_eigenvalue = variant & 4 ? 0.5 : 0;
         double *a = with_signs(N, variant & 2 ? 3 : 0.3, -1);
         const double lapack_error = 20 * DBL_EPSILON * distance(a, NULL, N);

@@ -54,7 +54,8 @@ static void check_known_answers(ekiln_context *context, ekiln_symm_options optio
 static void known_answers_come_out(void **state)
 {
     (void)state;
-    check_known_answers(test_context, options_of(2, 2, EKILN_F64));
+    if (test_device.has_f64)
+        check_known_answers(test_context, options_of(2, 2, EKILN_F64));
     ekiln_symm_options options = options_of(2, 2, EKILN_F32);
     for (; ekiln_symm_variant_name(options.variant); options.variant++)
         if (options.variant != EKILN_SYMM_MATRIX_UNITS || test_device.has_matrix_units)
