@@ -77,13 +77,15 @@ suites = {
     'lapack/runs', 'ops/decomposition/views', 'ops/gemm/products', 'ops/hadamard/cases',
     'ops/psd/defaults', 'ops/psd/views', 'ops/symm/functions', 'ops/symm/runs', 'runtime/survival',
   ],
-  # Sanitizers skip these, whose time goes into kernels, on host code that other tests reach too.
+  # Sanitizers skip these, whose time goes into sweeps over host code that other tests reach too.
   'numerics': [
     'blas/strided', 'cli/tuning', 'embedding/growth', 'examples/admm', 'kernelgen/wrong_layout',
-    'lapack/families', 'ops/decomposition/families', 'ops/hadamard/shapes', 'ops/psd/real',
-    'ops/psd/sweep', 'ops/symm/shapes',
+    'jobs/coverage', 'lapack/families', 'ops/decomposition/cases', 'ops/decomposition/families',
+    'ops/hadamard/shapes', 'ops/psd/real', 'ops/psd/sweep', 'ops/symm/shapes',
   ],
 }
+# The longest starts first. Those with the same kernels come later, and find them compiled.
+priorities = {'embedding/faults': 2, 'embedding/growth': -1, 'embedding/objects': -1}
 foreach path, linked : tests
   name = path.underscorify()
   own_suites = []
@@ -94,6 +96,7 @@ foreach path, linked : tests
     args: path.startswith('cli/') ? command : {'examples/admm': admm, 'examples/low_rank': low_rank}.get(path, []),
     env: test_environment,
     suite: own_suites,
+    priority: priorities.get(path, 0),
     timeout: 900,
   )
 endforeach
