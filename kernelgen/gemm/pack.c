@@ -3,10 +3,11 @@
 #include "kernelgen/core/prelude.h"
 #include "kernelgen/vendor/registers.h"
 
-static void begin(kg_source *source, const kg_profile *profile, kg_format format, const char *name)
+static void begin(kg_source *source, const kg_profile *profile, kg_format format, const char *name,
+                  unsigned group_size)
 {
     const kg_type type = kg_unpacked_type(format);
-    kg_begin(source, name, 64);
+    kg_begin(source, name, group_size);
     kg_reserve_registers(source, profile, 64 + 96 * kg_words(type));
     kg_real(source, kg_sum_type(type));
     kg_define_element(source, type);
@@ -43,7 +44,7 @@ static void begin(kg_source *source, const kg_profile *profile, kg_format format
 void kg_pack(kg_source *source, const kg_profile *profile, const void *spec)
 {
     const kg_format format = *(const kg_format *)spec;
-    begin(source, profile, format, "pack");
+    begin(source, profile, format, "pack", 64);
     kg_storage_access(source, profile, format);
     kg_define(source, "SCALED", format.storage == KG_SPLIT);
     kg_unpacked_access(source, format);
@@ -77,30 +78,29 @@ void kg_pack(kg_source *source, const kg_profile *profile, const void *spec)
     ));
 }
 
-/* Neighbours read along the lines in memory: 8 items share a row, or a row is an item's own. */
+/* PARTS items share a row. Neighbours read along the lines in memory. */
 void kg_row_exponents(kg_source *source, const kg_profile *profile, const void *spec)
 {
-    begin(source, profile, *(const kg_format *)spec, "row_exponents");
+    begin(source, profile, *(const kg_format *)spec, "row_exponents", kg_group_size(profile, 256));
     kg_define(source, "ROWS", KG_SCALED_ROWS);
+    kg_define_text(source, "PARTS", "(GROUP / ROWS)");
     kg_code(source, CL(
         KERNEL void row_exponents(OPERAND_PARAMETERS) {
-            local real largest[ROWS][9];
+            local real largest[ROWS][PARTS + 1];
             if (rows == 0)
                 return;
             const operand x = OPERAND;
             const uint item = get_local_id(0), top = get_group_id(0) * ROWS;
-            for (uint i = 0; i < 8 * ROWS; i += GROUP) {
-                const uint r = by_rows ? (i + item) / 8 : (i + item) % ROWS;
-                const uint part = by_rows ? (i + item) % 8 : (i + item) / ROWS;
-                real own = 0;
-                UNROLL4 for (uint col = 0; col < columns; col += 8)
-                    own = fmax(own, fabs(entry(&x, top + r, col + part)));
-                largest[r][part] = own;
-            }
+            const uint r = by_rows ? item / PARTS : item % ROWS;
+            const uint part = by_rows ? item % PARTS : item / ROWS;
+            real own = 0;
+            UNROLL4 for (uint col = 0; col < columns; col += PARTS)
+                own = fmax(own, fabs(entry(&x, top + r, col + part)));
+            largest[r][part] = own;
             barrier(CLK_LOCAL_MEM_FENCE);
             real all = 0;
-            UNROLL for (uint part = 0; part < 8; part++)
-                all = fmax(all, largest[item % ROWS][part]);
+            UNROLL for (uint i = 0; i < PARTS; i++)
+                all = fmax(all, largest[item % ROWS][i]);
             if (item < ROWS && top + item < rows)
                 exponents[top + item] = all > 0 && isfinite(all) ? ilogb(all) - 14 : 0;
             /* Without this, PoCL 3.1 sends every item the first one's way. */

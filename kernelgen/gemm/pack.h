@@ -6,8 +6,8 @@
 #include "kernelgen/gemm/packed_kernels.h"
 
 enum {
-    KG_PACK_ROWS = 64,  /* and as many columns, for each group of kg_pack */
-    KG_SCALED_ROWS = 32 /* for each group of kg_row_exponents */
+    KG_PACK_ROWS = 64, /* and as many columns, for each group of kg_pack */
+    KG_SCALED_ROWS = 8 /* for each group of kg_row_exponents */
 };
 
 kg_generator kg_pack;

@@ -1,5 +1,6 @@
 /* Fails allocations and OpenCL calls in turn. Each failure must give a status with its cause, or
  * else the right result. It must leak nothing, and leave the plan and the context working. */
+#include "src/ops/table.h"
 #include "tests/embedding/application.h"
 #include "tests/embedding/injector.h"
 
@@ -288,9 +289,22 @@ static void prebuilding_and_packs_survive(void **state)
     assert_int_equal(wrong, 0);
 }
 
+static void every_operation_is_among_these(void **state)
+{
+    (void)state;
+    for (const ek_operation *const *known = EK_OPERATIONS; *known; known++) {
+        size_t rows = 0;
+        FOR_EACH_OPERATION(op)
+        rows += strstr(op->name, (*known)->form->name) == op->name;
+        if (rows == 0)
+            fail_msg("tests/embedding/operations.c has no row for %s", (*known)->form->name);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_operation_is_among_these),
         cmocka_unit_test(contexts_and_their_caches_survive),
         cmocka_unit_test(prebuilding_and_packs_survive),
         cmocka_unit_test(runs_on_host_arrays_survive),
