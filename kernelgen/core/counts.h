@@ -20,4 +20,13 @@ static inline size_t kg_most(size_t a, size_t b)
     return a > b ? a : b;
 }
 
+/* The largest power of two that is at most `limit`, or 1. */
+static inline size_t kg_power_within(size_t limit)
+{
+    size_t power = 1;
+    while (2 * power <= limit)
+        power *= 2;
+    return power;
+}
+
 #endif

@@ -94,8 +94,5 @@ void kg_source_free(kg_source *source)
 
 unsigned kg_group_size(const kg_profile *profile, unsigned wanted)
 {
-    unsigned size = 1;
-    while (2 * size <= wanted && 2 * size <= profile->max_group_size)
-        size *= 2;
-    return size;
+    return kg_power_within(kg_least(wanted, profile->max_group_size));
 }

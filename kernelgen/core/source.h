@@ -8,6 +8,7 @@
 #ifndef KG_CORE_SOURCE_H
 #define KG_CORE_SOURCE_H
 
+#include "kernelgen/core/counts.h"
 #include "kernelgen/core/profile.h"
 
 #include <stddef.h>

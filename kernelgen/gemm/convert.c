@@ -60,13 +60,13 @@ void kg_pack_symmetric(kg_source *source, const kg_profile *profile, const void 
     begin(source, profile, spec, "pack_symmetric");
     kg_code(source, CL(
         KERNEL void pack_symmetric(uint order, uint n, VIEW_PARAMETERS, uint rank,
-                                   global const real2 *u,
-                         global const real8 *v, real weight, global stored *out) {
+                                   global const real2 *u, global const real8 *v, real weight,
+                                   global stored *out) {
             local real tile[TILE * PITCH];
             if (order == 0)
                 return;
             const uint2 corner = own_corner(n), at = corner + own_place(),
-                                 across = corner.yx + own_place();
+                        across = corner.yx + own_place();
             if (corner.y > corner.x)
                 return;
             const view a = VIEW;
@@ -102,15 +102,15 @@ void kg_unpack_symmetric(kg_source *source, const kg_profile *profile, const voi
         }
 
         KERNEL void unpack_symmetric(uint order, uint n, VIEW_PARAMETERS, uint rank,
-                                     global const real2 *u,
-                           global const real8 *v, real view_weight, global const stored *matrix,
-                           real weight, real shift, real unscale, real reunscale, real floor,
-                           global element *out, ulong offset, ulong leading) {
+                                     global const real2 *u, global const real8 *v, real view_weight,
+                                     global const stored *matrix, real weight, real shift,
+                                     real unscale, real reunscale, real floor, global element *out,
+                                     ulong offset, ulong leading) {
             local real tile[TILE * PITCH];
             if (order == 0)
                 return;
             const uint2 corner = own_corner(n), at = corner + own_place(),
-                                 across = corner.yx + own_place();
+                        across = corner.yx + own_place();
             if (corner.y > corner.x || corner.x >= order)
                 return;
             const view a = VIEW;

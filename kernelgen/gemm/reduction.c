@@ -56,15 +56,15 @@ void kg_begin_reduction(kg_source *source, const kg_profile *profile, const char
     } else {
         reduce_in_local_memory(source);
     }
-    kg_code(
-        source,
-        CL(
-        INLINE real group_sum(real value,
-                              local real *scratch) { return group_reduce(value, false, scratch);
+    /* clang-format off */
+    kg_code(source, CL(
+        INLINE real group_sum(real value, local real *scratch) {
+            return group_reduce(value, false, scratch);
         }
 
-        INLINE real group_max(real value,
-                              local real *scratch) { return group_reduce(value, true, scratch);
+        INLINE real group_max(real value, local real *scratch) {
+            return group_reduce(value, true, scratch);
         }
     ));
+    /* clang-format on */
 }

@@ -27,7 +27,7 @@ enum {
 
 static inline size_t kg_padded(size_t order)
 {
-    return (order + KG_BLOCK - 1) / KG_BLOCK * KG_BLOCK;
+    return kg_pieces(order, KG_BLOCK) * KG_BLOCK;
 }
 
 static inline size_t kg_entry_bytes(kg_format format)

@@ -1,4 +1,4 @@
-/* What the kernels of general.h share: their signature, and access to their matrices. */
+/* What the kernels of strided_kernels.h share: their signature, and access to their matrices. */
 #ifndef KG_GEMM_STRIDED_OPERANDS_H
 #define KG_GEMM_STRIDED_OPERANDS_H
 

@@ -44,7 +44,7 @@ static void define_fetch(kg_source *source)
                 const uint2 place = own + piece_place(i * GROUP, side, by_rows);
                 const uint end = place.x < ends.x ? ends.y : 0;
                 global const element *direct = m->at + index_of(m, place),
-                                               *mirror = m->at + index_of(m, place.yx);
+                                     *mirror = m->at + index_of(m, place.yx);
                 UNROLL for (uint e = 0; e < WIDTH; e++) {
                     const bool mirrored = m->symmetric && m->along_terms == (place.y + e > place.x);
                     to[i].parts[e] = place.y + e < end

@@ -103,9 +103,7 @@ static size_t scratch_reals(const kg_tile *tile)
 size_t kg_strided_tiled_bytes(const kg_strided_spec *spec)
 {
     const kg_type type = kg_strided_sums(spec);
-    const size_t panels = kg_tile_bytes(&spec->tile, type);
-    const size_t scratch = scratch_reals(&spec->tile) * kg_bytes(type);
-    return panels > scratch ? panels : scratch;
+    return kg_most(kg_tile_bytes(&spec->tile, type), scratch_reals(&spec->tile) * kg_bytes(type));
 }
 
 static kg_pipeline pipeline_for(const kg_profile *profile, const kg_strided_spec *spec)
@@ -148,7 +146,7 @@ void kg_strided_tiled(kg_source *source, const kg_profile *profile, const void *
     kg_define_text(source, "UNROLL_ON_GPU",
                    profile->is_cpu || profile->emulated ? "_Pragma(\"nounroll\")" : "UNROLL");
     kg_define(source, "WIDTH", width);
-    kg_define(source, "SPAN", span < tile->depth / width ? span : tile->depth / width);
+    kg_define(source, "SPAN", kg_least(span, tile->depth / width));
     kg_define(source, "SCRATCH", (unsigned)scratch_reals(tile));
     kg_define(source, "QUARTERS", KG_QUARTERS);
     kg_define(source, "C_LOWER", KG_C_LOWER);

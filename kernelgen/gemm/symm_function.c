@@ -13,16 +13,6 @@ enum {
     STEP_TERMS = 16
 };
 
-static unsigned shares(unsigned count, unsigned sharers)
-{
-    return (count + sharers - 1) / sharers;
-}
-
-static unsigned at_most(unsigned value, unsigned limit)
-{
-    return value < limit ? value : limit;
-}
-
 /* The product is of LEFT(i, k) and RIGHT(k, j), which are 0 outside their matrices. */
 static void define_access(kg_source *source, const kg_symm_function *f)
 {
@@ -62,15 +52,15 @@ static void define_access(kg_source *source, const kg_symm_function *f)
 static unsigned write_for_work_group(kg_source *source, const kg_symm_function *f)
 {
     unsigned across = 1;
-    while (across < at_most(f->columns, MOST_ABREAST) && 2 * across <= f->items &&
-           across * at_most(across, f->rows) < f->items)
+    while (across < kg_least(f->columns, MOST_ABREAST) && 2 * across <= f->items &&
+           across * kg_least(across, f->rows) < f->items)
         across *= 2;
     unsigned down = 1;
-    while (down < at_most(f->rows, MOST_ABREAST) && (down + 1) * across <= f->items)
+    while (down < kg_least(f->rows, MOST_ABREAST) && (down + 1) * across <= f->items)
         down++;
-    const unsigned high = down * at_most(shares(f->rows, down), MOST_EACH_WAY);
-    const unsigned wide = across * at_most(shares(f->columns, across), MOST_EACH_WAY);
-    unsigned terms = at_most(f->left ? f->rows : f->columns, STEP_TERMS);
+    const unsigned high = down * kg_least(kg_pieces(f->rows, down), MOST_EACH_WAY);
+    const unsigned wide = across * kg_least(kg_pieces(f->columns, across), MOST_EACH_WAY);
+    unsigned terms = kg_least(f->left ? f->rows : f->columns, STEP_TERMS);
     while (terms > 1 && (terms + 1) * high + terms * wide > MOST_SCRATCH)
         terms /= 2;
     kg_define(source, "DOWN", down);
@@ -111,12 +101,12 @@ static unsigned write_for_work_group(kg_source *source, const kg_symm_function *
 static void write_on_shuffles(kg_source *source, const kg_profile *profile,
                               const kg_symm_function *f)
 {
-    unsigned width = at_most(profile->lanes, KG_WIDEST_SEGMENT);
+    unsigned width = kg_least(profile->lanes, KG_WIDEST_SEGMENT);
     while (width / 2 >= f->columns)
         width /= 2;
     const unsigned most_rows = profile->registers >= 255 ? 16 : f->type == KG_F64 ? 4 : 8;
     kg_define(source, "TILE_COLUMNS", width);
-    kg_define(source, "TILE_ROWS", at_most(shares(f->rows, profile->lanes / width), most_rows));
+    kg_define(source, "TILE_ROWS", kg_least(kg_pieces(f->rows, profile->lanes / width), most_rows));
     kg_define_text(source, "X(i, k)", "LEFT(top + i, k)");
     kg_define_text(source, "Y(k)", "RIGHT(k, side + lane)");
     kg_code(source, CL(
@@ -175,8 +165,8 @@ static size_t write_body(kg_source *source, const kg_profile *profile, const kg_
     define_access(source, f);
     kg_code(source, CL(
         INLINE void product(real alpha, A_SPACE const element *a, uint a_leading,
-                            B_SPACE const element *b, uint b_leading,
-                            real beta, C_SPACE element *c, uint c_leading, local real *scratch) {
+                            B_SPACE const element *b, uint b_leading, real beta, C_SPACE element *c,
+                            uint c_leading, local real *scratch) {
             const uint item = (uint)((get_local_id(2) * get_local_size(1) + get_local_id(1)) *
                                      get_local_size(0) + get_local_id(0)) % ITEMS;
             const uint depth = alpha == 0 ? 0 : ORDER;

@@ -22,8 +22,7 @@ static unsigned strip_columns(const kg_profile *profile)
 
 size_t kg_thin_groups(const kg_profile *profile, const kg_thin_spec *spec, size_t n, size_t vectors)
 {
-    const unsigned each = vectors_per_group(profile, spec);
-    return n / strip_columns(profile) * ((vectors + each - 1) / each);
+    return n / strip_columns(profile) * kg_pieces(vectors, vectors_per_group(profile, spec));
 }
 
 /* Edges go a row at a time, which leaves the registers to the other blocks. Only NVIDIA's compiler

@@ -18,8 +18,7 @@ static void define_multiply(kg_source *source)
         }
 
         INLINE void multiply(real sums[ACROSS][DOWN][MMA_SUMS], global const stored *matrix, uint n,
-                             uint top,
-                             uint k, global const real *in, uint count, real in_scale,
+                             uint top, uint k, global const real *in, uint count, real in_scale,
                              LANE_PARAMETER) {
             const uint own = get_local_id(0) % LANES;
             _Pragma("nounroll") for (uint first = 0; first < SLICES; first += AHEAD) {
@@ -60,7 +59,7 @@ void kg_mma_thin(kg_source *source, const kg_profile *profile, const void *spec)
     kg_define_text(source, "WARPS", "(GROUP / LANES)");
     kg_define(source, "ROWS", KG_MMA_THIN_ROWS);
     kg_define(source, "DOWN", KG_MMA_THIN_ROWS / mma->rows);
-    kg_define(source, "ACROSS", (vectors + mma->columns - 1) / mma->columns);
+    kg_define(source, "ACROSS", kg_pieces(vectors, mma->columns));
     kg_define(source, "AHEAD", 2); /* the slices whose loads are in flight together */
     kg_real(source, KG_F32);
     kg_storage_access(source, profile, (kg_format){KG_F16, KG_PACKED});
@@ -68,9 +67,8 @@ void kg_mma_thin(kg_source *source, const kg_profile *profile, const void *spec)
     define_multiply(source);
     kg_code(source, CL(
         KERNEL void mma_thin(uint order, uint n, global const stored *matrix, uint count,
-                             global const real *in,
-                             uint in_first, global real *out, uint out_first, real scale,
-                             real shift, real in_scale) {
+                             global const real *in, uint in_first, global real *out, uint out_first,
+                             real scale, real shift, real in_scale) {
             local real partial[WARPS][MMA_COLUMNS][ROWS + 4];
             LANE_SPACE;
             if (order == 0)

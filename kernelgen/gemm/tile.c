@@ -53,7 +53,8 @@ static void multiply_on_matrix_units(kg_source *source, const kg_profile *profil
                 UNROLL for (uint j = 0; j < 4; j++)
                     UNROLL for (uint w = 0; w < B_WORDS; w++)
                         b[j][w] =
-                            ((local const real *)from->right[term + 4 * w])[(j * ACROSS + own_across() / 4 * 4) * 2 + OPERAND_ROW(own, 0)];
+                            ((local const real *)from->right[term + 4 * w])[(j * ACROSS +
+                                own_across() / 4 * 4) * 2 + OPERAND_ROW(own, 0)];
                 UNROLL_LANES for (uint i = 0; i < SUMS; i += A_ROWS) {
                     word a[A_WORDS];
                     UNROLL for (uint w = 0; w < B_WORDS; w++) {
@@ -97,7 +98,7 @@ void kg_define_tile(kg_source *source, const kg_profile *profile, const kg_tile 
     kg_define(source, "SLICES", tile->slices);
     kg_define(source, "DOWN", tile->rows / tile->item_rows);
     kg_define(source, "ACROSS", across);
-    kg_define(source, "ABREAST", across < 4 ? across : 4);
+    kg_define(source, "ABREAST", kg_least(across, 4));
     kg_define(source, "RUN", run);
     kg_define(source, "PADDING", mma ? MOST_PADDING_BYTES / 8 : run);
     kg_define_text(source, "run", run == 4 ? "real4" : "real2");

@@ -48,10 +48,8 @@ void kg_combine(kg_source *source, const kg_profile *profile, const void *spec)
     kg_define_type(source, "input", ((const kg_vectors_spec *)spec)->input_type);
     kg_code(source, CL(
         KERNEL void combine(uint order, uint n, global const input2 *in, uint in_first,
-                            uint in_count,
-                            global const real *weights, real keep, global real2 *out,
-                            uint out_first,
-                            uint out_count) {
+                            uint in_count, global const real *weights, real keep, global real2 *out,
+                            uint out_first, uint out_count) {
             if (order == 0)
                 return;
             const uint pairs = n / 2, j = (uint)get_global_id(0) / pairs;

@@ -89,7 +89,7 @@ static void define_multiply(kg_source *source)
         INLINE void multiply_slice(sum *sums, local const panels *from, uint slice, uint2 tails,
                                    LANE_PARAMETER) {
             local const chunk *left = from->left + warp_corner().x * 8,
-                                      *right = from->right + warp_corner().y * 8;
+                              *right = from->right + warp_corner().y * 8;
             const uint own = get_local_id(0) % LANES;
             fragment b[ACROSS][B_FRAGMENTS];
             UNROLL for (uint j = 0; j < ACROSS; j++)

@@ -53,7 +53,7 @@ void kg_define_factor(kg_source *source, const kg_profile *profile, const kg_had
     if (step->kind == KG_STEP_BUTTERFLIES)
         return;
     kg_define(source, "FACTOR", pass->factor_order);
-    kg_define(source, "BANDS", kg_ceiling(pass->factor_order, step->radix));
+    kg_define(source, "BANDS", kg_pieces(pass->factor_order, step->radix));
     if (step->kind == KG_STEP_CODELET)
         define_codelet(source, pass);
     else if (step->kind == KG_STEP_TABLE)
@@ -92,7 +92,7 @@ size_t kg_factor_table_bytes(const kg_profile *profile, const kg_hadamard_pass *
     const kg_step_kind kind = kg_factor_step(pass)->kind;
     const unsigned order = pass->factor_order;
     if (kind == KG_STEP_TABLE)
-        return sizeof(uint32_t) * kg_ceiling(order, KG_TABLE_BAND) * kg_ceiling(order, 4);
+        return sizeof(uint32_t) * kg_pieces(order, KG_TABLE_BAND) * kg_pieces(order, 4);
     return kind == KG_STEP_MATRIX_UNITS ? sizeof(uint32_t) * kg_unit_table_words(profile, pass) : 0;
 }
 
@@ -106,6 +106,6 @@ void kg_fill_factor_table(const kg_profile *profile, const kg_hadamard_pass *pas
     }
     for (unsigned i = 0; i < order; i++)
         for (unsigned j = 0; j < order; j++)
-            table[i / KG_TABLE_BAND * kg_ceiling(order, 4) + j / 4] |=
+            table[i / KG_TABLE_BAND * kg_pieces(order, 4) + j / 4] |=
                 (uint32_t)(factor[i * order + j] < 0) << (31 - j % 4 * 8 - i % KG_TABLE_BAND);
 }

@@ -86,9 +86,4 @@ static inline const kg_step *kg_factor_step(const kg_hadamard_pass *pass)
     return &pass->steps[pass->factor_step];
 }
 
-static inline unsigned kg_ceiling(unsigned count, unsigned divisor)
-{
-    return (count + divisor - 1) / divisor;
-}
-
 #endif

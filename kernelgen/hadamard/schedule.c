@@ -17,8 +17,8 @@ enum {
  * reports, and emulated lanes take a word for each item. */
 static unsigned local_room(const kg_profile *profile, kg_type type)
 {
-    const unsigned bytes = least(profile->local_bytes, LARGEST_TILE_BYTES);
-    const bool all_ours = bytes == power_within(bytes) && !profile->emulated;
+    const unsigned bytes = kg_least(profile->local_bytes, LARGEST_TILE_BYTES);
+    const bool all_ours = bytes == kg_power_within(bytes) && !profile->emulated;
     return (all_ours ? bytes : bytes - 4 * LARGEST_GROUP) / kg_sum_bytes(type);
 }
 
@@ -30,9 +30,10 @@ static void split(const kg_hadamard_spec *spec, unsigned tile, kg_hadamard_sched
     *schedule = (kg_hadamard_schedule){0};
     for (unsigned inner = 1, done = 0; !done;) {
         const unsigned rest = spec->length / inner;
-        const unsigned fits = tile / least(inner, fewest_columns);
+        const unsigned fits = tile / kg_least(inner, fewest_columns);
         done = rest <= fits || rest == spec->factor_order;
-        const unsigned order = done ? rest : least(rest / spec->factor_order, power_within(fits));
+        const unsigned order =
+            done ? rest : kg_least(rest / spec->factor_order, kg_power_within(fits));
         unsigned columns = inner;
         while (columns > 1 && order * columns > tile)
             columns /= 2;
@@ -54,7 +55,7 @@ static void split_well(const kg_hadamard_spec *spec, unsigned room, kg_hadamard_
     const unsigned fewest = schedule->count;
     unsigned tile = MIDDLE_TILE_BYTES / kg_sum_bytes(spec->type);
     do {
-        split(spec, least(tile, room), schedule);
+        split(spec, kg_least(tile, room), schedule);
         tile *= 2;
     } while (schedule->count > fewest);
 }
@@ -63,23 +64,23 @@ static void split_well(const kg_hadamard_spec *spec, unsigned room, kg_hadamard_
 static unsigned group_size(const kg_profile *profile, const kg_hadamard_pass *pass)
 {
     const kg_step *step = kg_factor_step(pass);
-    const unsigned tasks = kg_ceiling(kg_tile_size(pass), kg_task_size(profile, pass->input));
-    const unsigned bands = kg_ceiling(pass->factor_order, step->radix);
-    const unsigned sub_group = most(profile->lanes, 32);
+    const unsigned tasks = kg_pieces(kg_tile_size(pass), kg_task_size(profile, pass->input));
+    const unsigned bands = kg_pieces(pass->factor_order, step->radix);
+    const unsigned sub_group = kg_most(profile->lanes, 32);
     unsigned largest = LARGEST_GROUP;
     /* One tall band takes so many registers that a large group would be alone. */
     if (step->kind == KG_STEP_MATRIX_UNITS && bands == 1 && step->radix > 64)
         largest /= pass->input == KG_F32 ? 4 : 2;
-    const unsigned size =
-        kg_group_size(profile, least(most(power_within(2 * tasks - 1), sub_group), largest));
+    const unsigned size = kg_group_size(
+        profile, kg_least(kg_most(kg_power_within(2 * tasks - 1), sub_group), largest));
     if (step->kind < KG_STEP_TABLE || size <= sub_group)
         return size;
     const unsigned at_once = step->kind == KG_STEP_TABLE
                                  ? step->width * sub_group
                                  : kg_unit_columns(kg_hadamard_instruction(profile, pass->input)) *
                                        sub_group / profile->lanes;
-    const unsigned turns = kg_ceiling(pass->blocks * bands * step->stride, at_once);
-    return sub_group * even_share(turns, size / sub_group);
+    const unsigned turns = kg_pieces(pass->blocks * bands * step->stride, at_once);
+    return sub_group * kg_even_share(turns, size / sub_group);
 }
 
 static void fit_to_gpu(const kg_profile *profile, unsigned room, kg_hadamard_pass *pass)
@@ -95,15 +96,15 @@ static void fit_to_gpu(const kg_profile *profile, unsigned room, kg_hadamard_pas
     const unsigned size = first->width * first->radix;
     if (first->kind != KG_STEP_MATRIX_UNITS)
         first->depth =
-            least(least(most(kg_task_size(profile, pass->input) / size, 1), DEEPEST_READ),
-                  kg_ceiling(tile / size, pass->group_size));
+            kg_least(kg_least(kg_most(kg_task_size(profile, pass->input) / size, 1), DEEPEST_READ),
+                     kg_pieces(tile / size, pass->group_size));
 }
 
 void kg_schedule_hadamard(const kg_profile *profile, const kg_hadamard_spec *spec,
                           kg_hadamard_schedule *schedule)
 {
     const unsigned room = local_room(profile, spec->type);
-    const unsigned small_tile = least(SMALL_TILE_BYTES / kg_sum_bytes(spec->type), room);
+    const unsigned small_tile = kg_least(SMALL_TILE_BYTES / kg_sum_bytes(spec->type), room);
     split_well(spec, room, schedule);
     schedule->carries =
         schedule->count > 1 && kg_bytes(spec->type) == 2 && spec->length <= KG_LONGEST_CARRY;
@@ -112,7 +113,7 @@ void kg_schedule_hadamard(const kg_profile *profile, const kg_hadamard_spec *spe
         kg_hadamard_pass *pass = &schedule->passes[i];
         pass->input = i == 0 ? spec->type : between;
         pass->output = i + 1 == schedule->count ? spec->type : between;
-        pass->blocks = most(small_tile / kg_block_size(pass), 1);
+        pass->blocks = kg_most(small_tile / kg_block_size(pass), 1);
         /* On a CPU, one item's loops and vectors beat a group's barriers. */
         pass->group_size = 1;
         kg_choose_steps(profile, spec, pass);

@@ -48,8 +48,8 @@ static kg_step *add_step(planner *p, kg_step_kind kind, unsigned width, unsigned
 /* Butterflies that are fit to read or write rows take the highest strides. */
 static kg_step take_highest(planner *p, kg_type type, unsigned bytes)
 {
-    const unsigned width = least(widest(p, type), room_at(p, p->high));
-    const unsigned nearest = most(most(width, p->low), coalescing(p, type, bytes));
+    const unsigned width = kg_least(widest(p, type), room_at(p, p->high));
+    const unsigned nearest = kg_most(kg_most(width, p->low), coalescing(p, type, bytes));
     unsigned radix = 1;
     for (; p->high > nearest && radix * width < p->task_size; p->high /= 2)
         radix *= 2;
@@ -77,9 +77,9 @@ static void add_middle_butterflies(planner *p)
     const unsigned wide = widest(p, kg_sum_type(p->pass->input));
     const unsigned largest = p->profile->is_cpu ? p->task_size / wide : p->task_size;
     while (p->low < p->high) {
-        const unsigned radix = least(p->high / p->low, largest);
-        add_step(p, KG_STEP_BUTTERFLIES, least(least(wide, p->low), p->task_size / radix), radix,
-                 p->low);
+        const unsigned radix = kg_least(p->high / p->low, largest);
+        add_step(p, KG_STEP_BUTTERFLIES, kg_least(kg_least(wide, p->low), p->task_size / radix),
+                 radix, p->low);
         p->low *= radix;
     }
 }
@@ -106,10 +106,10 @@ static void plan_with_codelet(planner *p, const int8_t *factor)
         add_first_butterflies(p, pass->input, KG_LINE_BYTES);
     add_middle_butterflies(p);
     const unsigned wide = widest(p, pass->output);
-    const unsigned fits = p->profile->is_cpu ? wide : power_within(p->task_size / order);
-    add_step(p, KG_STEP_CODELET, least(least(wide, fits), room_at(p, stride)), order, stride);
+    const unsigned fits = p->profile->is_cpu ? wide : kg_power_within(p->task_size / order);
+    add_step(p, KG_STEP_CODELET, kg_least(kg_least(wide, fits), room_at(p, stride)), order, stride);
     if (crowded)
-        add_step(p, KG_STEP_BUTTERFLIES, least(wide, 4), 1, least(wide, 4));
+        add_step(p, KG_STEP_BUTTERFLIES, kg_least(wide, 4), 1, kg_least(wide, 4));
 }
 
 static void plan_with_table(planner *p)
@@ -117,7 +117,7 @@ static void plan_with_table(planner *p)
     const unsigned stride = p->high;
     add_first_butterflies(p, p->pass->input, KG_LINE_BYTES);
     add_middle_butterflies(p);
-    add_step(p, KG_STEP_TABLE, least(p->task_size / KG_TABLE_BAND, room_at(p, stride)),
+    add_step(p, KG_STEP_TABLE, kg_least(p->task_size / KG_TABLE_BAND, room_at(p, stride)),
              KG_TABLE_BAND, stride);
 }
 
@@ -125,17 +125,17 @@ static void plan_with_table(planner *p)
  * reads each input once, which is worth many registers. */
 static void plan_with_matrix_units(planner *p, const kg_mma *mma)
 {
-    const unsigned tiles = kg_ceiling(p->pass->factor_order, KG_UNIT_SIDE);
+    const unsigned tiles = kg_pieces(p->pass->factor_order, KG_UNIT_SIDE);
     const unsigned sums = KG_UNIT_SIDE * kg_unit_columns(mma) / mma->lanes;
     /* A lane that holds whole rows of the operands has less room for sums. */
     const bool roomy =
         p->profile->registers >= 255 && p->profile->lanes <= 32 && mma->lanes_per_row > 1;
     const unsigned room = (roomy ? 96 : 48) / sums;
-    const unsigned band = tiles <= room ? tiles : even_share(tiles, most(2 * room / 3, 1));
+    const unsigned band = tiles <= room ? tiles : kg_even_share(tiles, kg_most(2 * room / 3, 1));
     const bool all_at_once = band == tiles && p->pass->input != KG_F32 && mma->lanes_per_row == 4 &&
                              (tiles <= 8 || p->high <= 64);
     add_step(p, KG_STEP_MATRIX_UNITS, 2, KG_UNIT_SIDE * band, p->high)->depth =
-        even_share(tiles, all_at_once ? tiles : mma->lanes_per_row);
+        kg_even_share(tiles, all_at_once ? tiles : mma->lanes_per_row);
     add_first_butterflies(p, p->pass->output, SECTOR_BYTES);
     add_remaining_butterflies(p);
 }
@@ -145,7 +145,7 @@ void kg_choose_steps(const kg_profile *profile, const kg_hadamard_spec *spec,
 {
     const unsigned order = pass->factor_order;
     planner p = {profile, pass, kg_task_size(profile, pass->input), pass->columns,
-                 kg_block_size(pass) / most(order, 1)};
+                 kg_block_size(pass) / kg_most(order, 1)};
     const kg_mma *mma =
         spec->allow_matrix_units ? kg_hadamard_instruction(profile, pass->input) : NULL;
     if (order == 0) {

@@ -18,29 +18,10 @@ static inline unsigned kg_task_size(const kg_profile *profile, kg_type type)
     return (profile->is_cpu || profile->registers >= 255 ? 256 : 128) / kg_sum_bytes(type);
 }
 
-static inline unsigned least(unsigned a, unsigned b)
-{
-    return a < b ? a : b;
-}
-
-static inline unsigned most(unsigned a, unsigned b)
-{
-    return a > b ? a : b;
-}
-
-/* The largest power of two that is at most `limit`, or 1. */
-static inline unsigned power_within(unsigned limit)
-{
-    unsigned power = 1;
-    while (2 * power <= limit)
-        power *= 2;
-    return power;
-}
-
 /* The least share that takes no more turns over `count` things than `largest` does. */
-static inline unsigned even_share(unsigned count, unsigned largest)
+static inline unsigned kg_even_share(unsigned count, unsigned largest)
 {
-    return kg_ceiling(count, kg_ceiling(count, largest));
+    return kg_pieces(count, kg_pieces(count, largest));
 }
 
 #endif

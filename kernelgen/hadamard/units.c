@@ -177,14 +177,14 @@ void kg_unit_product(kg_source *source)
 static size_t words_in_round(const sign_layout *layout, const kg_hadamard_pass *pass)
 {
     return (size_t)layout->slots *
-           kg_ceiling(kg_factor_step(pass)->radix / KG_UNIT_SIDE * layout->shifts, 16);
+           kg_pieces(kg_factor_step(pass)->radix / KG_UNIT_SIDE * layout->shifts, 16);
 }
 
 size_t kg_unit_table_words(const kg_profile *profile, const kg_hadamard_pass *pass)
 {
     const sign_layout layout = layout_of(kg_hadamard_instruction(profile, pass->input));
-    return words_in_round(&layout, pass) * kg_ceiling(pass->factor_order, KG_UNIT_SIDE) *
-           kg_ceiling(pass->factor_order, kg_factor_step(pass)->radix);
+    return words_in_round(&layout, pass) * kg_pieces(pass->factor_order, KG_UNIT_SIDE) *
+           kg_pieces(pass->factor_order, kg_factor_step(pass)->radix);
 }
 
 void kg_fill_unit_table(const kg_profile *profile, const kg_hadamard_pass *pass,
@@ -196,7 +196,7 @@ void kg_fill_unit_table(const kg_profile *profile, const kg_hadamard_pass *pass,
     const unsigned band = kg_factor_step(pass)->radix;
     for (unsigned i = 0; i < order; i++)
         for (unsigned j = 0; j < order; j++) {
-            const unsigned round = i / band * kg_ceiling(order, KG_UNIT_SIDE) + j / KG_UNIT_SIDE;
+            const unsigned round = i / band * kg_pieces(order, KG_UNIT_SIDE) + j / KG_UNIT_SIDE;
             const unsigned input = j % KG_UNIT_SIDE;
             const unsigned part = mma->spreads_a ? input / 2 : input % layout.parts;
             const unsigned term = mma->spreads_a ? input % 2 : input / layout.parts;

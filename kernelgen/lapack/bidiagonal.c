@@ -80,8 +80,8 @@ static void define_bundles(kg_source *source)
         }
 
         INLINE void multiply_across(const matrix *m, const bundle *b, uint left,
-                                    local const real *weights,
-                                    real4 *totals, bool adds, global real *out) {
+                                    local const real *weights, real4 *totals, bool adds,
+                                    global real *out) {
             UNROLL for (uint c = 0; c < WIDTH; c++) {
                 UNROLL for (uint part = 0; part < HELD; part++)
                     totals[part] += weights[c] * b->block[c][part];

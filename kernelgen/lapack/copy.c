@@ -47,9 +47,8 @@ void kg_copy_part(kg_source *source, const kg_profile *profile, const void *spec
     kg_define(source, "SIDE", KG_TILE_SIDE);
     kg_code(source, CL(
         KERNEL void copy_part(uint order, uint columns, uint from_rows, long lowest, long highest,
-                              uint fills, real scale, real rescale,
-                              global const real *from, ulong from_offset, ulong from_down,
-                              ulong from_across,
+                              uint fills, real scale, real rescale, global const real *from,
+                              ulong from_offset, ulong from_down, ulong from_across,
                               global real *to, ulong to_offset, ulong to_down, ulong to_across) {
             local real tile[SIDE][SIDE + 1];
             if (order == 0)

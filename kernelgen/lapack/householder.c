@@ -15,8 +15,7 @@ void kg_qr_step(kg_source *source, const kg_profile *profile, const void *spec)
     kg_dense_begin(source, profile, "qr_step", kg_dense_group(profile), spec);
     kg_code(source, CL(
         KERNEL void qr_step(uint order, global real *a, ulong leading, uint head, uint width,
-                            uint opens,
-                            global real *carried, global reflector *reflectors,
+                            uint opens, global real *carried, global reflector *reflectors,
                             uint first_reflector) {
             local real space[SUM_SPACE(BUNDLE)], dots[GROUP];
             volatile local real factors[PANEL]; /* or they would all be held in registers */

@@ -25,9 +25,8 @@ void kg_probe_product(kg_source *source, const kg_profile *profile, const void *
         }
 
         KERNEL void probe_product(uint order, uint terms, uint chunk, uint reach, uint seed,
-                                  real diagonal, uint squares,
-                                  global const real *m, ulong offset, ulong down, ulong across,
-                                  global real *out, ulong out_offset) {
+                                  real diagonal, uint squares, global const real *m, ulong offset,
+                                  ulong down, ulong across, global real *out, ulong out_offset) {
             local real tile[SIDE][SIDE + 1];
             if (order == 0)
                 return;

@@ -196,8 +196,8 @@ void kg_secular_vectors(kg_source *source, const kg_profile *profile, const void
         } mixing;
 
         KERNEL void secular_vectors(uint order, uint width, uint squared, uint left,
-                                    global const mixing *mixes,
-                                    ulong first_mix, global real *out, ulong leading) {
+                                    global const mixing *mixes, ulong first_mix, global real *out,
+                                    ulong leading) {
             if (order == 0)
                 return;
             const uint groups_down = (order + GROUP - 1) / GROUP;

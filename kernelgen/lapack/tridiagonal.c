@@ -29,8 +29,7 @@ static void define_tile_product(kg_source *source)
 
         /* Past the edge x is 0, so any entry will do there. */
         INLINE void multiply_tile(global const real *a, uint order, ulong leading, uint head,
-                                  uint top,
-                                  uint left, bool on_diagonal, local real *by_row,
+                                  uint top, uint left, bool on_diagonal, local real *by_row,
                                   local real *by_column) {
             const uint down = get_local_id(0) % SIDE, across = get_local_id(0) / SIDE;
             const uint row = top + 4 * down, column = left + 8 * across;

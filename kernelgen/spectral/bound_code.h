@@ -29,11 +29,12 @@ SHARED_CODE(
         return ek_floored_norm(parts->positive_norm, parts->positive_trace, p->order, p->floor);
     }
 
-    /* The error that no precision can lower. The root mean square of a rounding is under a quarter of
-     * epsilon. Taking the floor from the diagonal and putting it back are two more. */
+    /* The error that no precision can lower. The root mean square of a rounding is under a quarter
+     * of epsilon. Taking the floor from the diagonal and putting it back are two more. */
     INLINE wide ek_unavoidable_error(const ek_promise *p, const ek_parts *parts) {
         const wide shifted = p->floor != 0 ? p->norm + fabs(p->floor) * sqrt(p->order) : 0;
-        return p->input_error + p->underflow + p->epsilon / 4 * hypot(ek_result_norm(p, parts), shifted);
+        return p->input_error + p->underflow +
+               p->epsilon / 4 * hypot(ek_result_norm(p, parts), shifted);
     }
 
     INLINE wide ek_bound_with(const ek_promise *p, const ek_parts *parts, wide error, wide atol) {
@@ -48,8 +49,8 @@ SHARED_CODE(
         return ek_bound_with(p, parts, error, p->atol);
     }
 
-    /* It is below the bound where only the default atol keeps that up, and wider arithmetic can meet
-     * rtol. */
+    /* It is below the bound where only the default atol keeps that up, and wider arithmetic can
+     * meet rtol. */
     INLINE wide ek_error_goal(const ek_promise *p, const ek_parts *parts, wide error) {
         const wide loosest = ek_bound_with(p, parts, -error, p->working_atol);
         const bool reachable = ek_unavoidable_error(p, parts) < loosest;

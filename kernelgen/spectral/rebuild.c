@@ -21,8 +21,8 @@ void kg_rebuild_error(kg_source *source, const kg_profile *profile, const void *
     kg_begin_reduction(source, profile, "rebuild_error", ((const kg_rebuild_spec *)spec)->type);
     kg_code(source, CL(
         KERNEL void rebuild_error(uint order, uint n, uint first, global const real *values,
-                                  real side, real doubt,
-                                  global const real *rest, global real *out) {
+                                  real side, real doubt, global const real *rest,
+                                  global real *out) {
             local real scratch[GROUP];
             if (order == 0)
                 return;

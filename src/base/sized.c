@@ -1,6 +1,6 @@
 #include "src/base/sized.h"
 
-#include "src/base/error.h"
+#include "src/base/arguments.h"
 
 #include <string.h>
 
@@ -22,6 +22,12 @@ ekiln_status ek_sized_check(const void *theirs, size_t our_size, const char *nam
                        "struct's _INIT macro, with headers no newer than the library",
                        name, size_of(theirs), our_size);
     return EKILN_OK;
+}
+
+ekiln_status ek_sized_require(const void *theirs, size_t our_size, const char *name)
+{
+    EK_TRY(ek_check_present(theirs, name));
+    return ek_sized_check(theirs, our_size, name);
 }
 
 ekiln_status ek_sized_read(void *ours, const void *theirs, const char *name)

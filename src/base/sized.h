@@ -8,6 +8,9 @@
 /* Refuses a struct that did not come from its _INIT macro. NULL passes. */
 ekiln_status ek_sized_check(const void *theirs, size_t our_size, const char *name);
 
+/* The same for one that the call needs. */
+ekiln_status ek_sized_require(const void *theirs, size_t our_size, const char *name);
+
 /* Copies the caller's fields over the defaults in `ours`. NULL leaves them all. */
 ekiln_status ek_sized_read(void *ours, const void *theirs, const char *name);
 

@@ -1,6 +1,5 @@
 #include "src/blas/packed.h"
 
-#include "kernelgen/core/counts.h"
 #include "kernelgen/gemm/pack.h"
 #include "kernelgen/gemm/warp_tiles.h"
 #include "src/blas/clblast.h"

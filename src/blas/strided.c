@@ -1,6 +1,5 @@
 #include "src/blas/strided.h"
 
-#include "kernelgen/core/counts.h"
 #include "kernelgen/gemm/strided_kernels.h"
 #include "kernelgen/gemm/warp_tiles.h"
 #include "kernelgen/vendor/registers.h"

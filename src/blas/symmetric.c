@@ -1,6 +1,5 @@
 #include "src/blas/symmetric.h"
 
-#include "kernelgen/core/counts.h"
 #include "kernelgen/gemm/convert.h"
 #include "kernelgen/gemm/thin.h"
 #include "src/runtime/kernel.h"

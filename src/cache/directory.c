@@ -181,9 +181,7 @@ bool ek_cache_store_pinned(const ek_cache *cache, const ek_key *key, const void 
 
 ekiln_status ekiln_cache_describe(const char *directory, ekiln_cache_info *info)
 {
-    if (!info)
-        return EK_FAIL(EKILN_INVALID_ARGUMENT, "`info` is NULL");
-    EK_TRY(ek_sized_check(info, sizeof *info, "info"));
+    EK_TRY(ek_sized_require(info, sizeof *info, "info"));
     ek_cache cache;
     listing found;
     EK_TRY(ek_cache_locate(directory, &cache));

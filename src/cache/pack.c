@@ -138,8 +138,7 @@ ekiln_status ek_pack_check(const ekiln_pack *pack, const char *const target[EK_T
 ekiln_status ekiln_pack_describe(const ekiln_pack *pack, ekiln_pack_info *info)
 {
     EK_TRY(ek_check_present(pack, "pack"));
-    EK_TRY(ek_check_present(info, "info"));
-    EK_TRY(ek_sized_check(info, sizeof *info, "info"));
+    EK_TRY(ek_sized_require(info, sizeof *info, "info"));
     ekiln_pack_info ours = {sizeof ours, pack->records.bytes, pack->records.size, pack->text.text,
                             pack->manifest.count};
     for (ek_record target = {0}; ek_next_target(&pack->records, &target);)
@@ -152,8 +151,7 @@ ekiln_status ekiln_pack_describe_target(const ekiln_pack *pack, size_t index,
                                         ekiln_target_info *info)
 {
     EK_TRY(ek_check_present(pack, "pack"));
-    EK_TRY(ek_check_present(info, "info"));
-    EK_TRY(ek_sized_check(info, sizeof *info, "info"));
+    EK_TRY(ek_sized_require(info, sizeof *info, "info"));
     ek_record target = {0};
     for (size_t i = 0; i <= index; i++)
         if (!ek_next_target(&pack->records, &target))

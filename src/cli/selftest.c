@@ -16,7 +16,8 @@ typedef struct request {
 } request;
 
 /* Sets of rows that share few kernels, the slowest to compile first. */
-static const char *const PARTS[] = {"psd f32", "psd f64", "symm", "svd", "eigh", "hadamard"};
+static const char *const PARTS[] = {"psd f32", "psd f64", "symm",    "gemm",
+                                    "svd",     "eigh",    "hadamard"};
 
 enum {
     PART_COUNT = sizeof PARTS / sizeof *PARTS

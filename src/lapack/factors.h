@@ -15,7 +15,7 @@ typedef struct ek_factor_shape {
 
 static inline size_t ek_value_count(const ek_factor_shape *shape)
 {
-    return shape->rows < shape->columns ? shape->rows : shape->columns;
+    return kg_least(shape->rows, shape->columns);
 }
 
 typedef struct ek_factors {

@@ -1,6 +1,5 @@
 #include "src/lapack/jacobi.h"
 
-#include "kernelgen/core/counts.h"
 #include "src/runtime/kernel.h"
 #include "src/runtime/view.h"
 

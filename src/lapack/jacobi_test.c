@@ -1,6 +1,5 @@
 #include "src/lapack/jacobi_test.h"
 
-#include "kernelgen/core/counts.h"
 #include "src/base/numbers.h"
 #include "src/lapack/known.h"
 #include "src/runtime/self_test.h"

@@ -3,7 +3,6 @@
 #ifndef EK_LAPACK_WORK_H
 #define EK_LAPACK_WORK_H
 
-#include "kernelgen/core/counts.h"
 #include "kernelgen/lapack/kernels.h"
 #include "src/blas/gemm.h"
 #include "src/runtime/kernel.h"

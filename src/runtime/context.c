@@ -29,18 +29,16 @@ cl_context ekiln_context_opencl(const ekiln_context *context)
 
 ekiln_status ekiln_context_describe(const ekiln_context *context, ekiln_device_info *info)
 {
-    if (!context || !info)
-        return EK_FAIL(EKILN_INVALID_ARGUMENT, "`%s` is NULL", context ? "info" : "context");
-    EK_TRY(ek_sized_check(info, sizeof *info, "info"));
+    EK_TRY(ek_check_present(context, "context"));
+    EK_TRY(ek_sized_require(info, sizeof *info, "info"));
     ek_sized_write(info, &context->device.info);
     return EKILN_OK;
 }
 
 ekiln_status ekiln_context_get_stats(ekiln_context *context, ekiln_context_stats *stats)
 {
-    if (!context || !stats)
-        return EK_FAIL(EKILN_INVALID_ARGUMENT, "`%s` is NULL", context ? "stats" : "context");
-    EK_TRY(ek_sized_check(stats, sizeof *stats, "stats"));
+    EK_TRY(ek_check_present(context, "context"));
+    EK_TRY(ek_sized_require(stats, sizeof *stats, "stats"));
     EK_TRY(ek_claim_drivers());
     ek_lock_acquire(&context->lock);
     ek_sized_write(stats, &context->stats);

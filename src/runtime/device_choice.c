@@ -1,6 +1,6 @@
 #include "src/runtime/device_choice.h"
 
-#include "src/base/error.h"
+#include "src/base/arguments.h"
 #include "src/base/platform.h"
 #include "src/base/sized.h"
 
@@ -29,7 +29,7 @@ static ekiln_status list_devices(device_list *list)
         cl_uint found = 0;
         if (!clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, room, list->ids + list->count,
                             &found))
-            list->count += found < room ? found : room;
+            list->count += kg_least(found, room);
     }
     if (list->count == 0)
         return EK_FAIL(EKILN_NO_DEVICE, "no OpenCL device was found: install your GPU's OpenCL "
@@ -87,8 +87,7 @@ ekiln_status ek_device_choose(const char *wanted, cl_device_id *id)
 
 ekiln_status ekiln_device_count(size_t *count)
 {
-    if (!count)
-        return EK_FAIL(EKILN_INVALID_ARGUMENT, "`count` is NULL");
+    EK_TRY(ek_check_present(count, "count"));
     device_list list;
     const ekiln_status status = list_devices(&list);
     *count = list.count;
@@ -97,12 +96,10 @@ ekiln_status ekiln_device_count(size_t *count)
 
 ekiln_status ekiln_device_describe(size_t index, ekiln_device_info *info)
 {
-    if (!info)
-        return EK_FAIL(EKILN_INVALID_ARGUMENT, "`info` is NULL");
     device_list list;
     cl_device_id id = NULL;
     ek_device device;
-    EK_TRY(ek_sized_check(info, sizeof *info, "info"));
+    EK_TRY(ek_sized_require(info, sizeof *info, "info"));
     EK_TRY(list_devices(&list));
     EK_TRY(device_at(&list, index, &id));
     EK_TRY(ek_device_read(id, 0, &device));

@@ -117,8 +117,7 @@ static ekiln_status open_context(const ekiln_context_options *options, ekiln_con
 
 ekiln_status ekiln_context_create(const ekiln_context_options *options, ekiln_context **context)
 {
-    if (!context)
-        return EK_FAIL(EKILN_INVALID_ARGUMENT, "`context` is NULL");
+    EK_TRY(ek_check_present(context, "context"));
     *context = NULL;
     ekiln_context *opened = NULL;
     EK_TRY(open_context(options, &opened));

@@ -202,8 +202,7 @@ size_t ek_stream_choose(ek_stream *stream, size_t actual, size_t count)
     if (!path)
         return actual;
     path->counts[path->length] = count;
-    const size_t taken = path->taken[path->length++];
-    return taken < count ? taken : count - 1;
+    return kg_least(path->taken[path->length++], count - 1);
 }
 
 ekiln_status ek_stream_resume(ek_stream *stream)

@@ -1,5 +1,6 @@
 #include "src/runtime/view.h"
 
+#include "src/base/arguments.h"
 #include "src/base/sized.h"
 #include "src/runtime/buffer.h"
 
@@ -66,8 +67,7 @@ ekiln_status ek_view_read(const ekiln_context *context, const ekiln_view *theirs
                           const ek_shape *shape, bool written, ekiln_view *view)
 {
     *view = (ekiln_view)EKILN_VIEW_INIT(NULL);
-    if (!theirs)
-        return EK_FAIL(EKILN_INVALID_ARGUMENT, "`%s` is NULL", name);
+    EK_TRY(ek_check_present(theirs, name));
     EK_TRY(ek_claim_drivers());
     EK_TRY(ek_sized_read(view, theirs, name));
     if (view->leading == EKILN_DENSE)

@@ -56,7 +56,7 @@ static ekiln_status draw_probes(ek_spectral *work, const ek_check *check, sample
 static ekiln_status measure_parts(ek_spectral *work, const ek_filtered *filtered, ek_parts *parts)
 {
     const size_t order = filtered->matrix.stored.rows;
-    const size_t groups = (order + 7) / 8;
+    const size_t groups = kg_pieces(order, 8);
     const ek_packed *magnitude = &filtered->magnitude;
     const kg_measure_spec spec = {kg_sum_type(magnitude->stored.type),
                                   ek_format(&magnitude->stored)};

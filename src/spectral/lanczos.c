@@ -1,6 +1,5 @@
 #include "src/spectral/lanczos.h"
 
-#include "kernelgen/core/counts.h"
 #include "kernelgen/gemm/vectors.h"
 #include "src/lapack/host_eigh.h"
 #include "src/runtime/kernel.h"

@@ -145,7 +145,7 @@ ekiln_status ek_lobpcg(ek_spectral *work, const ek_operand *b, const ek_search_f
                                   ek_slice(blocks[0], X, block)));
     /* The guesses take the place of the last steps. */
     const size_t kept = wanted->guesses.rows;
-    const size_t known = P * block + (kept < block ? kept : block);
+    const size_t known = P * block + kg_least(kept, block);
     if (kept)
         ek_copy_vectors(stream, wanted->guesses, ek_slice(blocks[0], P * block, known - P * block));
     ek_apply_operand(stream, b, ek_slice(blocks[0], 0, known),

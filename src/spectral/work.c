@@ -1,6 +1,5 @@
 #include "src/spectral/work.h"
 
-#include "kernelgen/core/counts.h"
 #include "kernelgen/spectral/measure.h"
 #include "src/runtime/kernel.h"
 

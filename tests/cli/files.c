@@ -101,7 +101,7 @@ static void put_doubles(const char *path, array a, const double *values)
     assert_true(array_count(&a) && save_array(path, &a));
 }
 
-static void a_item_that_f32_cannot_hold_is_named(void **state)
+static void an_item_that_f32_cannot_hold_is_named(void **state)
 {
     (void)state;
     put_doubles("in.npy", (array){3, {2, 2, 2}},
@@ -192,7 +192,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(links_and_owners_stay),
         cmocka_unit_test(an_interrupt_leaves_the_old_file_and_no_other),
         cmocka_unit_test(compressed_files_are_read_and_written),
-        cmocka_unit_test(a_item_that_f32_cannot_hold_is_named),
+        cmocka_unit_test(an_item_that_f32_cannot_hold_is_named),
         cmocka_unit_test(doubles_need_consent_on_a_device_without_them),
         cmocka_unit_test(results_out_of_range_are_failures),
         cmocka_unit_test(a_large_entry_hides_no_asymmetry),

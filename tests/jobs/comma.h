@@ -12,11 +12,12 @@
 static inline bool enter_comma_locale(char *folder)
 {
     char line[256];
-    assert_non_null(mkdtemp(folder));
+    const char *made = mkdtemp(folder);
+    assert_non_null(made);
     snprintf(line, sizeof line,
              "printf 'LC_NUMERIC\\ndecimal_point \",\"\\nthousands_sep \".\"\\ngrouping 3\\n"
              "END LC_NUMERIC\\n' | localedef --quiet -c %s/comma",
-             folder);
+             made);
     /* Its status also tells of the categories that are left out. */
     return system(line) != -1 && setenv("LOCPATH", folder, 1) == 0 &&
            setlocale(LC_NUMERIC, "comma");

@@ -100,7 +100,7 @@ void kg_blocked_finish(kg_source *source, const kg_profile *profile, const void 
             const matrix u = MATRIX(u, index), sorted_v = MATRIX(sorted_v, index);
             const state last = states[index];
             global real *keys = numbers + (ulong)index * COLUMN_REALS * order,
-                                *v_scales = keys + order, *ranks = v_scales + order;
+                        *v_scales = keys + order, *ranks = v_scales + order;
 
             real extreme = 0;
             for (uint col = 0; col < order; col++) {

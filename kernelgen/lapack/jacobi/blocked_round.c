@@ -118,7 +118,7 @@ static void write_inner_sweep(kg_source *source)
                 barrier(CLK_LOCAL_MEM_FENCE);
                 for (uint i = get_local_id(0); i < BLOCK * BLOCK; i += GROUP) {
                     const uint2 rows = pair_in_round(i / BLOCK, round, WIDTH),
-                                       cols = pair_in_round(i % BLOCK, round, WIDTH);
+                                cols = pair_in_round(i % BLOCK, round, WIDTH);
                     const rotation left = turns[i / BLOCK], right = turns[i % BLOCK];
                     const real4 sines = right.s * (real4)(-1, 1, -1, 1);
                     real4 x = corners(m, rows, cols), y = corners(q, rows, cols);
@@ -150,8 +150,8 @@ void kg_blocked_round(kg_source *source, const kg_profile *profile, const void *
     write_inner_sweep(source);
     kg_code(source, CL(
         KERNEL void blocked_round(uint order, uint rows, MATRIX_PARAMETERS(g), MATRIX_PARAMETERS(v),
-                                  global state *states,
-                                  uint pairs, uint sweep_number, uint round, real tolerance) {
+                                  global state *states, uint pairs, uint sweep_number, uint round,
+                                  real tolerance) {
             local tile m, q, spare;
             local rotation turns[BLOCK];
             if (order == 0)

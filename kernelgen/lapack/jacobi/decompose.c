@@ -16,10 +16,9 @@ void kg_jacobi_decompose(kg_source *source, const kg_profile *profile, const voi
         }
 
         KERNEL void jacobi(uint order, uint batch, MATRIX_PARAMETERS(a), MATRIX_PARAMETERS(values),
-                           MATRIX_PARAMETERS(u),
-                           MATRIX_PARAMETERS(v), global int *statuses, ulong statuses_offset,
-                           ulong statuses_stride,
-                           real tolerance, uint max_sweeps) {
+                           MATRIX_PARAMETERS(u), MATRIX_PARAMETERS(v), global int *statuses,
+                           ulong statuses_offset, ulong statuses_stride, real tolerance,
+                           uint max_sweeps) {
             JOIN_TEAM(t);
             if (order == 0)
                 return;

@@ -1,8 +1,6 @@
 /* How a matrix is spread over a team, and teams over a group. */
 #include "kernelgen/lapack/jacobi/jacobi.h"
 
-#include "kernelgen/core/counts.h"
-
 enum {
     MOST_ROWS = 8192,
     MOST_ITEMS = 256,

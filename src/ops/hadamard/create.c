@@ -121,8 +121,7 @@ void ekiln_hadamard_destroy(ekiln_hadamard *plan)
 ekiln_status ekiln_hadamard_describe(const ekiln_hadamard *plan, ekiln_hadamard_info *info)
 {
     EK_TRY(ek_check_present(plan, "plan"));
-    EK_TRY(ek_check_present(info, "info"));
-    EK_TRY(ek_sized_check(info, sizeof *info, "info"));
+    EK_TRY(ek_sized_require(info, sizeof *info, "info"));
     ek_sized_write(info, &(ekiln_hadamard_info){sizeof *info, plan->options.table_order,
                                                 plan->schedule.count, ek_hadamard_engine(plan)});
     return EKILN_OK;

@@ -50,7 +50,7 @@ void ek_hadamard_enqueue(ekiln_hadamard *plan, const ekiln_view *x, const ekiln_
         const ekiln_view *to = schedule->carries && i + 1 < schedule->count ? &carry : y;
         const size_t per_row = plan->options.length / kg_block_size(pass);
         const size_t blocks = rows * per_row;
-        EK_LAUNCH(&plan->stream, kg_hadamard, pass, (blocks + pass->blocks - 1) / pass->blocks,
+        EK_LAUNCH(&plan->stream, kg_hadamard, pass, kg_pieces(blocks, pass->blocks),
                   ek_uint(blocks), ek_uint(per_row), ek_mem(x->buffer), ek_ulong(x->offset),
                   ek_ulong(x->stride), ek_mem(to->buffer), ek_ulong(to->offset),
                   ek_ulong(to->stride), ek_real(kg_sum_type(pass->input), i == 0 ? scale : 1),

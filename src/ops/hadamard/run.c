@@ -80,7 +80,7 @@ static size_t rows_at_once(const ekiln_hadamard *plan, const request *run)
                                           kg_bytes(plan->schedule.passes[0].input));
     if (run->host_x.narrowed && rows > MOST_NARROWED_ROWS)
         rows = MOST_NARROWED_ROWS;
-    return rows < slice ? rows : slice;
+    return kg_least(rows, slice);
 }
 
 static ekiln_status transform_batch(ekiln_hadamard *plan, const request *run, size_t *done)
@@ -92,7 +92,7 @@ static ekiln_status transform_batch(ekiln_hadamard *plan, const request *run, si
                                (double)*done / (double)launch->batch) == EKILN_CANCELLED)
             return EK_FAIL(EKILN_CANCELLED, "cancelled after %zu of %zu rows", *done,
                            launch->batch);
-        const size_t count = launch->batch - *done < most ? launch->batch - *done : most;
+        const size_t count = kg_least(launch->batch - *done, most);
         (run->on_host ? transform_host_rows : enqueue_rows)(plan, run, *done, count);
         EK_TRY(plan->stream.status);
         *done += count;

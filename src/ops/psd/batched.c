@@ -138,7 +138,7 @@ static void record(ekiln_psd *plan, ek_request *run, size_t count, const ekiln_p
             highest = verdict;
             notable[0] = slot;
         } else if (verdict == KG_TRY_HARDER) {
-            run->first_unsettled = slot < run->first_unsettled ? slot : run->first_unsettled;
+            run->first_unsettled = kg_least(slot, run->first_unsettled);
         } else if (verdict < 0 && notable[1] == count) {
             notable[1] = slot;
         }
@@ -156,7 +156,7 @@ static void record(ekiln_psd *plan, ek_request *run, size_t count, const ekiln_p
 
 /* Returns how many slots Jacobi's launches span. A bucket whose program fails takes another route.
  */
-static size_t start_jacobi(ekiln_psd *plan, const ek_request *run, const ek_batch *batchs)
+static size_t start_jacobi(ekiln_psd *plan, const ek_request *run, const ek_batch *batches)
 {
     ek_items *items = &plan->items;
     size_t span = 0;
@@ -167,9 +167,9 @@ static size_t start_jacobi(ekiln_psd *plan, const ek_request *run, const ek_batc
                 ek_route_without_jacobi(&plan->options, bucket->order, items->count > 1);
         if (bucket->route != EK_BY_JACOBI)
             continue;
-        pace(plan, run, &batchs[i], "exact");
-        ek_jacobi_batch(plan, run, batchs[i], ek_plan_type(plan));
-        span = bucket->first + batchs[i].count;
+        pace(plan, run, &batches[i], "exact");
+        ek_jacobi_batch(plan, run, batches[i], ek_plan_type(plan));
+        span = bucket->first + batches[i].count;
     }
     return span;
 }
@@ -178,7 +178,7 @@ ekiln_status ek_project_batched(ekiln_psd *plan, ek_request *run)
 {
     ek_stream *stream = &plan->stream;
     ek_items *items = &plan->items;
-    const size_t count = items->batched < run->launch.batch ? items->batched : run->launch.batch;
+    const size_t count = kg_least(items->batched, run->launch.batch);
     const double start = ek_stream_now_ms(stream);
     for (size_t slot = 0; slot < count; slot++)
         plan->host_verdicts[slot] = KG_TRY_HARDER;
@@ -198,20 +198,21 @@ ekiln_status ek_project_batched(ekiln_psd *plan, ek_request *run)
     if (run->launch.progress)
         ek_write(stream, plan->verdicts.memory, count * sizeof(float), plan->host_verdicts);
 
-    ek_batch batchs[EK_MAX_BUCKETS] = {0};
+    ek_batch batches[EK_MAX_BUCKETS] = {0};
     for (size_t i = 0; i < items->bucket_count; i++)
-        batchs[i] = (ek_batch){items->buckets[i].order, plan->table.memory, items->buckets[i].first,
-                               items->cones ? items->buckets[i].count : count};
-    ekiln_status status = read_verdicts(plan, 0, start_jacobi(plan, run, batchs));
+        batches[i] =
+            (ek_batch){items->buckets[i].order, plan->table.memory, items->buckets[i].first,
+                       items->cones ? items->buckets[i].count : count};
+    ekiln_status status = read_verdicts(plan, 0, start_jacobi(plan, run, batches));
     ekiln_psd_report methods[EK_MAX_BUCKETS];
     for (size_t i = 0; i < items->bucket_count; i++) {
         ek_bucket *bucket = &items->buckets[i];
         methods[i] = (ekiln_psd_report)EKILN_PSD_REPORT_INIT;
-        for (size_t k = 0; bucket->route != EK_BY_JACOBI && k < batchs[i].count; k++)
+        for (size_t k = 0; bucket->route != EK_BY_JACOBI && k < batches[i].count; k++)
             plan->host_verdicts[bucket->first + k] = KG_TRY_HARDER;
         if (status == EKILN_OK && bucket->route != EK_SINGLY)
             status = (bucket->route == EK_BY_JACOBI ? finish_by_jacobi : finish_by_filter)(
-                plan, run, &batchs[i], bucket, &methods[i]);
+                plan, run, &batches[i], bucket, &methods[i]);
         run->report.products += methods[i].products;
         run->attempts[i] = methods[i].attempts;
     }

@@ -163,7 +163,7 @@ void ek_filter_batch(ekiln_psd *plan, const ek_request *run, ek_bucket *bucket, 
         matrix_bytes(plan) / (n * n * kg_entry_bytes(ek_format_for(design->precision)));
     for (size_t done = 0; done < all->count; done += room) {
         const ek_batch part = {all->order, all->table, all->first + done,
-                               all->count - done < room ? all->count - done : room};
+                               kg_least(all->count - done, room)};
         if (done > 0)
             ek_stream_pace(&plan->stream, 0);
         do

@@ -1,6 +1,5 @@
 #include "src/ops/psd/batched_jacobi.h"
 
-#include "kernelgen/core/counts.h"
 #include "src/lapack/jacobi.h"
 #include "src/lapack/known.h"
 #include "src/runtime/self_test.h"

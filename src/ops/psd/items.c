@@ -96,7 +96,7 @@ static ekiln_status list_cones(ek_items *items, const ekiln_cones *cones)
                            i, order, MAX_ORDER);
         items->cones[i] = (kg_item){items->length, (uint32_t)order, (uint32_t)i};
         items->length = ek_saturated(1, order * (order + 1) / 2, items->length);
-        items->order = order > items->order ? order : items->order;
+        items->order = kg_most(order, items->order);
     }
     if (items->length != cones->length)
         return EK_FAIL(EKILN_INVALID_ARGUMENT,

@@ -55,8 +55,7 @@ ekiln_status ekiln_svd_describe(const ekiln_svd *plan, ekiln_svd_info *info)
 {
     const ek_decomposition *own = (const ek_decomposition *)plan;
     EK_TRY(ek_check_present(plan, "plan"));
-    EK_TRY(ek_check_present(info, "info"));
-    EK_TRY(ek_sized_check(info, sizeof *info, "info"));
+    EK_TRY(ek_sized_require(info, sizeof *info, "info"));
     ek_sized_write(info, &(ekiln_svd_info){sizeof *info, (ekiln_svd_method)own->options.method,
                                            ek_decomposition_only_enqueues(own),
                                            ek_decomposition_bytes(own)});

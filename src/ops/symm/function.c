@@ -50,10 +50,8 @@ ekiln_status ekiln_symm_function_create(const ekiln_context *context,
 {
     EK_TRY(ek_check_present(function, "function"));
     *function = NULL;
-    EK_TRY(ek_check_present(context, "context"));
-    EK_TRY(ek_check_present(options, "options"));
     ekiln_symm_function_options chosen = EKILN_SYMM_FUNCTION_OPTIONS_INIT;
-    EK_TRY(ek_sized_read(&chosen, options, "options"));
+    EK_TRY(ek_read_options(context, options, &chosen));
     EK_TRY(check_options(context, &chosen));
 
     /* A column-major product is the row-major one of the transposes, from the other side. */
