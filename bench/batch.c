@@ -4,14 +4,14 @@
 
 test_batch gaussian_batch(batch_task task, size_t count, size_t order, bool f64)
 {
-    const test_batch job = {task, count, order, f64, new_doubles(count * order * order)};
+    const test_batch problem = {task, count, order, f64, new_doubles(count * order * order)};
     uint64_t seed = order;
-    for (double *a = job.a; a < job.a + count * order * order; a += order * order)
+    for (double *a = problem.a; a < problem.a + count * order * order; a += order * order)
         for (size_t i = 0; i < order; i++)
             for (size_t j = 0; j < order; j++)
                 a[i * order + j] =
                     task != BATCH_SVD && j < i ? a[j * order + i] : (float)gaussian(&seed);
-    return job;
+    return problem;
 }
 
 static void transpose(double *a, size_t n)
@@ -25,17 +25,17 @@ static void transpose(double *a, size_t n)
 }
 
 /* Read by rows, the arrays hold A' = V S U'. */
-double batch_error(const test_batch *job, double *values, double *u, double *v,
+double batch_error(const test_batch *problem, double *values, double *u, double *v,
                    bool v_is_transposed)
 {
-    const size_t n = job->order;
+    const size_t n = problem->order;
     double worst = 0;
-    for (size_t i = 0; i < CHECKED && i < job->count; i++) {
+    for (size_t i = 0; i < CHECKED && i < problem->count; i++) {
         double *left = (v ? v : u) + i * n * n;
         if (!v_is_transposed)
             transpose(left, n);
-        worst = fmax(worst, reconstruction_error(job->a + i * n * n, n, n, left, n, values + i * n,
-                                                 v ? u + i * n * n : NULL));
+        worst = fmax(worst, reconstruction_error(problem->a + i * n * n, n, n, left, n,
+                                                 values + i * n, v ? u + i * n * n : NULL));
         worst = fmax(worst, orthogonality_error(u + i * n * n, n, n, true) / sqrt((double)n));
     }
     free(values);

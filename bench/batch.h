@@ -27,7 +27,7 @@ test_batch gaussian_batch(batch_task task, size_t count, size_t order, bool f64)
 
 /* The largest error of the first few decompositions. It frees the last three, and `v` is NULL for
  * an eigendecomposition. */
-double batch_error(const test_batch *job, double *values, double *u, double *v,
+double batch_error(const test_batch *problem, double *values, double *u, double *v,
                    bool v_is_transposed);
 
 #endif

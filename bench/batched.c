@@ -21,28 +21,28 @@ static void run_own(void *user)
     clFinish(r->launch.queue);
 }
 
-static measurement own_batch(const bench *b, const test_batch *job)
+static measurement own_batch(const bench *b, const test_batch *problem)
 {
-    const size_t n = job->order;
+    const size_t n = problem->order;
     ekiln_svd_options svd = EKILN_SVD_OPTIONS_INIT;
     ekiln_eigh_options eigh = EKILN_EIGH_OPTIONS_INIT;
     svd.rows = svd.columns = eigh.order = n;
-    svd.batch = eigh.batch = job->count;
-    svd.dtype = eigh.dtype = job->f64 ? EKILN_F64 : EKILN_F32;
+    svd.batch = eigh.batch = problem->count;
+    svd.dtype = eigh.dtype = problem->f64 ? EKILN_F64 : EKILN_F32;
     svd.layout = eigh.layout = EKILN_COLUMN_MAJOR;
     own_run r = {.launch = EKILN_LAUNCH_INIT};
     r.launch.queue = b->queue;
-    REQUIRE(!(job->task == BATCH_SVD ? ekiln_svd_create(b->context, &svd, &r.svd)
-                                     : ekiln_eigh_create(b->context, &eigh, &r.eigh)));
+    REQUIRE(!(problem->task == BATCH_SVD ? ekiln_svd_create(b->context, &svd, &r.svd)
+                                         : ekiln_eigh_create(b->context, &eigh, &r.eigh)));
     for (size_t i = 0; i < 4; i++)
         r.views[i] = (ekiln_view)EKILN_VIEW_INIT(
-            device_copy(b, job->a, job->count * n * (i == 1 ? 1 : n), job->f64));
+            device_copy(b, problem->a, problem->count * n * (i == 1 ? 1 : n), problem->f64));
     const double ms = median_ms(NULL, run_own, &r);
-    const size_t checked = job->count < CHECKED ? job->count : CHECKED;
+    const size_t checked = problem->count < CHECKED ? problem->count : CHECKED;
     const double error = batch_error(
-        job, host_copy(b, r.views[1].buffer, checked * n, job->f64),
-        host_copy(b, r.views[2].buffer, checked * n * n, job->f64),
-        r.svd ? host_copy(b, r.views[3].buffer, checked * n * n, job->f64) : NULL, r.svd);
+        problem, host_copy(b, r.views[1].buffer, checked * n, problem->f64),
+        host_copy(b, r.views[2].buffer, checked * n * n, problem->f64),
+        r.svd ? host_copy(b, r.views[3].buffer, checked * n * n, problem->f64) : NULL, r.svd);
     for (size_t i = 0; i < 4; i++)
         clReleaseMemObject(r.views[i].buffer);
     ekiln_svd_destroy(r.svd);
@@ -59,15 +59,15 @@ void batched_table(const bench *b)
     for (int f64 = 0; f64 <= b->device.has_f64; f64++)
         for (batch_task task = BATCH_SVD; task <= BATCH_EIGH; task++)
             for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
-                const test_batch job = gaussian_batch(
+                const test_batch problem = gaussian_batch(
                     task, sizes[i][0] / (b->device.is_gpu ? 1 : 32), sizes[i][1], f64);
-                const measurement own = own_batch(b, &job);
-                const measurement peer = peer_batch(b, &job);
-                printf("| %s | %zu × %zu | %s |", task == BATCH_SVD ? "SVD" : "eigh", job.count,
-                       job.order, f64 ? "f64" : "f32");
+                const measurement own = own_batch(b, &problem);
+                const measurement peer = peer_batch(b, &problem);
+                printf("| %s | %zu × %zu | %s |", task == BATCH_SVD ? "SVD" : "eigh", problem.count,
+                       problem.order, f64 ? "f64" : "f32");
                 print_measurement(own);
                 print_measurement(peer);
                 print_ratio(peer.ms / own.ms);
-                free(job.a);
+                free(problem.a);
             }
 }

@@ -14,18 +14,21 @@ typedef struct blas_case {
     void *a, *b, *c;
 } blas_case;
 
-static inline size_t blas_bytes(const blas_case *job, size_t columns)
+static inline size_t blas_bytes(const blas_case *problem, size_t columns)
 {
-    return job->batch * job->order * columns * ekiln_dtype_bytes(job->dtype);
+    return problem->batch * problem->order * columns * ekiln_dtype_bytes(problem->dtype);
 }
 
 /* Short runs are enqueued this many at a time, so that the wait is not what is timed. */
-static inline int blas_repeats(const blas_case *job)
+static inline int blas_repeats(const blas_case *problem)
 {
-    return (double)job->order * (double)(job->order * job->columns * job->batch) < 1e10 ? 10 : 1;
+    return (double)problem->order * (double)(problem->order * problem->columns * problem->batch) <
+                   1e10
+               ? 10
+               : 1;
 }
 
 /* Returns the time of one product, and fills in C. Exists only in a build with WITH_CUDA. */
-double cublas_product(const blas_case *job);
+double cublas_product(const blas_case *problem);
 
 #endif

@@ -39,7 +39,7 @@ static double relative_error(const double *a, const double *result, size_t n)
 
 static void batch_row(const bench *b, size_t count, size_t n, bool f64)
 {
-    const test_batch job = gaussian_batch(BATCH_PSD, count, n, f64);
+    const test_batch problem = gaussian_batch(BATCH_PSD, count, n, f64);
     ekiln_psd_options options = EKILN_PSD_OPTIONS_INIT;
     options.order = n;
     options.batch = count;
@@ -47,16 +47,16 @@ static void batch_row(const bench *b, size_t count, size_t n, bool f64)
     ekiln_psd *plan = NULL;
     REQUIRE(!ekiln_psd_create(b->context, &options, &plan));
     double *result = NULL;
-    measurement own = {time_plan(b, plan, job.a, count * n * n, f64, &result), 0};
+    measurement own = {time_plan(b, plan, problem.a, count * n * n, f64, &result), 0};
     for (size_t i = 0; i < 4 && i < count; i++)
-        own.error = fmax(own.error, relative_error(job.a + i * n * n, result + i * n * n, n));
-    const measurement peer = peer_batch(b, &job);
+        own.error = fmax(own.error, relative_error(problem.a + i * n * n, result + i * n * n, n));
+    const measurement peer = peer_batch(b, &problem);
     printf("| %zu × %zu | %s |", count, n, f64 ? "f64" : "f32");
     print_measurement(own);
     print_measurement(peer);
     print_ratio(peer.ms / own.ms);
     free(result);
-    free(job.a);
+    free(problem.a);
 }
 
 static double *unpacked(const double *cone, size_t n)

@@ -6,21 +6,21 @@
 #include <eigenkiln/svd.h>
 #include <math.h>
 
-typedef struct job {
+typedef struct call {
     ekiln_eigh *eigh;
     ekiln_svd *svd;
     ekiln_view a, values, u, vt;
-} job;
+} call;
 
 static void run(void *user)
 {
-    const job *j = user;
+    const call *j = user;
     REQUIRE(j->eigh ? !ekiln_eigh_run(j->eigh, NULL, &j->a, &j->values, &j->u, NULL)
                     : !ekiln_svd_run(j->svd, NULL, &j->a, &j->values, &j->u, &j->vt, NULL));
 }
 
 /* Returns the bytes of its workspace. */
-static uint64_t make_plan(const bench *b, const dense_problem *p, job *j)
+static uint64_t make_plan(const bench *b, const dense_problem *p, call *j)
 {
     const ekiln_dtype dtype = p->f64 ? EKILN_F64 : EKILN_F32;
     if (p->symmetric) {
@@ -50,10 +50,10 @@ static double time_ours(const bench *b, const dense_problem *p, dense_factors *f
 {
     const size_t n = p->columns;
     const size_t count = p->rows * n;
-    job j = {.a = EKILN_VIEW_INIT(device_copy(b, p->a, count, p->f64)),
-             .values = EKILN_VIEW_INIT(device_copy(b, p->a, n, p->f64)),
-             .u = EKILN_VIEW_INIT(device_copy(b, p->a, count, p->f64)),
-             .vt = EKILN_VIEW_INIT(device_copy(b, p->a, n * n, p->f64))};
+    call j = {.a = EKILN_VIEW_INIT(device_copy(b, p->a, count, p->f64)),
+              .values = EKILN_VIEW_INIT(device_copy(b, p->a, n, p->f64)),
+              .u = EKILN_VIEW_INIT(device_copy(b, p->a, count, p->f64)),
+              .vt = EKILN_VIEW_INIT(device_copy(b, p->a, n * n, p->f64))};
     *workspace_in_inputs = (double)make_plan(b, p, &j) / (double)(count * (p->f64 ? 8 : 4));
     const double ms = median_ms(NULL, run, &j);
     *factors = (dense_factors){

@@ -7,7 +7,7 @@
 #include <string.h>
 
 typedef struct host_run {
-    test_batch job;
+    test_batch problem;
     double *copy, *values, *u, *vt;
     ekiln_svd *svd;
     ekiln_eigh *eigh;
@@ -17,24 +17,26 @@ typedef struct host_run {
 static void run_own(void *user)
 {
     const host_run *r = user;
-    const size_t n = r->job.order;
-    REQUIRE(!(r->svd ? ekiln_svd_run_host(r->svd, NULL, r->job.a, n, r->values, r->u, n, r->vt, n)
-              : r->eigh ? ekiln_eigh_run_host(r->eigh, NULL, r->job.a, n, r->values, r->u, n)
-                        : ekiln_psd_run_host(r->psd, NULL, r->job.a, n, r->u, n, NULL, NULL)));
+    const size_t n = r->problem.order;
+    REQUIRE(!(r->svd
+                  ? ekiln_svd_run_host(r->svd, NULL, r->problem.a, n, r->values, r->u, n, r->vt, n)
+              : r->eigh ? ekiln_eigh_run_host(r->eigh, NULL, r->problem.a, n, r->values, r->u, n)
+                        : ekiln_psd_run_host(r->psd, NULL, r->problem.a, n, r->u, n, NULL, NULL)));
 }
 
 static void restore(void *user)
 {
     const host_run *r = user;
-    memcpy(r->copy, r->job.a, r->job.count * r->job.order * r->job.order * sizeof *r->copy);
+    memcpy(r->copy, r->problem.a,
+           r->problem.count * r->problem.order * r->problem.order * sizeof *r->copy);
 }
 
 static void run_lapack(void *user)
 {
     const host_run *r = user;
-    const int n = (int)r->job.order;
-    for (size_t i = 0; i < r->job.count; i++) {
-        double *a = r->copy + i * r->job.order * r->job.order;
+    const int n = (int)r->problem.order;
+    for (size_t i = 0; i < r->problem.count; i++) {
+        double *a = r->copy + i * r->problem.order * r->problem.order;
         REQUIRE(!(
             r->svd ? LAPACKE_dgesdd(LAPACK_COL_MAJOR, 'S', n, n, a, n, r->values, r->u, n, r->vt, n)
                    : LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', n, a, n, r->values)));
@@ -60,7 +62,7 @@ static double speedup(const bench *b, batch_task task, size_t count, size_t n)
     ekiln_svd_destroy(r.svd);
     ekiln_eigh_destroy(r.eigh);
     ekiln_psd_destroy(r.psd);
-    double *owned[] = {r.job.a, r.copy, r.values, r.u, r.vt};
+    double *owned[] = {r.problem.a, r.copy, r.values, r.u, r.vt};
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
         free(owned[i]);
     return ratio;

@@ -14,8 +14,9 @@ typedef struct lapack_run {
 
 static void restore(void *user)
 {
-    lapack_run *job = user;
-    memcpy(job->vectors, job->input, (size_t)job->n * job->n * (job->f64 ? 8 : 4));
+    lapack_run *problem = user;
+    memcpy(problem->vectors, problem->input,
+           (size_t)problem->n * problem->n * (problem->f64 ? 8 : 4));
 }
 
 /* We size the workspace, because ssyevd reports it as a float, which rounds down at large orders.
@@ -27,26 +28,27 @@ static int work_length(int n)
 
 static void project(void *user)
 {
-    lapack_run *job = user;
-    const int n = job->n;
-    REQUIRE(!(job->f64
-                  ? LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, 'V', 'L', n, job->vectors, n, job->values,
-                                        job->work, work_length(n), job->indices, 5 * n + 3)
-                  : LAPACKE_ssyevd_work(LAPACK_COL_MAJOR, 'V', 'L', n, job->vectors, n, job->values,
-                                        job->work, work_length(n), job->indices, 5 * n + 3)));
+    lapack_run *problem = user;
+    const int n = problem->n;
+    REQUIRE(!(problem->f64 ? LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, 'V', 'L', n, problem->vectors, n,
+                                                 problem->values, problem->work, work_length(n),
+                                                 problem->indices, 5 * n + 3)
+                           : LAPACKE_ssyevd_work(LAPACK_COL_MAJOR, 'V', 'L', n, problem->vectors, n,
+                                                 problem->values, problem->work, work_length(n),
+                                                 problem->indices, 5 * n + 3)));
     int k = 0;
-    if (job->f64) {
-        double *v = (double *)job->vectors + (size_t)n * n;
-        const double *values = job->values;
+    if (problem->f64) {
+        double *v = (double *)problem->vectors + (size_t)n * n;
+        const double *values = problem->values;
         for (int i = n - 1; i >= 0 && values[i] > 0; i--, k++)
             cblas_dscal(n, sqrt(values[i]), v -= n, 1);
-        cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, n, k, 1, v, n, 0, job->result, n);
+        cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, n, k, 1, v, n, 0, problem->result, n);
     } else {
-        float *v = (float *)job->vectors + (size_t)n * n;
-        const float *values = job->values;
+        float *v = (float *)problem->vectors + (size_t)n * n;
+        const float *values = problem->values;
         for (int i = n - 1; i >= 0 && values[i] > 0; i--, k++)
             cblas_sscal(n, sqrtf(values[i]), v -= n, 1);
-        cblas_ssyrk(CblasColMajor, CblasLower, CblasNoTrans, n, k, 1, v, n, 0, job->result, n);
+        cblas_ssyrk(CblasColMajor, CblasLower, CblasNoTrans, n, k, 1, v, n, 0, problem->result, n);
     }
 }
 
@@ -62,20 +64,20 @@ double *full_from_lower(void *lower, size_t n, bool f64)
 
 double lapack_projection(const double *a, size_t n, bool f64, double **result)
 {
-    lapack_run job = {(int)n,
-                      f64,
-                      typed_copy(a, n * n, f64),
-                      new_doubles(n * n),
-                      new_doubles(n),
-                      new_doubles(n * n),
-                      new_doubles((size_t)work_length((int)n)),
-                      new_doubles(5 * n + 3)};
-    const double ms = median_ms(restore, project, &job);
-    *result = full_from_lower(job.result, n, f64);
-    free(job.input);
-    free(job.vectors);
-    free(job.values);
-    free(job.work);
-    free(job.indices);
+    lapack_run problem = {(int)n,
+                          f64,
+                          typed_copy(a, n * n, f64),
+                          new_doubles(n * n),
+                          new_doubles(n),
+                          new_doubles(n * n),
+                          new_doubles((size_t)work_length((int)n)),
+                          new_doubles(5 * n + 3)};
+    const double ms = median_ms(restore, project, &problem);
+    *result = full_from_lower(problem.result, n, f64);
+    free(problem.input);
+    free(problem.vectors);
+    free(problem.values);
+    free(problem.work);
+    free(problem.indices);
     return ms;
 }

@@ -16,16 +16,16 @@ typedef struct cuda_peers {
     double (*square)(const double *a, size_t n, size_t entry_bytes, double **result);
     /* cuSOLVER's best routine, with vectors. For a projection it is an eigendecomposition and one
      * batched product, with no error. */
-    measurement (*batched)(const test_batch *job);
+    measurement (*batched)(const test_batch *problem);
 } cuda_peers;
 
 /* Exists only in a build with WITH_CUDA. */
 extern const cuda_peers CUDA_PEERS;
-measurement cusolver_batch(const test_batch *job);
+measurement cusolver_batch(const test_batch *problem);
 
-static inline measurement peer_batch(const bench *b, const test_batch *job)
+static inline measurement peer_batch(const bench *b, const test_batch *problem)
 {
-    return b->cuda ? b->cuda->batched(job) : (measurement){NAN, NAN};
+    return b->cuda ? b->cuda->batched(problem) : (measurement){NAN, NAN};
 }
 
 /* Widens a column-major lower triangle into a full matrix, and frees it. */

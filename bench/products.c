@@ -40,9 +40,9 @@ static double sampled_error(const double *a, size_t n, double addend, double *re
 
 static void run_ours(void *user)
 {
-    our_run *job = user;
-    ek_gemm(&job->blas, &job->product);
-    REQUIRE(!ek_stream_wait(&job->stream));
+    our_run *problem = user;
+    ek_gemm(&problem->blas, &problem->product);
+    REQUIRE(!ek_stream_wait(&problem->stream));
 }
 
 static measurement measure_ours(const bench *b, ekiln_context *context, ekiln_engine engine,
@@ -50,12 +50,12 @@ static measurement measure_ours(const bench *b, ekiln_context *context, ekiln_en
 {
     if (!context)
         return (measurement){NAN, NAN};
-    our_run job = {.blas = {&job.stream, engine}};
-    REQUIRE(!ek_stream_create(&job.stream, context, UINT64_MAX));
+    our_run problem = {.blas = {&problem.stream, engine}};
+    REQUIRE(!ek_stream_create(&problem.stream, context, UINT64_MAX));
     const kg_format format = ek_format_for(precision);
-    job.product = ek_mirrored_like(format, n);
-    if (!ek_tested_choice(&job.blas, &job.product).kernel) {
-        ek_stream_destroy(&job.stream);
+    problem.product = ek_mirrored_like(format, n);
+    if (!ek_tested_choice(&problem.blas, &problem.product).kernel) {
+        ek_stream_destroy(&problem.stream);
         return (measurement){NAN, NAN};
     }
     const bool f64 = format.type == KG_F64;
@@ -64,19 +64,20 @@ static measurement measure_ours(const bench *b, ekiln_context *context, ekiln_en
     const ek_operand operand = {ek_hermitian(given, EKILN_LOWER)};
     ek_packed packed[2];
     for (size_t i = 0; i < 2; i++) {
-        cl_mem memory = ek_reserve(&job.stream, &job.buffers[i], ek_packed_bytes(format, n));
+        cl_mem memory =
+            ek_reserve(&problem.stream, &problem.buffers[i], ek_packed_bytes(format, n));
         packed[i] = (ek_packed){ek_packed_matrix(memory, format, n), ek_scale_for(format.type, 1)};
     }
-    ek_pack(&job.stream, &operand, &(ek_low_rank){0}, &packed[0]);
+    ek_pack(&problem.stream, &operand, &(ek_low_rank){0}, &packed[0]);
     const ek_matrix m = packed[0].stored;
-    job.product = (ek_product){1 / packed[0].scale, m, m, 0.5, packed[1].stored, m.memory};
-    const double ms = median_ms(NULL, run_ours, &job);
+    problem.product = (ek_product){1 / packed[0].scale, m, m, 0.5, packed[1].stored, m.memory};
+    const double ms = median_ms(NULL, run_ours, &problem);
 
-    ek_unpack(&job.stream, &operand, &(ek_blend){.weight = 1, .matrix = packed[1]}, &given);
-    REQUIRE(!ek_stream_wait(&job.stream));
+    ek_unpack(&problem.stream, &operand, &(ek_blend){.weight = 1, .matrix = packed[1]}, &given);
+    REQUIRE(!ek_stream_wait(&problem.stream));
     const double error =
-        sampled_error(a, n, job.product.beta, host_copy(b, given.memory, n * n, f64));
-    ek_stream_destroy(&job.stream);
+        sampled_error(a, n, problem.product.beta, host_copy(b, given.memory, n * n, f64));
+    ek_stream_destroy(&problem.stream);
     clReleaseMemObject(given.memory);
     return (measurement){ms, error};
 }

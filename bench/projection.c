@@ -49,8 +49,9 @@ static double error_of(const problem *p, double *result)
 
 static void run_ours(void *user)
 {
-    our_run *job = user;
-    REQUIRE(!ekiln_psd_run(job->plan, NULL, &job->a, &job->result, &job->tolerance, &job->report));
+    our_run *call = user;
+    REQUIRE(
+        !ekiln_psd_run(call->plan, NULL, &call->a, &call->result, &call->tolerance, &call->report));
 }
 
 static measurement measure_ours(const bench *b, const problem *p, bool f64, double rtol,
@@ -61,19 +62,19 @@ static measurement measure_ours(const bench *b, const problem *p, bool f64, doub
     options.order = p->n;
     options.dtype = f64 ? EKILN_F64 : EKILN_F32;
     options.deflation = deflation;
-    our_run job = {NULL, EKILN_VIEW_INIT(device_copy(b, p->a, count, f64)),
-                   EKILN_VIEW_INIT(device_copy(b, p->a, count, f64)), EKILN_PSD_TOLERANCE_INIT,
-                   EKILN_PSD_REPORT_INIT};
-    job.tolerance.rtol = rtol;
-    job.tolerance.atol = 0;
-    REQUIRE(!ekiln_psd_create(b->context, &options, &job.plan));
-    const double ms = median_ms(NULL, run_ours, &job);
-    const double error = error_of(p, host_copy(b, job.result.buffer, count, f64));
+    our_run call = {NULL, EKILN_VIEW_INIT(device_copy(b, p->a, count, f64)),
+                    EKILN_VIEW_INIT(device_copy(b, p->a, count, f64)), EKILN_PSD_TOLERANCE_INIT,
+                    EKILN_PSD_REPORT_INIT};
+    call.tolerance.rtol = rtol;
+    call.tolerance.atol = 0;
+    REQUIRE(!ekiln_psd_create(b->context, &options, &call.plan));
+    const double ms = median_ms(NULL, run_ours, &call);
+    const double error = error_of(p, host_copy(b, call.result.buffer, count, f64));
     REQUIRE(error <= rtol);
-    *report = job.report;
-    ekiln_psd_destroy(job.plan);
-    clReleaseMemObject(job.a.buffer);
-    clReleaseMemObject(job.result.buffer);
+    *report = call.report;
+    ekiln_psd_destroy(call.plan);
+    clReleaseMemObject(call.a.buffer);
+    clReleaseMemObject(call.result.buffer);
     return (measurement){ms, error};
 }
 

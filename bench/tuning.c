@@ -12,7 +12,7 @@ enum {
     ROUNDS = 5
 };
 
-typedef struct job {
+typedef struct workload {
     enum {
         PSD,
         PSD_TILED,
@@ -23,9 +23,9 @@ typedef struct job {
     size_t orders[2]; /* on a CPU, and on a GPU */
     size_t columns;   /* of a product; 0 for its order */
     size_t batches[2];
-} job;
+} workload;
 
-static const job JOBS[] = {
+static const workload JOBS[] = {
     {PSD, EKILN_F32, {200, 700}},
     {PSD, EKILN_F32, {600, 3000}},
     {PSD, EKILN_F32, {1100, 6000}},
@@ -73,7 +73,7 @@ static void run(void *user)
                         : ekiln_symm_run(s->symm, NULL, 1, &s->a, &s->a, 0, &s->result, NULL)));
 }
 
-static void plan(ekiln_context *context, const job *j, size_t n, size_t batch, side *s)
+static void plan(ekiln_context *context, const workload *j, size_t n, size_t batch, side *s)
 {
     ekiln_psd_options psd = EKILN_PSD_OPTIONS_INIT;
     ekiln_eigh_options eigh = EKILN_EIGH_OPTIONS_INIT;
@@ -121,7 +121,7 @@ static double difference(ek_stream *stream, const ek_buffer results[2], ekiln_dt
     return sqrt(error / norm);
 }
 
-static void compare(ekiln_context *const contexts[2], const job *j, bool gpu)
+static void compare(ekiln_context *const contexts[2], const workload *j, bool gpu)
 {
     static const char *const names[] = {"psd", "psd, tiled", "eigh", "symm"};
     const size_t n = j->orders[gpu], batch = j->batches[gpu] ? j->batches[gpu] : 1;
@@ -175,7 +175,7 @@ void tuning_table(const bench *b)
     REQUIRE(!ekiln_context_create(&options, contexts));
     puts("\n| Job | Type | Batch × rows × columns | Default | Tuned | Speedup "
          "|\n|---|---|---|---|---|---|");
-    for (const job *j = JOBS; j < JOBS + sizeof JOBS / sizeof *JOBS; j++)
+    for (const workload *j = JOBS; j < JOBS + sizeof JOBS / sizeof *JOBS; j++)
         if (j->dtype != EKILN_F64 || b->device.has_f64)
             compare(contexts, j, b->device.is_gpu);
     ekiln_context_destroy(*contexts);

@@ -1,3 +1,4 @@
+/* Sequences of Givens rotations, as LAPACK's lasr. */
 #include "kernelgen/lapack/common.h"
 
 /* Applies many sweeps of rotations in one pass, with each row in local memory. Rows `leaf` at a

@@ -1,4 +1,5 @@
-/* The Rayleigh-Ritz step of LOBPCG, on the host. */
+/* The Rayleigh-Ritz step of LOBPCG, on the host (Parlett, "The Symmetric Eigenvalue Problem",
+ * chapter 11). */
 #ifndef EK_SPECTRAL_RITZ_H
 #define EK_SPECTRAL_RITZ_H
 

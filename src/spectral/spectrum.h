@@ -1,4 +1,5 @@
-/* What Lanczos quadrature says of a spectrum. */
+/* What Lanczos quadrature says of a spectrum (Golub and Welsch, "Calculation of Gauss quadrature
+ * rules", 1969). */
 #ifndef EK_SPECTRAL_SPECTRUM_H
 #define EK_SPECTRAL_SPECTRUM_H
 

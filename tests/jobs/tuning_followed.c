@@ -149,7 +149,10 @@ static void a_gpus_geometries_are_right(void **state)
 {
     (void)state;
     ekiln_context *context = small_gpu_context(0, 0);
-    context->device.profile.local_bytes = test_device.is_gpu ? 48 * 1024 : 96 * 1024;
+    kg_profile *profile = &context->device.profile;
+    profile->local_bytes = test_device.is_gpu ? 48 * 1024 : 96 * 1024;
+    /* Intel's profiles have too few registers for the large ones. */
+    profile->vendor = profile->vendor == KG_INTEL ? KG_NO_VENDOR : profile->vendor;
     ek_stream stream;
     assert_ok(ek_stream_create(&stream, context, UINT64_MAX));
     const size_t rounds = size_from_environment("EIGENKILN_TEST_ROUNDS", 1) > 1 ? 2 : 1;
@@ -160,7 +163,7 @@ static void a_gpus_geometries_are_right(void **state)
             assert_ok(ek_self_test_product(&(ek_blas){&stream}, &like,
                                            (ek_choice){&EK_PACKED_FMA, geometry}));
         }
-    assert_true(programs_in(context) >= KG_FMA_GEOMETRIES);
+    assert_in_range(programs_in(context), KG_FMA_GEOMETRIES, SIZE_MAX);
     ek_stream_destroy(&stream);
     ekiln_context_destroy(context);
 }

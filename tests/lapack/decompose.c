@@ -96,16 +96,16 @@ static double *download(ek_stream *stream, guarded *g, bool written)
 }
 
 static ekiln_status run(decomposition *d, ek_stream *stream, ek_dense *solver,
-                        const ek_factors *job)
+                        const ek_factors *arrays)
 {
     if (d->has_dry_run) {
         stream->is_dry = true;
-        assert_ok(ek_dense_run(solver, job));
+        assert_ok(ek_dense_run(solver, arrays));
         stream->is_dry = false;
     }
     const struct ek_kernel *kernels = stream->kernels;
     const uint64_t reserved = stream->memory_bytes;
-    const ekiln_status status = ek_dense_run(solver, job);
+    const ekiln_status status = ek_dense_run(solver, arrays);
     assert_true(!d->has_dry_run ||
                 (stream->kernels == kernels && stream->memory_bytes == reserved));
     d->workspace_bytes = stream->memory_bytes;

@@ -1,3 +1,4 @@
+/* Completing U to orthonormal columns, where singular values are 0 or a full basis is wanted. */
 #include "kernelgen/core/prelude.h"
 #include "kernelgen/lapack/jacobi/rotation.h"
 

@@ -123,17 +123,17 @@ static void seeded_lengths(void **state)
 }
 
 /* Each stride of the row must get its butterflies exactly once, within the device's limits. */
-static void assert_schedule(const kg_profile *profile, const kg_hadamard_spec *job)
+static void assert_schedule(const kg_profile *profile, const kg_hadamard_spec *spec)
 {
     kg_hadamard_schedule schedule;
-    kg_schedule_hadamard(profile, job, &schedule);
+    kg_schedule_hadamard(profile, spec, &schedule);
     assert_in_range(schedule.count, 1, KG_MOST_PASSES);
     size_t covered = 0;
     for (const kg_hadamard_pass *pass = schedule.passes; pass < schedule.passes + schedule.count;
          pass++) {
         const unsigned tile = kg_tile_size(pass);
-        assert_in_range((pass->padded ? kg_padded_tile(tile, job->type) : tile) *
-                            kg_sum_bytes(job->type),
+        assert_in_range((pass->padded ? kg_padded_tile(tile, spec->type) : tile) *
+                            kg_sum_bytes(spec->type),
                         1, profile->local_bytes);
         assert_in_range(pass->group_size, 1, profile->max_group_size);
         assert_in_range(pass->step_count, 1, KG_MOST_STEPS);
@@ -149,7 +149,7 @@ static void assert_schedule(const kg_profile *profile, const kg_hadamard_spec *j
             covered |= strides;
         }
     }
-    assert_int_equal(covered, job->length / job->factor_order - 1);
+    assert_int_equal(covered, spec->length / spec->factor_order - 1);
 }
 
 static void assert_schedules(kg_profile profile)
