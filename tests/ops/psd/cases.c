@@ -83,7 +83,8 @@ static void every_scale_gives_the_same_relative_error(void **state)
 static void the_ends_of_f32_are_served(void **state)
 {
     (void)state;
-    const double scales[] = {1e-34, 3e38};
+    /* Where subnormal numbers are flushed, f32 ends sooner, and smaller entries are a miss. */
+    const double scales[] = {test_device.flushes_subnormals ? 1e-30 : 1e-34, 3e38};
     for (size_t i = 0; i < 2; i++) {
         double *a = gaussian_matrix(150, 1);
         scale_matrix(a, 150, scales[i]);
@@ -234,9 +235,12 @@ static void a_floor_too_small_for_the_type_is_a_prompt_miss(void **state)
     double *a = gaussian_matrix(130, 1);
     free(run_trial(&t, NULL, a));
     assert_refused(t.status, EKILN_MISSED, "smallest usable");
-    assert_int_equal(t.report.attempts, 1);
     t.tolerance.min_eigenvalue = strtod(strrchr(ekiln_last_error(), ' '), NULL);
-    assert_at_most(t.tolerance.min_eigenvalue, 1e-5);
+    /* In f32 alone, the solvers' own rounding is larger than the result's. */
+    if (test_device.has_f64) {
+        assert_int_equal(t.report.attempts, 1);
+        assert_at_most(t.tolerance.min_eigenvalue, 1e-5);
+    }
     assert_projects(&t, a);
 }
 
