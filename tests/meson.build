@@ -73,15 +73,17 @@ tests += {
 suites = {
   # For other runtimes: together these launch every kind of kernel, or depend on the driver.
   'runtimes': [
-    'cache/directory', 'cli/psd', 'embedding/objects', 'embedding/threads', 'kernelgen/shuffles',
-    'lapack/runs', 'ops/decomposition/views', 'ops/gemm/products', 'ops/hadamard/cases',
-    'ops/psd/defaults', 'ops/psd/views', 'ops/symm/functions', 'ops/symm/runs', 'runtime/survival',
+    'cache/directory', 'cli/psd', 'embedding/objects', 'kernelgen/shuffles', 'lapack/runs',
+    'ops/decomposition/views', 'ops/gemm/products', 'ops/hadamard/cases', 'ops/psd/defaults',
+    'ops/psd/views', 'ops/symm/functions', 'ops/symm/runs', 'runtime/survival',
   ],
+  'threads': ['embedding/threads'],
   # Sanitizers skip these, whose time goes into sweeps over host code that other tests reach too.
   'numerics': [
     'blas/strided', 'cli/tuning', 'embedding/growth', 'examples/admm', 'kernelgen/wrong_layout',
-    'jobs/coverage', 'lapack/families', 'ops/decomposition/cases', 'ops/decomposition/families',
-    'ops/hadamard/shapes', 'ops/psd/real', 'ops/psd/sweep', 'ops/symm/shapes',
+    'jobs/coverage', 'jobs/tuning_followed', 'lapack/families', 'ops/decomposition/cases',
+    'ops/decomposition/families', 'ops/hadamard/factors', 'ops/hadamard/shapes', 'ops/psd/real',
+    'ops/psd/sweep', 'ops/symm/shapes',
   ],
 }
 # The longest starts first. Those with the same kernels come later, and find them compiled.
