@@ -54,7 +54,9 @@ lapack_wanted = get_option('tests').enabled() or get_option('bench').enabled()
 lapack = [dependency('lapacke', required: lapack_wanted), dependency('openblas', required: lapack_wanted)]
 if lapack[0].found() and lapack[1].found()
   matrices = declare_dependency(
-    link_with: static_library('matrices', 'tests/support/matrices.c', dependencies: [lapack, maths]),
+    link_with: static_library('matrices', 'tests/support/matrices.c', 'tests/support/workloads.c',
+      dependencies: [lapack, maths],
+    ),
     include_directories: all_headers,
     dependencies: [lapack, maths],
   )

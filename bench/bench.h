@@ -21,8 +21,8 @@ typedef struct measurement {
     double error; /* relative, against an f64 reference */
 } measurement;
 
-#define REQUIRE(ok) require((ok), #ok)
-void require(bool ok, const char *what);
+#define REQUIRE(ok) require_that((ok), #ok)
+void require_that(bool ok, const char *what);
 
 /* The median time of `run` after one warm-up. `before` may be NULL, and is not timed. */
 double median_ms(void (*before)(void *user), void (*run)(void *user), void *user);
@@ -36,6 +36,8 @@ void print_measurement(measurement m);
 void print_ratio(double ratio);
 
 void projection_table(const bench *b);
+void spectra_table(const bench *b);
+void iterates_table(const bench *b);
 void deflation_table(const bench *b);
 void product_table(const bench *b);
 void batched_table(const bench *b);

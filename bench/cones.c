@@ -6,21 +6,22 @@
 typedef struct own_run {
     ekiln_psd *plan;
     ekiln_view a, result;
-    ekiln_psd_report report;
+    ekiln_psd_tolerance tolerance;
 } own_run;
 
 static void run_own(void *user)
 {
     own_run *r = user;
-    REQUIRE(!ekiln_psd_run(r->plan, NULL, &r->a, &r->result, NULL, &r->report));
+    REQUIRE(!ekiln_psd_run(r->plan, NULL, &r->a, &r->result, &r->tolerance, NULL));
 }
 
 /* Destroys the plan. */
 static double time_plan(const bench *b, ekiln_psd *plan, const double *a, size_t count, bool f64,
-                        double **result)
+                        double rtol, double **result)
 {
     own_run r = {plan, EKILN_VIEW_INIT(device_copy(b, a, count, f64)),
-                 EKILN_VIEW_INIT(device_copy(b, a, count, f64)), EKILN_PSD_REPORT_INIT};
+                 EKILN_VIEW_INIT(device_copy(b, a, count, f64)), EKILN_PSD_TOLERANCE_INIT};
+    r.tolerance.rtol = rtol;
     const double ms = median_ms(NULL, run_own, &r);
     *result = host_copy(b, r.result.buffer, count, f64);
     clReleaseMemObject(r.a.buffer);
@@ -37,7 +38,7 @@ static double relative_error(const double *a, const double *result, size_t n)
     return error;
 }
 
-static void batch_row(const bench *b, size_t count, size_t n, bool f64)
+static void batch_row(const bench *b, size_t count, size_t n, bool f64, double rtol)
 {
     const test_batch problem = gaussian_batch(BATCH_PSD, count, n, f64);
     ekiln_psd_options options = EKILN_PSD_OPTIONS_INIT;
@@ -47,11 +48,11 @@ static void batch_row(const bench *b, size_t count, size_t n, bool f64)
     ekiln_psd *plan = NULL;
     REQUIRE(!ekiln_psd_create(b->context, &options, &plan));
     double *result = NULL;
-    measurement own = {time_plan(b, plan, problem.a, count * n * n, f64, &result), 0};
+    measurement own = {time_plan(b, plan, problem.a, count * n * n, f64, rtol, &result), 0};
     for (size_t i = 0; i < 4 && i < count; i++)
         own.error = fmax(own.error, relative_error(problem.a + i * n * n, result + i * n * n, n));
     const measurement peer = peer_batch(b, &problem);
-    printf("| %zu × %zu | %s |", count, n, f64 ? "f64" : "f32");
+    printf("| %zu × %zu | %s, %.0e |", count, n, f64 ? "f64" : "f32", rtol);
     print_measurement(own);
     print_measurement(peer);
     print_ratio(peer.ms / own.ms);
@@ -89,9 +90,9 @@ static void list_row(const bench *b, bool f64)
     ekiln_psd *plan = NULL;
     REQUIRE(!ekiln_psd_create_cones(b->context, &options, &cones, &plan));
     double *result = NULL;
-    const double ms = time_plan(b, plan, vector, cones.length, f64, &result);
+    const double ms = time_plan(b, plan, vector, cones.length, f64, 1e-5, &result);
     double *first[] = {unpacked(vector, LARGEST), unpacked(result, LARGEST)};
-    printf("| %d cones of orders 1 to %d | %s |", COUNT, LARGEST, f64 ? "f64" : "f32");
+    printf("| %d cones of orders 1 to %d | %s, 1e-05 |", COUNT, LARGEST, f64 ? "f64" : "f32");
     print_measurement((measurement){ms, relative_error(first[0], first[1], LARGEST)});
     puts(" | |");
     free(first[0]);
@@ -103,10 +104,15 @@ static void list_row(const bench *b, bool f64)
 void cones_table(const bench *b)
 {
     static const size_t sizes[][2] = {{16384, 16}, {1024, 64}, {256, 128}, {64, 256}};
-    puts("\n| Batch × order | Type | Eigenkiln | cuSOLVER | Ratio |\n|---|---|---|---|---|");
+    puts("\n| Batch × order | Type, rtol | Eigenkiln | cuSOLVER | Ratio |\n|---|---|---|---|---|");
     for (int f64 = 0; f64 <= b->device.has_f64; f64++) {
         for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
-            batch_row(b, sizes[i][0] / (b->device.is_gpu ? 1 : 32), sizes[i][1], f64);
+            batch_row(b, sizes[i][0] / (b->device.is_gpu ? 1 : 32), sizes[i][1], f64, 1e-5);
         list_row(b, f64);
     }
+    static const size_t edges[][2] = {{1024, 65}, {1024, 96}, {256, 129}, {64, 256},
+                                      {32, 512},  {32, 520},  {16, 768},  {8, 1100}};
+    for (size_t i = 0; i < sizeof edges / sizeof *edges && b->device.is_gpu; i++)
+        for (int loose = 0; loose <= 1; loose++)
+            batch_row(b, edges[i][0], edges[i][1], false, loose ? 1e-2 : 1e-4);
 }

@@ -13,7 +13,7 @@ enum {
 
 static const double ENOUGH_MS = 1000;
 
-void require(bool ok, const char *what)
+void require_that(bool ok, const char *what)
 {
     if (!ok) {
         fprintf(stderr, "failed: %s\n%s\n", what, ekiln_last_error());
@@ -83,10 +83,10 @@ void print_ratio(double ratio)
     printf(isnan(ratio) ? " |\n" : " %.1f |\n", ratio);
 }
 
-static void print_warning(void *user, ekiln_log_level level, const char *message)
+static void print_log(void *user, ekiln_log_level level, const char *message)
 {
     (void)user;
-    if (level == EKILN_LOG_WARNING)
+    if (level == EKILN_LOG_WARNING || getenv("EIGENKILN_TEST_VERBOSE"))
         fprintf(stderr, "%s\n", message);
 }
 
@@ -95,21 +95,16 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*print)(const bench *b);
-    } tables[] = {{"projection", projection_table},
-                  {"deflation", deflation_table},
-                  {"products", product_table},
-                  {"batched", batched_table},
-                  {"cones", cones_table},
-                  {"host", host_table},
-                  {"dense", dense_table},
-                  {"hadamard", hadamard_table},
-                  {"symm", symm_table},
-                  {"gemm", gemm_table},
-                  {"tuning", tuning_table}};
+    } tables[] = {
+        {"projection", projection_table}, {"spectra", spectra_table},  {"iterates", iterates_table},
+        {"deflation", deflation_table},   {"products", product_table}, {"batched", batched_table},
+        {"cones", cones_table},           {"host", host_table},        {"dense", dense_table},
+        {"hadamard", hadamard_table},     {"symm", symm_table},        {"gemm", gemm_table},
+        {"tuning", tuning_table}};
 
     setvbuf(stdout, NULL, _IOLBF, 0);
     ekiln_context_options options = EKILN_CONTEXT_OPTIONS_INIT;
-    options.log = print_warning;
+    options.log = print_log;
     const bool all = argc == 1 || strcmp(argv[1], "all") == 0;
     bench b = {.device = EKILN_DEVICE_INFO_INIT, .files = argv + (argc > 1 ? 2 : 1)};
     REQUIRE(!ekiln_context_create(&options, &b.context) &&
@@ -128,11 +123,9 @@ int main(int argc, char **argv)
         }
     clReleaseCommandQueue(b.queue);
     ekiln_context_destroy(b.context);
+    for (size_t i = 0; i < sizeof tables / sizeof *tables && !printed; i++)
+        fprintf(stderr, "%s|%s", i ? "" : "Usage: bench [all", tables[i].name);
     if (!printed)
-        fputs("Usage: bench "
-              "[all|projection|deflation|products|batched|cones|host|dense|hadamard|symm|gemm|"
-              "tuning] "
-              "[FILE...]\n",
-              stderr);
+        fputs("] [FILE...]\n", stderr);
     return printed ? EXIT_SUCCESS : 2;
 }

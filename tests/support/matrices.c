@@ -28,7 +28,7 @@ double gaussian(uint64_t *state)
     return radius * cos(2 * M_PI * uniform(state));
 }
 
-static void mirror_lower(double *a, size_t n)
+void mirror_lower(double *a, size_t n)
 {
     for (size_t i = 0; i < n; i++)
         for (size_t j = 0; j < i; j++)

@@ -22,6 +22,7 @@ void plant_outliers(double *a, size_t n, size_t count, double size, uint64_t see
 
 double *matrix_with_spectrum(size_t n, const double *values, uint64_t seed);
 
+void mirror_lower(double *a, size_t n);
 void scale_matrix(double *a, size_t n, double factor);
 void round_to_f32(double *a, size_t n);
 

@@ -91,6 +91,13 @@ static ekiln_status project(ekiln_psd *plan, ek_problem *problem, ekiln_psd_repo
 ekiln_status ek_project(ekiln_psd *plan, ek_problem *problem, ekiln_psd_report *report)
 {
     EK_TRY(project(plan, problem, report));
+    if (!plan->stream.is_dry)
+        ek_log(plan->stream.context, EKILN_LOG_DEBUG,
+               "%s after %u attempts, in ms: scan %.2f, sketch %.2f, deflate %.2f, design %.2f, "
+               "filter %.2f, check %.2f, write %.2f",
+               ekiln_precision_name(report->precision), report->attempts, report->scan_ms,
+               report->sketch_ms, report->deflate_ms, report->design_ms, report->filter_ms,
+               report->check_ms, report->write_ms);
     report->met = report->estimated_error <= report->error_bound;
     report->estimated_error = ek_unscaled(problem, report->estimated_error);
     report->error_bound = ek_unscaled(problem, report->error_bound);
