@@ -59,6 +59,7 @@ tests += {
   'ops/psd/cones': [internals],
   'ops/psd/defaults': [eigenkiln],
   'ops/psd/exact': [eigenkiln],
+  'ops/psd/following': [eigenkiln],
   'ops/psd/plans': [eigenkiln, threads],
   'ops/psd/real': [array_files],
   'ops/psd/sweep': [eigenkiln],

@@ -65,6 +65,11 @@ typedef struct ekiln_cones {
  * forced below double, count as floats. */
 #define EKILN_DEFAULT_RTOL (-1.0)
 
+/* As rtol, for a solver that projects a series of iterates on one plan. It starts at 1e-2, and
+ * falls to a hundredth of the input's relative change since the last such run, but not below the
+ * default. It never rises until ekiln_psd_reset. It implies both_sides. */
+#define EKILN_FOLLOWING_RTOL (-2.0)
+
 /* On a device without f64, an rtol of at least this also allows host doubles to be narrowed. */
 #define EKILN_LEAST_NARROWED_RTOL 1e-6
 
@@ -88,6 +93,16 @@ typedef struct ekiln_psd_tolerance {
     {                                                                                              \
         sizeof(ekiln_psd_tolerance), EKILN_DEFAULT_RTOL, EKILN_DEFAULT_ATOL, false, 0              \
     }
+
+typedef enum ekiln_psd_method {
+    EKILN_PSD_EIGENDECOMPOSITION = 0,
+    EKILN_PSD_FILTER = 1,
+    EKILN_PSD_CHOLESKY = 2, /* proved the input definite, within the bound */
+    EKILN_PSD_SUBSPACE = 3  /* followed the eigenvectors of one side from the last run */
+} ekiln_psd_method;
+
+/* "eigendecomposition", "filter", "cholesky" or "subspace"; NULL for any other value. */
+EKILN_API const char *ekiln_psd_method_name(ekiln_psd_method method);
 
 #define EKILN_PSD_HISTOGRAM_BINS 32
 
@@ -119,12 +134,14 @@ typedef struct ekiln_psd_report {
     double filter_ms;
     double check_ms;
     double write_ms;
+    double rtol; /* that the run was held to */
+    ekiln_psd_method method;
 } ekiln_psd_report;
 
 #define EKILN_PSD_REPORT_INIT                                                                      \
     {                                                                                              \
         sizeof(ekiln_psd_report), false, false, 0, 0, EKILN_PRECISION_AUTO, EKILN_ENGINE_AUTO, 0,  \
-            0, 0, 0, 0, 0, {0}, 0, 0, 0, 0, 0, 0, 0, 0                                             \
+            0, 0, 0, 0, 0, {0}, 0, 0, 0, 0, 0, 0, 0, 0, 0, EKILN_PSD_EIGENDECOMPOSITION            \
     }
 
 /* Checks the options. It compiles nothing and allocates no device memory. */
@@ -138,7 +155,7 @@ EKILN_API ekiln_status ekiln_psd_create_cones(ekiln_context *context,
                                               const ekiln_psd_options *options,
                                               const ekiln_cones *cones, ekiln_psd **plan);
 
-/* Makes the next run start cold. NULL is ignored. */
+/* Makes the next run start cold, and a following rtol start over. NULL is ignored. */
 EKILN_API void ekiln_psd_reset(ekiln_psd *plan);
 
 /* NULL is ignored. */

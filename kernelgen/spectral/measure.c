@@ -47,6 +47,45 @@ void kg_scan(kg_source *source, const kg_profile *profile, const void *spec)
     ));
 }
 
+void kg_count_sketch(kg_source *source, const kg_profile *profile, const void *spec)
+{
+    kg_begin(source, "count_sketch", kg_group_size(profile, profile->is_cpu ? 16 : 256));
+    kg_define_type(source, "real", ((const kg_measure_spec *)spec)->type);
+    kg_define(source, "SUMS", KG_SKETCH_SUMS);
+    kg_code(source, CL(
+        INLINE bool is_negated(uint line, uint at) {
+            const uint bits = (line * 0x9e3779b1u ^ at) * 0x85ebca6bu;
+            return (bits ^ bits >> 15) * 0xc2b2ae35u >> 31;
+        }
+
+        KERNEL void count_sketch(uint order, ulong entries, uint triangles, global const real *a,
+                                 ulong offset, ulong leading, uint upper, ulong stride,
+                                 global real *out) {
+            local real sums[GROUP];
+            if (order == 0)
+                return;
+            const uint item = get_local_id(0);
+            real sum = 0;
+            for (ulong line = get_group_id(0); line * order < entries; line += get_num_groups(0)) {
+                const uint row = line % order, left = min(entries - line * order, (ulong)order);
+                const uint begin = triangles && upper ? row : 0;
+                const uint end = triangles && !upper ? row + 1 : left;
+                global const real *at = a + offset + line / order * stride + row * leading;
+                UNROLL4 for (uint i = begin + item; i < end; i += GROUP) {
+                    const real weight = triangles && i != row ? M_SQRT2_F : 1;
+                    sum += (is_negated(line, i) ? -weight : weight) * at[i];
+                }
+            }
+            sums[item] = sum;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            UNROLL for (uint i = SUMS; i < GROUP; i += SUMS)
+                sum += sums[(item + i) % GROUP];
+            if (item < SUMS)
+                out[get_group_id(0) * SUMS + item] = sum;
+        }
+    ));
+}
+
 void kg_part_norms(kg_source *source, const kg_profile *profile, const void *spec)
 {
     kg_begin_reduction(source, profile, "part_norms", ((const kg_measure_spec *)spec)->type);

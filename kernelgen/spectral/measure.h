@@ -19,6 +19,13 @@ enum {
 };
 kg_generator kg_scan;
 
+/* Sums of entries with fixed random signs, so many for each group. The input is lines of `order`
+ * entries, and either a series of triangles or one vector. */
+enum {
+    KG_SKETCH_SUMS = 16
+};
+kg_generator kg_count_sketch;
+
 /* What kg_part_norms writes for each 8 rows of (A + G) / 2 and (A - G) / 2, with a group for each.
  */
 enum {

@@ -31,6 +31,7 @@ static void print_json(const command *cmd, size_t batch, const ekiln_psd_report 
     command_print_json(cmd, &out, report->workspace_bytes);
     json_bool(&out, "met", report->met);
     json_bool(&out, "narrowed", report->narrowed);
+    json_text(&out, "method", ekiln_psd_method_name(report->method));
     json_text(&out, "precision", ekiln_precision_name(report->precision));
     json_text(&out, "engine",
               report->engine == EKILN_ENGINE_AUTO ? "none" : ekiln_engine_name(report->engine));
@@ -76,8 +77,10 @@ void psd_print_summary(const command *cmd, const ekiln_psd_options *options, boo
     printf("error     %.2e, %s the bound of %.2e\n", report->estimated_error,
            report->met ? "within" : "OUTSIDE", report->error_bound);
     print_histogram(report);
-    if (report->stages == 0)
-        puts("method    exact");
+    if (report->method != EKILN_PSD_FILTER)
+        printf("method    %s\n", report->precision == EKILN_PRECISION_EXACT
+                                     ? "exact"
+                                     : ekiln_psd_method_name(report->method));
     else
         printf("method    %s precision on the %s engine: %u stages, %u products, %u deflated\n",
                ekiln_precision_name(report->precision), ekiln_engine_name(report->engine),

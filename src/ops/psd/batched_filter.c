@@ -170,6 +170,7 @@ void ek_filter_batch(ekiln_psd *plan, const ek_request *run, ek_bucket *bucket, 
             filter_part(plan, run, &part, design);
         while (ek_stream_refit(&plan->stream, plan->stream.status));
     }
+    method->method = EKILN_PSD_FILTER;
     method->precision = design->precision;
     method->engine = kernel_for(plan, design->precision)->engine;
     method->stages = design->depth;

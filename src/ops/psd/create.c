@@ -158,6 +158,7 @@ void ekiln_psd_reset(ekiln_psd *plan)
 {
     if (!plan)
         return;
+    plan->followed_rtol = 0;
     for (size_t i = 0; i < warm_count(plan); i++) {
         plan->warm[i].vectors.rows = plan->warm[i].depth = 0;
         plan->warm[i].backoff = (ek_backoff){0};
@@ -176,6 +177,7 @@ void ekiln_psd_destroy(ekiln_psd *plan)
     ek_exact_free(plan);
     ek_items_free(&plan->items);
     free(plan->statuses);
+    free(plan->sketches);
     free(plan->host_narrowing);
     free(plan->host_verdicts);
     free(plan->host_retries);

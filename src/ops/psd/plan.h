@@ -16,6 +16,9 @@ struct ekiln_psd {
     ek_items items;
     ekiln_status *statuses; /* of the run, in the caller's order */
 
+    /* For EKILN_FOLLOWING_RTOL: the last, or 0, and sketches of its input and of the next. */
+    double followed_rtol, *sketches;
+
     /* For the items that are projected in batches, by slot. */
     ek_buffer table, retries, verdicts, details, eigenvalues, scans, strips;
     bool table_is_current;

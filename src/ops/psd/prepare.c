@@ -3,6 +3,7 @@
 #include "src/ops/psd/batched.h"
 #include "src/ops/psd/batched_jacobi.h"
 #include "src/ops/psd/create.h"
+#include "src/ops/psd/follow.h"
 #include "src/ops/psd/single.h"
 #include "src/ops/psd/warm.h"
 #include "src/runtime/trace.h"
@@ -16,6 +17,7 @@ typedef struct dry_run {
 static ekiln_status project_batched(void *user)
 {
     dry_run *d = user;
+    EK_TRY(ek_follow_input(d->plan, &d->run));
     return ek_project_batched(d->plan, &d->run);
 }
 

@@ -25,6 +25,7 @@ static ekiln_status write_filtered(ekiln_psd *plan, const ek_problem *problem,
                                    const ek_attempt *chosen, const ek_deflation *deflation,
                                    ekiln_psd_report *report)
 {
+    report->method = EKILN_PSD_FILTER;
     report->precision = chosen->design.precision;
     report->engine = ek_plan_kernel(plan, chosen->design.precision)->engine;
     report->stages = chosen->filtered.stages;

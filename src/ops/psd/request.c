@@ -2,6 +2,12 @@
 
 #include <stdio.h>
 
+const char *ekiln_psd_method_name(ekiln_psd_method method)
+{
+    static const char *const names[] = {"eigendecomposition", "filter", "cholesky", "subspace"};
+    return (size_t)method < sizeof names / sizeof *names ? names[method] : NULL;
+}
+
 static double error_ratio(const ekiln_psd_report *report)
 {
     return report->estimated_error > 0 ? report->estimated_error / report->error_bound : 0;

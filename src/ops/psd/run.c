@@ -1,5 +1,6 @@
 /* The public runs: their arguments, and the order of their work. */
 #include "src/ops/psd/batched.h"
+#include "src/ops/psd/follow.h"
 #include "src/ops/psd/single.h"
 #include "src/ops/psd/staging.h"
 #include "src/runtime/host_array.h"
@@ -42,7 +43,10 @@ static ekiln_status read_request(const ekiln_psd *plan, const ekiln_launch *laun
     const double rtol = run->tolerance.rtol;
     run->may_narrow = plan->options.flags & EKILN_ALLOW_NARROWING ||
                       rtol >= EKILN_LEAST_NARROWED_RTOL || ek_plan_is_narrow(plan);
-    run->tolerance.rtol = rtol == EKILN_DEFAULT_RTOL ? ek_plan_default_rtol(plan) : rtol;
+    run->follows = rtol == EKILN_FOLLOWING_RTOL;
+    run->tolerance.both_sides |= run->follows;
+    if (run->follows || rtol == EKILN_DEFAULT_RTOL)
+        run->tolerance.rtol = ek_plan_default_rtol(plan);
     return check_tolerance(&run->tolerance);
 }
 
@@ -55,10 +59,12 @@ static void stop_unless_ok(ek_request *run, ekiln_status status)
 
 static void project_all(ekiln_psd *plan, ek_request *run)
 {
-    const bool stages_all = run->host_a && ek_stages_all(plan);
+    const bool stages_all = run->host_a && ek_stages_all(plan, run);
     const bool stages_each = run->host_a && !stages_all;
     if (stages_all)
         stop_unless_ok(run, ek_stage_in(plan, run, 0));
+    if (run->follows && run->worst == EKILN_OK)
+        stop_unless_ok(run, ek_follow_input(plan, run));
     const bool began = run->worst == EKILN_OK;
     if (began)
         stop_unless_ok(run, ek_project_batched(plan, run));
@@ -85,6 +91,7 @@ static ekiln_status execute(ekiln_psd *plan, ek_request *run, ekiln_psd_report *
         ek_stream_end(&plan->stream, &run->launch,
                       run->worst == EKILN_OK ? EKILN_OK : EK_FAIL(run->worst, "%s", run->cause));
     run->report.met = status == EKILN_OK;
+    run->report.rtol = run->tolerance.rtol;
     run->report.narrowed = run->narrowed;
     run->report.workspace_bytes = plan->stream.memory_bytes;
     ek_sized_write(theirs, &run->report);

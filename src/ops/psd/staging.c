@@ -12,10 +12,10 @@ typedef struct load {
     ek_shape shape;
 } load;
 
-static load load_of(const ekiln_psd *plan, size_t batch, size_t slot)
+static load load_of(const ekiln_psd *plan, const ek_request *run, size_t batch, size_t slot)
 {
     const ek_items *items = &plan->items;
-    const size_t count = ek_stages_all(plan) ? batch : 1;
+    const size_t count = ek_stages_all(plan, run) ? batch : 1;
     const size_t bytes = kg_bytes(ek_plan_type(plan));
     return (load){slot, slot + count,
                   items->cones ? (ek_shape){1, items->length, 1, bytes}
@@ -72,14 +72,14 @@ static void narrow(ekiln_psd *plan, const ek_request *run, const load *all, size
 ekiln_status ek_stage_in(ekiln_psd *plan, ek_request *run, size_t slot)
 {
     ek_stream *stream = &plan->stream;
-    const load most = load_of(plan, plan->items.count, 0);
-    const load all = load_of(plan, run->launch.batch, slot);
+    const load most = load_of(plan, run, plan->items.count, 0);
+    const load all = load_of(plan, run, run->launch.batch, slot);
     const size_t n = plan->items.order;
     run->a = run->result = (ekiln_view){
         sizeof run->a, ek_reserve(stream, &plan->staging, bytes_of(&most)), 0, all.shape.length,
-        plan->items.cones     ? 1
-        : ek_stages_all(plan) ? n * n
-                              : 0};
+        plan->items.cones          ? 1
+        : ek_stages_all(plan, run) ? n * n
+                                   : 0};
     if (stream->status != EKILN_OK || bytes_of(&all) == 0)
         return stream->status;
     if (!run->narrowed) {
@@ -168,7 +168,7 @@ static ekiln_status bring_back(ekiln_psd *plan, ek_request *run, load all)
 
 ekiln_status ek_stage_out(ekiln_psd *plan, ek_request *run, size_t slot)
 {
-    const load all = load_of(plan, run->launch.batch, slot);
+    const load all = load_of(plan, run, run->launch.batch, slot);
     const ekiln_status status = bring_back(plan, run, all);
     for (size_t i = all.first; i < all.end && status != EKILN_OK; i++)
         plan->statuses[i] = status;

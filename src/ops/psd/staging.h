@@ -6,9 +6,9 @@
 #include "src/ops/psd/request.h"
 
 /* Whether all items are on the device at once, and not one after another. */
-static inline bool ek_stages_all(const ekiln_psd *plan)
+static inline bool ek_stages_all(const ekiln_psd *plan, const ek_request *run)
 {
-    return plan->items.cones || plan->items.batched > 0;
+    return run->follows || plan->items.cones || plan->items.batched > 0;
 }
 
 /* Both take all items, or the one in this slot. The first makes the plan's staging buffer the
