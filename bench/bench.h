@@ -43,6 +43,7 @@ void product_table(const bench *b);
 void batched_table(const bench *b);
 void cones_table(const bench *b);
 void host_table(const bench *b);
+void transfers_table(const bench *b);
 void dense_table(const bench *b);
 void hadamard_table(const bench *b);
 void symm_table(const bench *b);

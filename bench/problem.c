@@ -3,6 +3,9 @@
 #include "bench/peers.h"
 #include "src/cli/files.h"
 
+/* Of the input's norm. It matters where the projection is much smaller. */
+static const double REFERENCE_ERROR = 1e-14;
+
 typedef struct our_run {
     ekiln_psd *plan;
     ekiln_view a, result;
@@ -69,11 +72,13 @@ measurement measure_ours(const bench *b, const psd_problem *p, bool f64, double 
                     EKILN_VIEW_INIT(device_copy(b, p->a, count, f64)), EKILN_PSD_TOLERANCE_INIT,
                     EKILN_PSD_REPORT_INIT};
     call.tolerance.rtol = rtol;
-    call.tolerance.atol = 0;
+    call.tolerance.atol = rtol == EKILN_DEFAULT_RTOL ? EKILN_DEFAULT_ATOL : 0;
     REQUIRE(!ekiln_psd_create(b->context, &options, &call.plan));
     const double ms = median_ms(NULL, run_ours, &call);
     const double error = error_of(p, host_copy(b, call.result.buffer, count, f64));
-    REQUIRE(error <= rtol);
+    const double doubt =
+        REFERENCE_ERROR * distance(p->a, NULL, p->n) / distance(p->truth, NULL, p->n);
+    REQUIRE(error <= call.report.rtol + doubt);
     *report = call.report;
     ekiln_psd_destroy(call.plan);
     clReleaseMemObject(call.a.buffer);

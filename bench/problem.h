@@ -19,7 +19,8 @@ double *load_matrix(const char *path, size_t *order);
 /* Of a file under EIGENKILN_TEST_DATA, valid until the next call; NULL if that is not set. */
 const char *data_file(const char *folder, const char *name);
 
-/* From a device buffer to a device buffer. The error must be within rtol. */
+/* From a device buffer to a device buffer. The error must be within rtol. Only the default rtol has
+ * an atol. */
 measurement measure_ours(const bench *b, const psd_problem *p, bool f64, double rtol,
                          ekiln_psd_options options, ekiln_psd_report *report);
 

@@ -10,7 +10,11 @@ enum {
 static const struct {
     bool f64;
     double rtol;
-} jobs[JOBS] = {{false, 1e-3}, {true, 1e-5}, {true, 1e-8}, {true, 1e-12}};
+    const char *name;
+} jobs[JOBS] = {{false, 1e-3, "f32, 1e-3"},
+                {true, 1e-5, "f64, 1e-5"},
+                {true, 1e-8, "f64, 1e-8"},
+                {true, EKILN_DEFAULT_RTOL, "f64, default"}};
 
 typedef struct summary {
     size_t count;
@@ -32,12 +36,13 @@ static void print_rows(const bench *b, const char *name, double *a, size_t n, su
         if (i == 0)
             exact = measure_ours(b, &p, b->device.has_f64, jobs[i].rtol, forced, &r);
         const measurement ours = measure_ours(b, &p, jobs[i].f64, jobs[i].rtol, usual, &r);
-        printf("| %s, %zu | f%d, %.0e |", name, n, jobs[i].f64 ? 64 : 32, jobs[i].rtol);
+        printf("| %s, %zu | %s |", name, n, jobs[i].name);
         print_measurement(ours);
         print_measurement(peer);
         const double matrix = (double)(n * n) * (jobs[i].f64 ? 8 : 4);
         printf(" %.1f | %.2f | %s | %u | %.1f |\n", peer.ms / ours.ms, ours.ms / exact.ms,
-               ekiln_precision_name(r.precision), r.products, (double)r.workspace_bytes / matrix);
+               r.method == EKILN_PSD_CHOLESKY ? "Cholesky" : ekiln_precision_name(r.precision),
+               r.products, (double)r.workspace_bytes / matrix);
         all->log_sums[i] += log(peer.ms / ours.ms);
         all->least[i] = all->count ? fmin(all->least[i], peer.ms / ours.ms) : peer.ms / ours.ms;
         all->most_over_exact[i] = fmax(all->most_over_exact[i], ours.ms / exact.ms);
@@ -53,7 +58,7 @@ void spectra_table(const bench *b)
     summary all = {0};
     printf(
         "\n| Matrix, order | Type, rtol | Eigenkiln | %s | Speed-up | Time over our exact solver's "
-        "| Precision | Products | Workspace, in inputs |\n|---|---|---|---|---|---|---|---|---|\n",
+        "| Method | Products | Workspace, in inputs |\n|---|---|---|---|---|---|---|---|---|\n",
         b->cuda ? "cuSOLVER" : "LAPACK");
     for (size_t i = 0; i < WORKLOAD_KINDS; i++)
         print_rows(b, WORKLOADS[i].name, WORKLOADS[i].make(n), n, &all);
@@ -67,6 +72,6 @@ void spectra_table(const bench *b)
     puts("\n| Type, rtol | Speed-up: geometric mean | Least | Most time over our exact solver's "
          "|\n|---|---|---|---|");
     for (size_t i = 0; i < (b->device.has_f64 ? JOBS : 1); i++)
-        printf("| f%d, %.0e | %.1f | %.1f | %.2f |\n", jobs[i].f64 ? 64 : 32, jobs[i].rtol,
+        printf("| %s | %.1f | %.1f | %.2f |\n", jobs[i].name,
                exp(all.log_sums[i] / (double)all.count), all.least[i], all.most_over_exact[i]);
 }

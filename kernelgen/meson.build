@@ -7,7 +7,7 @@ kernelgen_sources = files(
   'gemm/vectors.c', 'gemm/view.c', 'gemm/warp_tiles.c',
   'hadamard/access.c', 'hadamard/factor.c', 'hadamard/nvidia.c', 'hadamard/pass.c',
   'hadamard/schedule.c', 'hadamard/steps.c', 'hadamard/units.c',
-  'lapack/bidiagonal.c', 'lapack/common.c', 'lapack/copy.c', 'lapack/givens.c',
+  'lapack/bidiagonal.c', 'lapack/cholesky.c', 'lapack/common.c', 'lapack/copy.c', 'lapack/givens.c',
   'lapack/householder.c', 'lapack/probe.c', 'lapack/secular.c', 'lapack/tridiagonal.c',
   'lapack/jacobi/blocked_ends.c', 'lapack/jacobi/blocked_round.c', 'lapack/jacobi/complete.c',
   'lapack/jacobi/decompose.c', 'lapack/jacobi/geometry.c', 'lapack/jacobi/rotation.c',

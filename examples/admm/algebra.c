@@ -66,6 +66,15 @@ vector new_vector(const double *values, size_t length)
     return (vector){upload(floats, length), length};
 }
 
+float *read_vector(vector x)
+{
+    float *values = zeros(x.length, sizeof *values);
+    require(!clEnqueueReadBuffer(device.queue, x.memory, CL_TRUE, 0, x.length * sizeof *values,
+                                 values, 0, NULL, NULL),
+            "read from the device");
+    return values;
+}
+
 sparse new_sparse(const entry *entries, size_t count, size_t rows, bool transposed)
 {
     cl_uint *starts = zeros(rows, sizeof *starts);
@@ -159,14 +168,12 @@ void combine(vector out, double a, vector x, double b, vector y, double c, vecto
 
 double dot(vector x, vector y)
 {
-    float parts[PARTS];
     launch(device.dot, PARTS, (cl_mem[]){device.parts.memory, x.memory, y.memory}, 3,
            sizeof(cl_uint), &(cl_uint){(cl_uint)x.length});
-    require(!clEnqueueReadBuffer(device.queue, device.parts.memory, CL_TRUE, 0, sizeof parts, parts,
-                                 0, NULL, NULL),
-            "read from the device");
+    float *parts = read_vector(device.parts);
     double sum = 0;
     for (size_t i = 0; i < PARTS; i++)
         sum += parts[i];
+    free(parts);
     return sum;
 }

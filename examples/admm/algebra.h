@@ -22,6 +22,9 @@ cl_command_queue open_algebra(ekiln_context *context);
 /* NULL gives zeros. */
 vector new_vector(const double *values, size_t length);
 
+/* The caller frees it. */
+float *read_vector(vector x);
+
 sparse new_sparse(const entry *entries, size_t count, size_t rows, bool transposed);
 
 /* The inverse of A A'. It reorders the entries. */

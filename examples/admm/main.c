@@ -21,10 +21,12 @@ static const double STEP = 1.6;
 typedef struct solver {
     sparse a, a_transposed, inverse;
     vector b, c, x, y, s, v, r;
-    double mu, unit; /* the penalty, and what turns c.x into the file's objective */
+    double mu;           /* the penalty */
+    double x_unit, unit; /* that turn x and c.x into the file's */
     ekiln_psd *plan;
     ekiln_launch launch;
     ekiln_psd_tolerance tolerance;
+    ekiln_psd_report report;
 } solver;
 
 static double normalise(double *values, size_t length, double sign)
@@ -50,7 +52,8 @@ static void upload_problem(solver *z, sdp *p)
     for (size_t i = 0; i < m; i++)
         p->b[i] /= norms[i];
     free(norms);
-    z->unit = normalise(p->b, m, 1) * normalise(p->f0, p->length, -1);
+    z->x_unit = normalise(p->b, m, 1);
+    z->unit = z->x_unit * normalise(p->f0, p->length, -1);
     z->inverse = inverse_gram(p->entries, p->entry_count, m);
     z->a = new_sparse(p->entries, p->entry_count, m, false);
     z->a_transposed = new_sparse(p->entries, p->entry_count, p->length, true);
@@ -61,8 +64,8 @@ static void upload_problem(solver *z, sdp *p)
         *others[i] = new_vector(NULL, i < 2 ? m : p->length);
 }
 
-/* Leaves the dual residual over mu in v. */
-static void iterate(solver *z)
+/* Leaves the dual residual over mu in v. False if the iterates have overflowed. */
+static bool iterate(solver *z)
 {
     combine(z->v, z->mu, z->x, 1, z->s, -1, z->c);
     multiply(z->r, z->a, z->v);
@@ -73,11 +76,15 @@ static void iterate(solver *z)
 
     const ekiln_view v = EKILN_VIEW_INIT(z->v.memory);
     const ekiln_view s = EKILN_VIEW_INIT(z->s.memory);
-    const ekiln_status status = ekiln_psd_run(z->plan, &z->launch, &v, &s, &z->tolerance, NULL);
+    const ekiln_status status =
+        ekiln_psd_run(z->plan, &z->launch, &v, &s, &z->tolerance, &z->report);
+    if (status == EKILN_NOT_FINITE)
+        return false;
     require(status == EKILN_OK || status == EKILN_MISSED, "project");
 
     combine(z->v, 1 / z->mu, z->s, -1 / z->mu, z->v, -1, z->x);
     combine(z->x, 1, z->x, STEP, z->v, 0, z->v);
+    return true;
 }
 
 static double seconds(ekiln_context *context)
@@ -94,8 +101,8 @@ static bool solve(solver *z, ekiln_context *context)
     const double start = seconds(context);
     puts("iteration      objective   primal     dual      gap     rtol");
     for (int i = 1, next_line = CHECK_EVERY;; i++) {
-        iterate(z);
-        if (i % CHECK_EVERY)
+        const bool is_finite = iterate(z);
+        if (is_finite && i % CHECK_EVERY)
             continue;
         multiply(z->r, z->a, z->x);
         combine(z->r, 1, z->r, -1, z->b, 0, z->b);
@@ -105,10 +112,14 @@ static bool solve(solver *z, ekiln_context *context)
         const double objective = z->unit * dot(z->c, z->x);
         const double bound = z->unit * dot(z->b, z->y);
         const double gap = fabs(objective - bound) / (1 + fabs(objective) + fabs(bound));
+        if (!is_finite || !isfinite(primal + dual + gap)) {
+            printf("diverged after %d iterations: the problem may be infeasible or unbounded\n", i);
+            return false;
+        }
         const bool solved = fmax(fmax(primal, dual), gap) < GOAL;
         if (i >= next_line || solved) {
             printf("%9d %14.7g %8.1e %8.1e %8.1e %8.1e\n", i, objective, primal, dual, gap,
-                   z->tolerance.rtol);
+                   z->report.rtol);
             next_line += next_line / 2;
         }
         if (solved || i == MAX_ITERATIONS) {
@@ -118,20 +129,22 @@ static bool solve(solver *z, ekiln_context *context)
         }
         /* The two parts of v should be of about the same size. */
         z->mu = fmax(z->mu / 2, fmin(2 * z->mu, 0.7 * slack / sqrt(dot(z->x, z->x))));
-        z->tolerance.rtol = fmax(1e-5, fmin(z->tolerance.rtol, 0.1 * fmax(primal, dual)));
     }
 }
 
 int main(int argc, char **argv)
 {
-    const bool exact = argc == 3 && strcmp(argv[2], "--exact") == 0;
-    if (argc != 2 && !exact) {
-        fputs("Usage: admm_solver PROBLEM.dat-s [--exact]\n", stderr);
+    const bool exact = argc > 2 && strcmp(argv[argc - 1], "--exact") == 0;
+    if (argc - exact != 2 && argc - exact != 3) {
+        fputs("Usage: admm_solver PROBLEM.dat-s [SOLUTION] [--exact]\n", stderr);
         return 2;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
     static sdp problem;
-    static solver z = {.mu = 1, .launch = EKILN_LAUNCH_INIT, .tolerance = EKILN_PSD_TOLERANCE_INIT};
+    static solver z = {.mu = 1,
+                       .launch = EKILN_LAUNCH_INIT,
+                       .tolerance = EKILN_PSD_TOLERANCE_INIT,
+                       .report = EKILN_PSD_REPORT_INIT};
     problem = read_sdpa(argv[1]);
     ekiln_context *context = NULL;
     require(!ekiln_context_create(NULL, &context), "open a device");
@@ -144,11 +157,14 @@ int main(int argc, char **argv)
     const ekiln_cones cones = {sizeof cones, problem.orders, problem.cone_count, problem.length,
                                EKILN_PACKED_LOWER};
     require(!ekiln_psd_create_cones(context, &options, &cones, &z.plan), "make a plan");
-    /* x comes from s - v, so both parts of v must be accurate. */
-    z.tolerance.both_sides = true;
-    z.tolerance.rtol = 1e-2;
+    z.tolerance.rtol = EKILN_FOLLOWING_RTOL;
 
     const bool solved = solve(&z, context);
+    if (solved && argc - exact == 3) {
+        float *x = read_vector(z.x);
+        write_solution(argv[2], &problem, x, z.x_unit);
+        free(x);
+    }
     ekiln_psd_destroy(z.plan);
     ekiln_context_destroy(context);
     return solved ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -74,12 +74,12 @@ static size_t count_to(reader *in, const char *what, size_t low, size_t high)
     return (size_t)number(in, what, (double)low, (double)high, true);
 }
 
-static void read_entries(reader *in, sdp *p, size_t blocks, const double *sizes,
-                         const size_t *starts)
+static void read_entries(reader *in, sdp *p, const size_t *starts)
 {
+    const double *sizes = p->sizes;
     for (size_t room = 0; has_more(in);) {
         const size_t matrix = count_to(in, "a matrix's number", 0, p->constraints);
-        const size_t block = count_to(in, "a block's number", 1, blocks) - 1;
+        const size_t block = count_to(in, "a block's number", 1, p->blocks) - 1;
         const size_t n = (size_t)fabs(sizes[block]);
         const size_t i = count_to(in, "a row", 1, n);
         const size_t j = sizes[block] < 0 ? count_to(in, "a column on the diagonal", i, i)
@@ -109,9 +109,9 @@ sdp read_sdpa(const char *path)
     }
     sdp p = {count_to(&in, "the number of constraints", 1, MOST_CONSTRAINTS)};
     skip_words(&in);
-    const size_t blocks = count_to(&in, "the number of blocks", 1, MOST_ORDER);
+    const size_t blocks = p.blocks = count_to(&in, "the number of blocks", 1, MOST_ORDER);
     skip_words(&in);
-    double *sizes = zeros(blocks, sizeof *sizes);
+    double *sizes = p.sizes = zeros(blocks, sizeof *sizes);
     size_t *starts = zeros(blocks, sizeof *starts);
     p.orders = zeros(MOST_ORDER, sizeof *p.orders);
     for (size_t i = 0, left = MOST_ORDER; i < blocks; i++) {
@@ -128,10 +128,25 @@ sdp read_sdpa(const char *path)
     p.f0 = zeros(p.length, sizeof *p.f0);
     for (size_t i = 0; i < p.constraints; i++)
         p.b[i] = number(&in, "an entry of the right-hand side", -1e30, 1e30, false);
-    read_entries(&in, &p, blocks, sizes, starts);
+    read_entries(&in, &p, starts);
     fclose(in.file);
     free(in.line);
-    free(sizes);
     free(starts);
     return p;
+}
+
+void write_solution(const char *path, const sdp *p, const float *x, double unit)
+{
+    FILE *file = fopen(path, "w");
+    for (size_t block = 0; file && block < p->blocks; block++) {
+        const size_t n = (size_t)fabs(p->sizes[block]);
+        for (size_t i = 1; i <= n; i++)
+            for (size_t j = i; j <= (p->sizes[block] < 0 ? i : n); j++)
+                fprintf(file, "%zu %zu %zu %.7g\n", block + 1, i, j,
+                        unit * *x++ / (i == j ? 1 : sqrt(2)));
+    }
+    if (!file || ferror(file) || fclose(file)) {
+        fprintf(stderr, "%s: %s\n", path, strerror(errno));
+        exit(EXIT_FAILURE);
+    }
 }

@@ -17,9 +17,14 @@ typedef struct sdp {
     double *f0, *b;
     entry *entries; /* row i is F(i + 1) */
     size_t entry_count;
+    double *sizes; /* of the file's blocks, and negative for diagonal ones */
+    size_t blocks;
 } sdp;
 
 sdp read_sdpa(const char *path);
+
+/* Writes unit * x, with a line "block row column value" for each entry of the upper triangles. */
+void write_solution(const char *path, const sdp *p, const float *x, double unit);
 
 void require(bool ok, const char *what);
 void *zeros(size_t count, size_t size);

@@ -170,6 +170,13 @@ EKILN_API ekiln_status ekiln_context_get_stats(ekiln_context *context, ekiln_con
 
 /* ---- Data ---- */
 
+/* A host array in pinned memory, which runs on this context move to a GPU and back fastest. Its
+ * contents are undefined. It lasts until it is freed, or the context and its plans are gone. */
+EKILN_API ekiln_status ekiln_host_allocate(ekiln_context *context, size_t bytes, void **array);
+
+/* NULL is ignored. */
+EKILN_API void ekiln_host_free(ekiln_context *context, void *array);
+
 typedef enum ekiln_dtype {
     EKILN_F32 = 0,
     EKILN_F64 = 1,

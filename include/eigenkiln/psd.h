@@ -65,7 +65,7 @@ typedef struct ekiln_cones {
  * forced below double, count as floats. */
 #define EKILN_DEFAULT_RTOL (-1.0)
 
-/* As rtol, for a solver that projects a series of iterates on one plan. It starts at 1e-2, and
+/* As rtol, for a solver that projects a series of iterates on a warm plan. It starts at 1e-2, and
  * falls to a hundredth of the input's relative change since the last such run, but not below the
  * default. It never rises until ekiln_psd_reset. It implies both_sides. */
 #define EKILN_FOLLOWING_RTOL (-2.0)

@@ -61,7 +61,7 @@ void kg_pack_symmetric(kg_source *source, const kg_profile *profile, const void 
     kg_code(source, CL(
         KERNEL void pack_symmetric(uint order, uint n, VIEW_PARAMETERS, uint rank,
                                    global const real2 *u, global const real8 *v, real weight,
-                                   global stored *out) {
+                                   real shift, global stored *out) {
             local real tile[TILE * PITCH];
             if (order == 0)
                 return;
@@ -72,7 +72,8 @@ void kg_pack_symmetric(kg_source *source, const kg_profile *profile, const void 
             const view a = VIEW;
             real8 rows[2], images[2];
             EACH_ROW (i)
-                rows[i] = view_row(&a, at.x + i, at.y);
+                rows[i] = view_row(&a, at.x + i, at.y) -
+                          only_lane(at.x + i - at.y, at.x + i < order ? shift : 0);
             add_low_rank(rows, n, at, rank, u, v);
             mirror(rows, images, corner.x == corner.y, tile);
             EACH_ROW (i) {

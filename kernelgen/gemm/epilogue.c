@@ -141,25 +141,44 @@ void kg_epilogue_from_registers(kg_source *source)
 static void finish_mirrored_piece(kg_source *source)
 {
     kg_code(source, CL(
+        /* Of an item's eight entries within the piece, or within its mirror image. */
+        INLINE uint2 place_of(uint i, bool mirrored) {
+            return mirrored ? (uint2)(i / 2, i % 2 * 8)
+                            : (uint2)(i / (PIECE_COLUMNS / 8), i % (PIECE_COLUMNS / 8) * 8);
+        }
+
+        /* A load cannot pass a store, so several come before the first. */
+        INLINE void finish_side(const epilogue *e, uint2 corner, local const real *piece,
+                                uint first, bool mirrored) {
+            real8 added[AHEAD];
+            UNROLL for (uint k = 0; k < AHEAD; k++)
+                added[k] = 0;
+            if (e->beta != 0) {
+                UNROLL for (uint k = 0; k < AHEAD; k++) {
+                    const uint2 at = corner + place_of(first + k * PIECE_ITEMS, mirrored);
+                    added[k] = load8(e->d, e->n, at.x, at.y);
+                }
+            }
+            UNROLL for (uint k = 0; k < AHEAD; k++) {
+                const uint2 own = place_of(first + k * PIECE_ITEMS, mirrored), at = corner + own;
+                real8 sums = mirrored ? gather8(piece + own.y * PITCH + own.x, PITCH)
+                                      : gather8(piece + own.x * PITCH + own.y, 1);
+                if (!mirrored && at.x / 8 == at.y / 8) {
+                    const real8 image =
+                        gather8(piece + (own.x & 8) * PITCH + own.y + own.x % 8, PITCH);
+                    sums = lane_numbers() > (real)(own.x % 8) ? image : sums;
+                }
+                if (mirrored ? at.x < at.y : at.y <= at.x)
+                    finish8(e, at.x, at.y, sums, added[k]);
+            }
+        }
+
         INLINE void finish_piece(const epilogue *e, uint top, uint left, local const real *piece,
                                  uint own) {
-            UNROLL for (uint i = own; i < own + 2 * PIECE_COLUMNS; i += PIECE_ITEMS) {
-                const uint r = i / (PIECE_COLUMNS / 8), c = i % (PIECE_COLUMNS / 8) * 8;
-                const uint row = top + r, col = left + c;
-                real8 sums = gather8(piece + r * PITCH + c, 1);
-                if (row / 8 == col / 8) {
-                    const real8 mirror = gather8(piece + (r & 8) * PITCH + c + r % 8, PITCH);
-                    sums = lane_numbers() > (real)(r % 8) ? mirror : sums;
-                }
-                if (col <= row)
-                    finish8(e, row, col, sums, addend(e, row, col));
-            }
-            UNROLL for (uint i = own; i < own + 2 * PIECE_COLUMNS; i += PIECE_ITEMS) {
-                const uint r = i % 2 * 8, c = i / 2;
-                if (left + c < top + r)
-                    finish8(e, left + c, top + r, gather8(piece + r * PITCH + c, PITCH),
-                            addend(e, left + c, top + r));
-            }
+            UNROLL for (uint i = 0; i < 2 * PIECE_COLUMNS; i += AHEAD * PIECE_ITEMS)
+                finish_side(e, (uint2)(top, left), piece, own + i, false);
+            UNROLL for (uint i = 0; i < 2 * PIECE_COLUMNS; i += AHEAD * PIECE_ITEMS)
+                finish_side(e, (uint2)(left, top), piece, own + i, true);
         }
     ));
 }
@@ -191,6 +210,8 @@ void kg_epilogue_from_local(kg_source *source, const kg_packed_spec *spec, unsig
 {
     kg_define(source, "PIECE_ITEMS", items);
     kg_define(source, "PIECE_COLUMNS", columns);
+    kg_define(source, "AHEAD",
+              kg_bytes(spec->format.type) == 2 && items >= 32 ? 2 * columns / items : 1);
     kg_define(source, "PITCH", columns + 2);
     (spec->epilogue == KG_MIRRORED ? finish_mirrored_piece : finish_full_piece)(source);
 }

@@ -88,6 +88,31 @@ void kg_gram(kg_source *source, const kg_profile *profile, const void *spec)
     ));
 }
 
+void kg_row_distances(kg_source *source, const kg_profile *profile, const void *spec)
+{
+    kg_begin_reduction(source, profile, "row_distances", ((const kg_vectors_spec *)spec)->type);
+    kg_code(source, CL(
+        KERNEL void row_distances(uint order, ulong leading, global const real *x, ulong x_offset,
+                                  global const real *y, ulong y_offset, real weight,
+                                  global const real *values, global real *out) {
+            local real scratch[GROUP];
+            if (order == 0)
+                return;
+            const uint row = get_group_id(0);
+            const real w = values ? weight + values[row] : weight;
+            real squares = 0;
+            UNROLL4 for (uint i = get_local_id(0); i < order; i += GROUP) {
+                const real other = y ? y[y_offset + row * leading + i] : i == row;
+                const real rest = x[x_offset + row * leading + i] - w * other;
+                squares += rest * rest;
+            }
+            squares = group_sum(squares, scratch);
+            if (get_local_id(0) == 0)
+                out[row] = squares;
+        }
+    ));
+}
+
 void kg_lanczos(kg_source *source, const kg_profile *profile, const void *spec)
 {
     kg_begin_reduction(source, profile, "lanczos", ((const kg_vectors_spec *)spec)->type);

@@ -25,6 +25,10 @@ kg_generator kg_gram;
 /* out[j] = keep * out[j] + the sum over i of weights[i][j] * in[i]. */
 kg_generator kg_combine;
 
+/* The squared length of each row of x - w y, a group for each. The rows need no padding. Without a
+ * y, the identity takes its place. A row's w is a constant, plus its value if there are any. */
+kg_generator kg_row_distances;
+
 /* Turns M q into the next Lanczos vector and records alpha and beta, a group for each probe. */
 kg_generator kg_lanczos;
 

@@ -27,6 +27,7 @@ enum {
     KG_PANEL = 32,                 /* columns reduced between two updates of the rest */
     KG_PANEL_TERMS = 2 * KG_PANEL, /* the rank of that update */
     KG_PANEL_ROWS = 32,            /* for each group of a column kernel */
+    KG_CHOLESKY_BLOCK = 128,       /* columns whose panels subtract the earlier ones themselves */
     KG_BUNDLE = 8,                 /* columns that a group takes at once */
     KG_LARGEST_LEAF = 32           /* past this, merging beats rotations */
 };
@@ -40,8 +41,9 @@ enum {
     KG_REFLECTOR_TERMS
 };
 
-/* Group sizes: of most kernels, and of kg_tridiagonal_step. */
+/* Group sizes: of most kernels, of kg_cholesky_panel, and of kg_tridiagonal_step. */
 unsigned kg_dense_group(const kg_profile *profile);
+unsigned kg_cholesky_group(const kg_profile *profile);
 unsigned kg_step_group(const kg_profile *profile, kg_type type);
 
 /* The most reflectors that kg_block_solve takes. */
@@ -54,6 +56,7 @@ kg_generator kg_find_largest, kg_copy_part, kg_add_parts;
 kg_generator kg_symmetric_product, kg_tridiagonal_column, kg_tridiagonal_step;
 kg_generator kg_bidiagonal_pass, kg_bidiagonal_column;
 kg_generator kg_qr_step, kg_block_solve;
+kg_generator kg_cholesky_panel;
 kg_generator kg_rotate;
 kg_generator kg_probe_product;
 kg_generator kg_secular_roots, kg_secular_weights, kg_secular_norms, kg_secular_vectors;

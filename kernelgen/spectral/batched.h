@@ -66,7 +66,7 @@ enum {
 };
 kg_generator kg_scan_items, kg_gather, kg_inspect, kg_deliver;
 
-/* Between dense copies of floats and a product's split storage, with a group for each strip. */
+/* Between dense copies of floats and a product's tiles of halves, with a group for each strip. */
 typedef struct kg_restack_spec {
     kg_format format;
 } kg_restack_spec;

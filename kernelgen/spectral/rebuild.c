@@ -8,10 +8,10 @@ void kg_weigh_vectors(kg_source *source, const kg_profile *profile, const void *
     kg_define_type(source, "real", ((const kg_rebuild_spec *)spec)->type);
     kg_code(source, CL(
         KERNEL void weigh_vectors(uint order, uint n, uint first, global const real *values,
-                                  global const real *vectors, global real *out) {
+                                  real shift, global const real *vectors, global real *out) {
             const ulong row = first + get_group_id(0);
             for (uint i = get_local_id(0); i < order; i += GROUP)
-                out[row * n + i] = values[row] * vectors[row * n + i];
+                out[row * n + i] = (values[row] + shift) * vectors[row * n + i];
         }
     ));
 }

@@ -30,6 +30,31 @@ void ek_lock_release(ek_lock *lock)
     pthread_mutex_unlock(lock);
 }
 
+typedef struct task {
+    size_t count;
+    void (*work)(void *user);
+    void *user;
+} task;
+
+/* Each thread starts the next. */
+static void *run_task(void *user)
+{
+    const task *own = user;
+    task rest = {own->count - 1, own->work, own->user};
+    pthread_t thread;
+    const bool started = rest.count > 0 && pthread_create(&thread, NULL, run_task, &rest) == 0;
+    own->work(own->user);
+    if (started)
+        pthread_join(thread, NULL);
+    return NULL;
+}
+
+void ek_run_on_threads(size_t count, void (*work)(void *user), void *user)
+{
+    const size_t cores = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+    run_task(&(task){count < cores ? count : cores, work, user});
+}
+
 static bool is_fork;
 
 static void note_fork(void)

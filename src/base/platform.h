@@ -15,6 +15,10 @@ void ek_lock_destroy(ek_lock *lock);
 void ek_lock_acquire(ek_lock *lock);
 void ek_lock_release(ek_lock *lock);
 
+/* Calls `work` side by side, on this thread and on others, at most `count` times and once for each
+ * core. It returns when all have. */
+void ek_run_on_threads(size_t count, void (*work)(void *user), void *user);
+
 /* False in a fork of a process that had called this. */
 bool ek_claim_process(void);
 

@@ -39,7 +39,8 @@ void ek_pack(ek_stream *stream, const ek_operand *a, const ek_low_rank *low_rank
     const kg_type type = low_rank->v.rows ? low_rank->v.type : kg_sum_type(to->stored.type);
     const kg_convert_spec spec = {ek_format(&to->stored), a->a.type, type};
     EK_LAUNCH(stream, kg_pack_symmetric, &spec, convert_groups(a), OPERAND_ARGS(a),
-              LOW_RANK_ARGS(low_rank), ek_real(type, to->scale), ek_mem(to->stored.memory));
+              LOW_RANK_ARGS(low_rank), ek_real(type, to->scale), ek_real(type, to->shift),
+              ek_mem(to->stored.memory));
 }
 
 void ek_unpack(ek_stream *stream, const ek_operand *a, const ek_blend *blend, const ek_matrix *to)

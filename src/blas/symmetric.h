@@ -44,7 +44,7 @@ typedef struct ek_blend {
 /* The power of two that suits entries of at most `bound` to the type. */
 double ek_scale_for(kg_type type, double bound);
 
-/* to = a + low_rank, for a `to` without a shift. */
+/* to = a + low_rank. */
 void ek_pack(ek_stream *stream, const ek_operand *a, const ek_low_rank *low_rank,
              const ek_packed *to);
 

@@ -40,6 +40,15 @@ void ek_gram(ek_stream *stream, ek_matrix left, ek_matrix right, cl_mem products
               ek_uint(right.rows), ek_mem(products));
 }
 
+void ek_row_distances(ek_stream *stream, ek_matrix x, double weight, cl_mem values, ek_matrix y,
+                      cl_mem out)
+{
+    const kg_vectors_spec spec = {x.type, x.type};
+    EK_LAUNCH(stream, kg_row_distances, &spec, x.rows, ek_uint(x.columns), ek_ulong(x.down),
+              ek_mem(x.memory), ek_ulong(x.offset), ek_mem(y.memory), ek_ulong(y.offset),
+              ek_real(x.type, weight), ek_mem(values), ek_mem(out));
+}
+
 void ek_combine(ek_stream *stream, ek_matrix in, cl_mem weights, double keep, ek_matrix out)
 {
     const kg_vectors_spec spec = {out.type, in.type};

@@ -33,6 +33,11 @@ void ek_fill_gaussian(ek_stream *stream, ek_matrix set, uint64_t seed);
 /* products[i * right.rows + j] = left[i] . right[j] */
 void ek_gram(ek_stream *stream, ek_matrix left, ek_matrix right, cl_mem products);
 
+/* out[i] = |x[i] - (weight + values[i]) y[i]|^2, for any rows with one leading dimension. `values`
+ * may be NULL, and a y with no memory is the identity. */
+void ek_row_distances(ek_stream *stream, ek_matrix x, double weight, cl_mem values, ek_matrix y,
+                      cl_mem out);
+
 /* out[j] = keep * out[j] + the sum of weights[i * out.rows + j] * in[i]. The weights have the type
  * of `out`. */
 void ek_combine(ek_stream *stream, ek_matrix in, cl_mem weights, double keep, ek_matrix out);

@@ -59,7 +59,7 @@ ekiln_status ek_find_largest(ek_lapack *work, ek_matrix a, size_t number, double
         ek_ulong(is_triangle && !by_columns ? 0 : INT64_MAX), ek_space_arg(work, EK_TABLES));
     finding found[MOST_GROUPS];
     EK_TRY(
-        ek_read(work->blas.stream, work->spaces[EK_TABLES].memory, groups * sizeof *found, found));
+        ek_read(work->blas.stream, work->spaces[EK_TABLES]->memory, groups * sizeof *found, found));
     finding best = {0};
     for (size_t i = 0; i < groups; i++)
         best = found[i].bits > best.bits ? found[i] : best;

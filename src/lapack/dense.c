@@ -26,6 +26,7 @@ struct ek_dense {
     ek_tree tree;
     bool is_compiled;
     double *scratch;
+    ek_buffer own_spaces[EK_SPACES];
 };
 
 static void lay_out(ek_dense *solver, const kg_profile *profile)
@@ -65,18 +66,23 @@ static bool is_too_large(const ek_factor_shape *shape)
            ek_value_count(shape) > LARGEST_ORDER;
 }
 
+ek_needs ek_dense_needs(const kg_profile *profile, const ek_factor_shape *shape)
+{
+    ek_dense solver = {*shape};
+    lay_out(&solver, profile);
+    return solver.work.needs;
+}
+
 uint64_t ek_dense_bytes(const kg_profile *profile, const ek_factor_shape *shape)
 {
     if (is_too_large(shape))
         return UINT64_MAX;
-    ek_dense solver = {*shape};
-    lay_out(&solver, profile);
-    return ek_needed_bytes(&solver.work.needs);
+    const ek_needs needs = ek_dense_needs(profile, shape);
+    return ek_needed_bytes(&needs);
 }
 
-ekiln_status ek_dense_create(ek_stream *stream, const ek_factor_shape *shape, ek_dense **solver)
+static ekiln_status check_shape(const ek_stream *stream, const ek_factor_shape *shape)
 {
-    *solver = NULL;
     if (is_too_large(shape))
         return EK_FAIL(EKILN_INVALID_ARGUMENT,
                        "the matrix is %zu x %zu, and its sides may be at most %zu and %zu",
@@ -85,9 +91,18 @@ ekiln_status ek_dense_create(ek_stream *stream, const ek_factor_shape *shape, ek
         return EK_FAIL(EKILN_UNSUPPORTED,
                        "Householder reductions need groups of %d items, and the device allows %u",
                        KG_DENSE_LEAST_GROUP, stream->profile->max_group_size);
+    return EKILN_OK;
+}
+
+ekiln_status ek_dense_create(ek_stream *stream, const ek_factor_shape *shape, ek_dense **solver)
+{
+    *solver = NULL;
+    EK_TRY(check_shape(stream, shape));
     if (!(*solver = malloc(sizeof **solver)))
         return EK_FAIL_HOST_MEMORY();
     **solver = (ek_dense){*shape, {{stream}}};
+    for (ek_space space = 0; space < EK_SPACES; space++)
+        (*solver)->work.spaces[space] = &(*solver)->own_spaces[space];
     return EKILN_OK;
 }
 
@@ -170,7 +185,7 @@ static ekiln_status write_values(ek_dense *solver, const ek_factors *factors, in
 {
     ek_lapack *work = &solver->work;
     const size_t n = solver->tree.order;
-    const ek_matrix row = ek_row_major(work->spaces[EK_LARGE].memory, work->needs.type, 1, n, n);
+    const ek_matrix row = ek_row_major(work->spaces[EK_LARGE]->memory, work->needs.type, 1, n, n);
     for (size_t i = 0; i < n; i++) {
         solver->scratch[i] = solver->tree.terms[i].value;
         if (fabs(ldexp(solver->scratch[i], exponent)) > kg_largest(row.type))
@@ -270,5 +285,15 @@ ekiln_status ek_dense_run(ek_dense *solver, const ek_factors *factors)
         status = compile_if_in_place(solver, factors);
         status = status == EKILN_OK ? solve(solver, factors) : status;
     } while (ek_stream_refit(solver->work.blas.stream, status));
+    return status;
+}
+
+ekiln_status ek_dense_solve(const ek_lapack *work, const ek_factor_shape *shape,
+                            const ek_factors *factors)
+{
+    EK_TRY(check_shape(work->blas.stream, shape));
+    ek_dense solver = {*shape, *work};
+    const ekiln_status status = solve(&solver, factors);
+    free_host_memory(&solver);
     return status;
 }

@@ -4,7 +4,7 @@
 #define EK_LAPACK_DENSE_H
 
 #include "src/lapack/factors.h"
-#include "src/runtime/stream.h"
+#include "src/lapack/work.h"
 
 typedef struct ek_dense ek_dense;
 
@@ -15,11 +15,17 @@ ekiln_status ek_dense_create(ek_stream *stream, const ek_factor_shape *shape, ek
 void ek_dense_destroy(ek_dense *solver);
 
 /* The most that a solver reserves. */
+ek_needs ek_dense_needs(const kg_profile *profile, const ek_factor_shape *shape);
 uint64_t ek_dense_bytes(const kg_profile *profile, const ek_factor_shape *shape);
 
 /* EKILN_NOT_FINITE, for such an input or for values that overflow, and EKILN_CANCELLED write
  * nothing. EKILN_MISSED means that the iteration's limit was reached, or that the device flushed
  * entries that matter. */
 ekiln_status ek_dense_run(ek_dense *solver, const ek_factors *factors);
+
+/* The same without a solver, in the spaces of `work`, which has no needs yet. Starting over after a
+ * refit is left to the caller. */
+ekiln_status ek_dense_solve(const ek_lapack *work, const ek_factor_shape *shape,
+                            const ek_factors *factors);
 
 #endif

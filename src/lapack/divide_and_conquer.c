@@ -110,13 +110,13 @@ static ekiln_status merge_level(ek_lapack *work, ek_tree *tree, size_t level)
         tree->secular[n + i] =
             (ek_term){(double)merge->count, merge->squares * (1 + 4 * merge->epsilon)};
     }
-    ek_write_reals(work->blas.stream, work->spaces[EK_TABLES].memory, work->needs.type,
+    ek_write_reals(work->blas.stream, work->spaces[EK_TABLES]->memory, work->needs.type,
                    (n + count) * TERM_REALS, (const double *)tree->secular);
     kg_generator *const steps[] = {kg_secular_roots, kg_secular_weights, kg_secular_norms};
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++)
         EK_DENSE_LAUNCH(work, steps[i], n, ek_uint(n), ek_uint(width), ek_uint(!tree->symmetric),
                         ek_space_arg(work, EK_TABLES), ek_space_arg(work, EK_LARGE));
-    EK_TRY(ek_read_reals(work->blas.stream, work->spaces[EK_LARGE].memory, work->needs.type,
+    EK_TRY(ek_read_reals(work->blas.stream, work->spaces[EK_LARGE]->memory, work->needs.type,
                          n * ROOT_REALS, (double *)tree->roots));
     for (size_t i = 0; i < count && !work->blas.stream->is_dry; i++)
         tree->converged &= ek_merge_finish(&tree->merges[i], tree->roots + i * width);
@@ -146,7 +146,7 @@ ekiln_status ek_tree_find_values(ek_lapack *work, ek_tree *tree)
     if (!tree->symmetric)
         reverse_last_merge(tree, tree->order);
     if (tree->wants[EK_LEFT] || tree->wants[EK_RIGHT])
-        ek_write_reals(work->blas.stream, work->spaces[EK_TABLES].memory, work->needs.type,
+        ek_write_reals(work->blas.stream, work->spaces[EK_TABLES]->memory, work->needs.type,
                        tree->levels * tree->order * MIX_REALS, (const double *)tree->mixes);
     return work->blas.stream->status;
 }

@@ -42,7 +42,7 @@ static void apply(recorder *r, ek_side side)
     const ek_tree *tree = r->tree;
     struct list *list = &r->lists[side];
     const ek_matrix vectors = ek_leaf_vectors(work, tree, side);
-    ek_write_reals(work->blas.stream, work->spaces[EK_TABLES].memory, work->needs.type,
+    ek_write_reals(work->blas.stream, work->spaces[EK_TABLES]->memory, work->needs.type,
                    list->count * ENTRY, list->entries);
     EK_DENSE_LAUNCH(work, kg_rotate, tree->leaves, ek_uint(tree->order), ek_uint(tree->leaf),
                     ek_uint(!list->opened), ek_space_arg(work, EK_TABLES), ek_mem(vectors.memory),

@@ -145,7 +145,8 @@ ekiln_status ek_probe_factors(ek_lapack *work, const ek_probe *probe,
     multiply(work, probe, OF_RIGHT, ek_transposed(factors[EK_RIGHT]), Z_SEED);
     multiply(work, probe, OF_LEFT, ek_transposed(factors[EK_LEFT]), W_SEED);
     multiply(work, probe, ON_LEFT, factors[EK_LEFT], Z_SEED);
-    EK_TRY(ek_read_reals(stream, work->spaces[EK_PROBES].memory, work->needs.type, count, scratch));
+    EK_TRY(
+        ek_read_reals(stream, work->spaces[EK_PROBES]->memory, work->needs.type, count, scratch));
     if (!ek_stream_is_live(stream))
         return EKILN_OK;
 

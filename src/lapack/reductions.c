@@ -143,7 +143,7 @@ ekiln_status ek_reduce(ek_lapack *work, const ek_reduction *r, double *scratch, 
 {
     const size_t n = r->order, before_off = ek_right_reflectors(work, r).first;
     EK_TRY((r->symmetric ? tridiagonalise : bidiagonalise)(work, r));
-    EK_TRY(ek_read_reals(work->blas.stream, work->spaces[EK_WORK].memory, work->needs.type,
+    EK_TRY(ek_read_reals(work->blas.stream, work->spaces[EK_WORK]->memory, work->needs.type,
                          (before_off + n) * KG_REFLECTOR_TERMS, scratch));
     for (size_t i = 0; i < n; i++) {
         const double *reflector = scratch + i * KG_REFLECTOR_TERMS;

@@ -51,7 +51,7 @@ static ek_matrix project(ek_lapack *work, ek_matrix v, ek_matrix c, size_t depth
         kg_least(wanted_parts(needs, v.columns, c.columns, depth), needs->reals[space] / entries);
     const size_t share = parts > 1 ? depth / parts / 4 * 4 : depth, rest = depth - parts * share;
     const ek_matrix sum =
-        ek_column_major(work->spaces[space].memory, c.type, v.columns, c.columns, v.columns);
+        ek_column_major(work->spaces[space]->memory, c.type, v.columns, c.columns, v.columns);
     ek_lapack_gemm(
         work, &(ek_product){1,
                             ek_batched(ek_transposed(ek_block(v, 0, 0, share, v.columns)), parts,

@@ -30,11 +30,11 @@ uint64_t ek_needed_bytes(const ek_needs *needs)
 ekiln_status ek_reserve_needs(ek_lapack *work)
 {
     for (ek_space space = 0; space < EK_SPACES; space++)
-        ek_reserve(work->blas.stream, &work->spaces[space],
+        ek_reserve(work->blas.stream, work->spaces[space],
                    ek_saturated(work->needs.reals[space], kg_bytes(work->needs.type), 0));
     /* A trace only samples a range of sizes, and the steps' products do not grow evenly with them.
      */
-    work->blas.sizes_vary = ek_stream_traces(work->blas.stream);
+    work->blas.sizes_vary |= ek_stream_traces(work->blas.stream);
     return work->blas.stream->status;
 }
 

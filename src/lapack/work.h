@@ -26,11 +26,11 @@ typedef struct ek_needs {
     size_t reals[EK_SPACES];
 } ek_needs;
 
-/* Starts zeroed but for the stream of `blas` and the needs, and lives as long as that stream. */
+/* Starts zeroed but for the stream of `blas`, the needs and the spaces. */
 typedef struct ek_lapack {
     ek_blas blas;
     ek_needs needs;
-    ek_buffer spaces[EK_SPACES];
+    ek_buffer *spaces[EK_SPACES];
     ek_pace pace; /* the part of the run that the next step reports on */
 } ek_lapack;
 
@@ -51,14 +51,14 @@ ekiln_status ek_reserve_needs(ek_lapack *work);
 
 static inline ek_arg ek_space_arg(const ek_lapack *work, ek_space space)
 {
-    return ek_mem(work->spaces[space].memory);
+    return ek_mem(work->spaces[space]->memory);
 }
 
 /* A column-major work matrix at the start of a space. */
 static inline ek_matrix ek_matrix_in(const ek_lapack *work, ek_space space, size_t rows,
                                      size_t columns)
 {
-    return ek_column_major(work->spaces[space].memory, work->needs.type, rows, columns,
+    return ek_column_major(work->spaces[space]->memory, work->needs.type, rows, columns,
                            ek_leading(rows));
 }
 

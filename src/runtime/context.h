@@ -50,10 +50,11 @@ struct ekiln_context {
     atomic_bool record_has_failed;
     struct ek_trace *trace; /* if not NULL, this is its context, and `opencl` is NULL */
 
-    ek_lock lock; /* over the four fields below */
+    ek_lock lock; /* over the five fields below */
     struct ek_program *programs;
     struct ek_kernel *spare_kernels; /* that destroyed streams have left */
     struct ek_outcome *outcomes;     /* of the self-tests so far */
+    struct ek_pinned *arrays;        /* of ekiln_host_allocate */
     ekiln_context_stats stats;
 
     /* Those of products, which are looked up at every launch. */

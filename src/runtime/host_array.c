@@ -90,7 +90,8 @@ void ek_host_send(ek_stream *stream, const ek_host_array *array, const ekiln_vie
     if (ek_shape_is_empty(&shape) || !ek_stream_is_live(stream))
         return;
     if (!array->narrowed) {
-        ek_view_upload(stream, view, &shape, array->data, array->leading);
+        ek_upload(stream,
+                  &(ek_transfer){view, array->shape, array->data, array->leading, array->part});
         return;
     }
     float *floats = room_for_floats(stream, array);
@@ -111,7 +112,7 @@ void ek_host_fetch(ek_stream *stream, const ek_host_array *array, const ekiln_vi
     if (ek_shape_is_empty(&shape) || !ek_stream_is_live(stream))
         return;
     if (!array->narrowed) {
-        ek_view_download(stream, view, &shape, array->data, array->leading);
+        ek_download(stream, &(ek_transfer){view, array->shape, array->data, array->leading});
         return;
     }
     float *floats = room_for_floats(stream, array);

@@ -4,14 +4,7 @@
 #define EK_RUNTIME_HOST_ARRAY_H
 
 #include "src/runtime/buffer.h"
-#include "src/runtime/view.h"
-
-/* The entries of each line that mean something. Line i meets the diagonal at entry i. */
-typedef enum ek_part {
-    EK_WHOLE_LINES,
-    EK_TO_DIAGONAL,
-    EK_FROM_DIAGONAL
-} ek_part;
+#include "src/runtime/transfer.h"
 
 ek_part ek_part_of(ekiln_triangle triangle, ekiln_layout layout);
 

@@ -3,6 +3,7 @@
 #include "src/cache/pack.h"
 #include "src/runtime/buffer.h"
 #include "src/runtime/kernel.h"
+#include "src/runtime/pinned.h"
 #include "src/runtime/program.h"
 
 #include <stdlib.h>
@@ -12,6 +13,8 @@ void ekiln_context_destroy(ekiln_context *context)
     /* In a fork, releasing anything could hang. */
     if (!context || !ek_claim_process() || atomic_fetch_sub(&context->references, 1) > 1)
         return;
+    while (context->arrays)
+        ekiln_host_free(context, context->arrays->host);
     ek_forget_verdicts(context);
     ek_kernels_free(context->spare_kernels);
     ek_programs_free(context);
@@ -71,6 +74,7 @@ void ek_stream_destroy(ek_stream *stream)
         clReleaseEvent(stream->unfinished);
     ek_kernels_retire(stream);
     ek_buffers_free(stream);
+    ek_pinned_destroy(stream->slots);
     if (stream->cut)
         clReleaseMemObject(stream->cut);
     if (stream->own_queue)

@@ -41,6 +41,7 @@ typedef struct ek_stream {
 
     struct ek_kernel *kernels;
     struct ek_buffer *buffers;
+    struct ek_pinned *slots; /* that large host arrays pass through */
     uint64_t memory_bytes;
     uint64_t memory_limit;
     double compile_ms;

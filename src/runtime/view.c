@@ -2,7 +2,6 @@
 
 #include "src/base/arguments.h"
 #include "src/base/sized.h"
-#include "src/runtime/buffer.h"
 
 #include <string.h>
 
@@ -163,7 +162,7 @@ ekiln_status ek_views_check_same_or_apart(const ek_region *input, const ek_regio
 }
 
 typedef struct rectangle {
-    size_t origin[3], host_origin[3], region[3];
+    size_t origin[3], region[3];
 } rectangle;
 
 static rectangle rectangle_of(const ekiln_view *view, const ek_shape *shape)
@@ -184,40 +183,4 @@ void ek_view_copy(ek_stream *stream, const ekiln_view *from, const ekiln_view *t
                             source.region, from->leading * shape->element_bytes, 0,
                             to->leading * shape->element_bytes, 0, 0, NULL, NULL),
                         "copy a matrix");
-}
-
-/* Drivers move a rectangle line by line, which is slow for short lines. */
-static bool is_one_run(const ekiln_view *view, const ek_shape *shape, size_t host_leading)
-{
-    return view->offset == 0 && view->leading == shape->length && host_leading == shape->length;
-}
-
-void ek_view_download(ek_stream *stream, const ekiln_view *view, const ek_shape *shape, void *host,
-                      size_t host_leading)
-{
-    const rectangle at = rectangle_of(view, shape);
-    if (ek_stream_is_live(stream) && is_one_run(view, shape, host_leading))
-        ek_read(stream, view->buffer, at.region[0] * shape->lines, host);
-    else if (ek_stream_is_live(stream))
-        ek_stream_check(
-            stream,
-            clEnqueueReadBufferRect(stream->queue, view->buffer, CL_TRUE, at.origin, at.host_origin,
-                                    at.region, view->leading * shape->element_bytes, 0,
-                                    host_leading * shape->element_bytes, 0, host, 0, NULL, NULL),
-            "read a matrix from the device");
-}
-
-void ek_view_upload(ek_stream *stream, const ekiln_view *view, const ek_shape *shape,
-                    const void *host, size_t host_leading)
-{
-    const rectangle at = rectangle_of(view, shape);
-    if (ek_stream_is_live(stream) && is_one_run(view, shape, host_leading))
-        ek_write(stream, view->buffer, at.region[0] * shape->lines, host);
-    else if (ek_stream_is_live(stream))
-        ek_stream_check(stream,
-                        clEnqueueWriteBufferRect(
-                            stream->queue, view->buffer, CL_TRUE, at.origin, at.host_origin,
-                            at.region, view->leading * shape->element_bytes, 0,
-                            host_leading * shape->element_bytes, 0, host, 0, NULL, NULL),
-                        "write a matrix to the device");
 }

@@ -46,10 +46,4 @@ ekiln_status ek_views_check_same_or_apart(const ek_region *input, const ek_regio
 void ek_view_copy(ek_stream *stream, const ekiln_view *from, const ekiln_view *to,
                   const ek_shape *shape);
 
-/* Copy one matrix between a view and a host array, and wait. */
-void ek_view_download(ek_stream *stream, const ekiln_view *view, const ek_shape *shape, void *host,
-                      size_t host_leading);
-void ek_view_upload(ek_stream *stream, const ekiln_view *view, const ek_shape *shape,
-                    const void *host, size_t host_leading);
-
 #endif

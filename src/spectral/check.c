@@ -78,6 +78,14 @@ static ekiln_status measure_parts(ek_spectral *work, const ek_filtered *filtered
     return EKILN_OK;
 }
 
+ekiln_status ek_measure_shortfall(ek_spectral *work, const ek_packed *sign, double *shortfall)
+{
+    ek_parts parts;
+    EK_TRY(measure_parts(work, &(ek_filtered){*sign, .magnitude = *sign}, &parts));
+    *shortfall = (double)sign->stored.rows - parts.positive_norm * parts.positive_norm;
+    return EKILN_OK;
+}
+
 /* An eigenvalue x whose sign comes out as s is off by x (1 - s) / 2. With r = 1 - s^2, the square
  * of that is at most x^2 r^2 (1 + 3 r) / 16, with equality at both ends, and probes can sum it. The
  * last term counts only if its whole sum is positive. */
@@ -104,6 +112,7 @@ static double estimate(const ek_check *check, const sample *drawn, ek_findings *
     const bool falls_short = squares > signed_squares;
     const double mean = unconverged_square(means, falls_short) + rounding_square(means);
     findings->probes = drawn->count;
+    findings->negatives = means[KG_CHECK_NOT_POSITIVE] / 4;
     findings->unconverged = sqrt(unconverged_square(means, falls_short));
     findings->rounding = sqrt(rounding_square(means));
     findings->diverged =

@@ -12,6 +12,7 @@ typedef struct ek_findings {
     double unconverged; /* the error that more stages would lower */
     double rounding;    /* and the error that a higher precision would */
     ek_parts parts;
+    double negatives; /* about how many eigenvalues are */
     unsigned probes;
 
     double fixed_error; /* the part that nothing can lower */
@@ -30,5 +31,8 @@ typedef struct ek_check {
 } ek_check;
 
 ekiln_status ek_run_check(ek_spectral *work, const ek_check *check, ek_findings *found);
+
+/* The sum of 1 - s^2 over the signs, in full. It counts the eigenvalues that are left near 0. */
+ekiln_status ek_measure_shortfall(ek_spectral *work, const ek_packed *sign, double *shortfall);
 
 #endif

@@ -15,10 +15,15 @@ static inline bool ek_has_corrections(ekiln_precision precision, double order)
     return precision == EKILN_PRECISION_DOUBLE && order >= 256;
 }
 
-/* The design with the correction that should save the most time, or unchanged if none pays.
- * `product_seconds` is the time of one of its products. */
+/* The filter for a wider gap and its correction that should save the most time, or `design` if none
+ * pays. `product_seconds` is the time of one of its products. */
 ek_design ek_plan_correction(const kg_costs *costs, const ek_density *density,
                              const ek_design *design, double target, double product_seconds);
+
+/* The same, in place of the stages that `more` adds to `done`, which left this shortfall. */
+ek_design ek_plan_late_correction(const kg_costs *costs, const ek_density *density,
+                                  const ek_design *done, const ek_design *more, double shortfall,
+                                  double target, double product_seconds);
 
 /* The time that the correction itself should take. */
 double ek_correction_seconds(const kg_costs *costs, const ek_correction *correction, double order,

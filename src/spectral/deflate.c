@@ -25,21 +25,12 @@ static const double *read_gram(ek_spectral *work, ek_matrix set)
     return work->host_numbers;
 }
 
-static double squared_norm(ek_spectral *work, ek_matrix set)
-{
-    const double *gram = read_gram(work, set);
-    double sum = 0;
-    for (size_t i = 0; i < set.rows; i++)
-        sum += gram[i * (set.rows + 1)];
-    return sum;
-}
-
 /* The pairs are exact for a matrix this far from B. It turns their images into residuals. */
 static double backward_error(ek_spectral *work, const ek_eigenpairs *pairs)
 {
     const size_t count = pairs->vectors.rows;
     scale_each(work, pairs->vectors, pairs->values, -1, pairs->images);
-    double squares = 2 * squared_norm(work, pairs->images);
+    double squares = 2 * ek_squared_distance(work, pairs->images, 0, pairs->images);
 
     const double *gram = read_gram(work, pairs->vectors);
     for (size_t i = 0; i < count; i++)
@@ -55,7 +46,7 @@ static double deflated_norm(ek_spectral *work, const ek_operand *b, const ek_def
     const ek_matrix images = ek_slice(probes, NORM_PROBES, NORM_PROBES);
     ek_fill_probes(work->stream, probes, seed, 1);
     ek_apply_deflated(work, b, deflation, probes, images);
-    return sqrt(squared_norm(work, images) / NORM_PROBES);
+    return sqrt(ek_squared_distance(work, images, 0, images) / NORM_PROBES);
 }
 
 ekiln_status ek_deflate(ek_spectral *work, const ek_operand *b, double norm,

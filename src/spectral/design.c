@@ -1,5 +1,7 @@
 #include "src/spectral/design.h"
 
+#include "kernelgen/core/counts.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -12,17 +14,23 @@ typedef struct limits {
 } limits;
 
 static const limits PRECISIONS[] = {
-    [EKILN_PRECISION_HALF] = {0x1p-11, 1.01, 3e-4, 4e-5, 10, 4, 8},
-    [EKILN_PRECISION_SPLIT] = {0x1p-21, 1.0001, 5e-7, 1.5e-7, 22, 2, 14},
-    [EKILN_PRECISION_SINGLE] = {0x1p-22, 1.0001, 3e-7, 8e-8, 22, 2, 14},
+    [EKILN_PRECISION_HALF] = {0x1p-11, 1.01, 1.5e-4, 7e-5, 15, 4, 14},
+    [EKILN_PRECISION_SPLIT] = {0x1p-21, 1.0001, 5e-7, 1.5e-7, 22, 2, 18},
+    [EKILN_PRECISION_SINGLE] = {0x1p-22, 1.0001, 3e-7, 8e-8, 22, 2, 18},
     [EKILN_PRECISION_DOUBLE] = {0x1p-50, 1 + 1e-10, 1e-15, 3e-16, 46, 2, EK_MAX_DEPTH},
 };
 
 /* With more, the check would take a sound filter for one that diverged. */
 static const double MAX_RIPPLE = 0.3;
 
+/* How far a gap is tried above the magnitudes that must converge. */
+static const unsigned WIDEST_OCTAVES = 6;
+
 /* Where no filter meets the target, another stage must gain this much. */
 static const double STAGE_PENALTY = 1.05;
+
+/* Of a crowd at 0, this part is taken to be where it does most harm. */
+static const double CROWD_SHARE = 0.03;
 
 /* The middle of each bin, as a part of the radius. */
 static void bin_middles(double *middles)
@@ -38,6 +46,8 @@ void ek_density_fill(ek_density *density, const ek_spectrum *spectrum, size_t or
 {
     *density = (ek_density){.order = (double)order, .radius = radius, .norm = norm};
     const double ratio = exp2(-1.0 / EK_BINS_PER_OCTAVE);
+    for (size_t i = 0; i < EK_BINS; i++)
+        density->hidden[i] = CROWD_SHARE * spectrum->crowd;
     for (const ek_node *node = spectrum->nodes; node < spectrum->nodes + spectrum->node_count;
          node++) {
         const double smallest = fabs(node->value) - node->spread;
@@ -50,14 +60,36 @@ void ek_density_fill(ek_density *density, const ek_spectrum *spectrum, size_t or
     }
 }
 
-double ek_rounding_noise(ekiln_precision precision, unsigned depth)
+void ek_density_recount(ek_density *density, double gap, double count)
 {
-    return PRECISIONS[precision].noise + depth * PRECISIONS[precision].noise_per_stage;
+    const double ratio = exp2(-1.0 / EK_BINS_PER_OCTAVE);
+    double top = 1;
+    for (size_t i = 0; i < EK_BINS; i++, top *= ratio) {
+        density->hidden[i] = 0;
+        if (top <= gap)
+            density->counts[i] = count * top * (1 - ratio) / gap;
+    }
+    density->counted_gap = gap;
 }
 
-ek_stage ek_next_stage(ekiln_precision precision, const ek_stage *last)
+double ek_rounding_noise(ekiln_precision precision)
 {
-    return ek_stage_fit(last->low, (1 + last->ripple) * PRECISIONS[precision].pad);
+    return PRECISIONS[precision].noise + PRECISIONS[precision].noise_per_stage;
+}
+
+void ek_design_add_stage(ek_design *design, double low)
+{
+    const limits *own = &PRECISIONS[design->precision];
+    const double high = (design->depth ? 1 + ek_last_stage(design)->ripple : 1) * own->pad;
+    design->rounding = (design->depth ? design->rounding : own->noise) + own->noise_per_stage;
+    design->stages[design->depth++] = ek_stage_fit(low, high);
+}
+
+double ek_design_apply(const ek_design *design, double x)
+{
+    for (unsigned stage = 0; stage < design->depth; stage++)
+        x = ek_stage_apply(&design->stages[stage], x);
+    return x;
 }
 
 /* The squared error that the check finds for an eigenvalue x whose sign comes out as s. */
@@ -67,38 +99,43 @@ static double unconverged_square(double x, double s)
     return x * x * shortfall * shortfall * (1 + 3 * shortfall) / 16;
 }
 
-void ek_density_learn(ek_density *density, const ek_design *design, double unconverged)
+void ek_density_learn(ek_density *density, const ek_design *design, double unconverged,
+                      double shortfall)
 {
     double middles[EK_BINS];
     bin_middles(middles);
     for (size_t i = 0; i < EK_BINS; i++) {
-        double sign = middles[i];
-        for (unsigned stage = 0; stage < design->depth; stage++)
-            sign = ek_stage_apply(&design->stages[stage], sign);
+        const double sign = ek_design_apply(design, middles[i]);
         const double each =
             middles[i] < design->gap ? unconverged_square(middles[i] * density->radius, sign) : 0;
-        density->hidden[i] = each > 0 ? fmin(density->order, unconverged * unconverged / each) : 0;
+        const double most = floor(fmin(density->order, shortfall / fabs(1 - sign * sign)) + 0.5);
+        density->hidden[i] = each > 0 ? fmin(most, unconverged * unconverged / each) : 0;
     }
 }
 
-/* Takes `signs` through the design's last stage, and returns the error that is then left. */
-static double advance(const ek_density *density, const ek_design *design, const double *middles,
-                      size_t bins, double *signs)
+/* Takes `signs` through the design's last stage, and finds the error that is then left. */
+static void advance(const ek_density *density, ek_design *design, const double *middles,
+                    size_t bins, double *signs)
 {
-    const ek_stage *stage = &design->stages[design->depth - 1];
-    double seen = 0;
-    double hidden = 0;
+    const ek_stage *stage = ek_last_stage(design);
+    double seen = 0, hidden = 0, squares = 0;
     for (size_t i = 0; i < bins; i++) {
         signs[i] = ek_stage_apply(stage, signs[i]);
         /* Above the gap the filter oscillates faster than the bins, so take its mean square. */
         const double swing = middles[i] * stage->ripple;
-        const double each =
-            middles[i] < design->gap ? unconverged_square(middles[i], signs[i]) : swing * swing / 8;
-        seen += density->counts[i] * each;
+        const bool falls_short = middles[i] < design->gap;
+        const double each = falls_short ? unconverged_square(middles[i], signs[i]) : 0;
+        seen += density->counts[i] * (falls_short ? each : swing * swing / 8);
         hidden = density->hidden[i] * each > hidden ? density->hidden[i] * each : hidden;
+        squares += density->counts[i] * signs[i] * signs[i];
     }
-    const double noise = density->norm * ek_rounding_noise(design->precision, design->depth);
-    return sqrt(density->radius * density->radius * (seen + hidden) + noise * noise);
+    /* Halves round each entry, which costs less while most signs are small, and where a few
+     * eigenvalues hold the norm. */
+    const double evenness = fmin(0.5, density->norm / (density->radius * sqrt(density->order)));
+    if (design->precision == EKILN_PRECISION_HALF)
+        design->rounding -= PRECISIONS[EKILN_PRECISION_HALF].noise_per_stage *
+                            (1 - fmin(1, squares / density->order) * (0.5 + evenness));
+    design->error = hypot(density->radius * sqrt(seen + hidden), density->norm * design->rounding);
 }
 
 /* The bins that are left when the last ones, which cannot add `negligible` to any error, are cut.
@@ -124,33 +161,73 @@ static bool is_better(const ek_design *candidate, const ek_design *best, double 
     return best->error > target || candidate->depth < best->depth || candidate->error < best->error;
 }
 
-ek_design ek_design_filter(const ek_density *density, ekiln_precision precision, double target,
-                           unsigned min_depth)
+/* The magnitude whose sign has reached `low`. */
+static double gap_after(const ek_design *done, const double *middles, const double *signs,
+                        double low)
+{
+    size_t i = EK_BINS - 1;
+    while (i > 0 && signs[i] < low)
+        i--;
+    return fmin(done->gap, middles[i] * low / signs[i]);
+}
+
+/* Much wider gaps than the eigenvalues that the target can spare only need more stages. */
+static unsigned first_step(const ek_density *density, ekiln_precision precision,
+                           const double *middles, double target)
 {
     const limits *own = &PRECISIONS[precision];
-    double middles[EK_BINS];
+    const double spared = fmax(target, density->norm * ek_rounding_noise(precision));
+    const unsigned octaves = (unsigned)kg_least(
+        bins_that_matter(density, middles, spared) / EK_BINS_PER_OCTAVE, own->gap_octaves);
+    return octaves > WIDEST_OCTAVES ? (octaves - WIDEST_OCTAVES) * own->gaps_per_octave : 1;
+}
+
+static ek_design extend(const ek_density *density, const ek_design *done, double target,
+                        unsigned min_depth)
+{
+    const limits *own = &PRECISIONS[done->precision];
+    double middles[EK_BINS], start[EK_BINS];
     bin_middles(middles);
+    for (size_t i = 0; i < EK_BINS; i++)
+        start[i] = ek_design_apply(done, middles[i]);
     const size_t bins = bins_that_matter(density, middles, target / 50);
-    ek_design best = {.precision = precision, .error = INFINITY};
-    for (unsigned step = 1; step <= own->gap_octaves * own->gaps_per_octave; step++) {
-        ek_design candidate = {.precision = precision,
-                               .radius = density->radius,
-                               .gap = exp2(-(double)step / own->gaps_per_octave)};
+    ek_design best = {.precision = done->precision, .error = INFINITY};
+    for (unsigned step = done->depth ? 0 : first_step(density, done->precision, middles, target);;
+         step++) {
+        double low = fmin(exp2(-(double)step / own->gaps_per_octave),
+                          done->depth ? ek_last_stage(done)->low : 1);
+        ek_design candidate = *done;
+        candidate.first = done->depth;
+        candidate.gap = done->depth ? gap_after(done, middles, start, low) : low;
+        if (step && candidate.gap < exp2(-(double)own->gap_octaves))
+            break;
         double signs[EK_BINS];
-        memcpy(signs, middles, bins * sizeof *signs);
-        ek_stage stage = {.low = candidate.gap};
+        memcpy(signs, start, bins * sizeof *signs);
         while (candidate.depth < (best.error <= target ? best.depth : own->max_depth)) {
-            stage = ek_next_stage(precision, &stage);
-            candidate.stages[candidate.depth++] = stage;
-            candidate.error = advance(density, &candidate, middles, bins, signs);
-            if (candidate.depth >= min_depth && stage.ripple < MAX_RIPPLE &&
+            ek_design_add_stage(&candidate, low);
+            advance(density, &candidate, middles, bins, signs);
+            low = ek_last_stage(&candidate)->low;
+            if (candidate.depth >= min_depth && 1 - low < MAX_RIPPLE &&
                 is_better(&candidate, &best, target))
                 best = candidate;
         }
-        if (best.error <= target && stage.ripple >= MAX_RIPPLE)
+        if (best.error <= target && 1 - low >= MAX_RIPPLE)
             break; /* smaller gaps only need more stages */
     }
     return best;
+}
+
+ek_design ek_design_filter(const ek_density *density, ekiln_precision precision, double target,
+                           unsigned min_depth)
+{
+    return extend(density, &(ek_design){precision, density->radius}, target, min_depth);
+}
+
+ek_design ek_design_more(const ek_density *density, const ek_design *done, double target)
+{
+    ek_design more = extend(density, done, target, 0);
+    more.correction.probes = 0;
+    return more;
 }
 
 ek_design ek_design_certificate(const ek_density *density, ekiln_precision precision,

@@ -9,7 +9,7 @@
 #include <eigenkiln/eigenkiln.h>
 
 enum {
-    EK_MAX_DEPTH = 25,
+    EK_MAX_DEPTH = 30,
     EK_BINS_PER_OCTAVE = 3,
     EK_BINS = 52 * EK_BINS_PER_OCTAVE
 };
@@ -22,22 +22,23 @@ typedef struct ek_density {
     double counts[EK_BINS];
     /* Eigenvalues that the sketch missed: this many in some one bin, and we cannot tell which. */
     double hidden[EK_BINS];
+    double counted_gap; /* if not 0, the counts are sure only below this part of the radius */
 } ek_density;
 
 /* See correction.h. */
 typedef struct ek_correction {
-    unsigned depth; /* it is tried after this many stages; 0 for never */
-    size_t probes;
+    size_t probes;          /* 0 for none */
     double least_shortfall; /* a smaller 1 - s^2 counts as converged */
 } ek_correction;
 
 typedef struct ek_design {
     ekiln_precision precision;
     double radius;
-    double gap; /* magnitudes above this part of the radius converge */
-    unsigned depth;
+    double gap;            /* magnitudes above this part of the radius converge */
+    unsigned first, depth; /* the stages before the first have already run */
     ek_stage stages[EK_MAX_DEPTH];
-    double error; /* predicted, rounding included */
+    double rounding; /* as a part of the norm */
+    double error;    /* predicted, rounding included */
     ek_correction correction;
 } ek_design;
 
@@ -45,19 +46,34 @@ typedef struct ek_design {
 void ek_density_fill(ek_density *density, const ek_spectrum *spectrum, size_t order, double radius,
                      double norm);
 
-/* Accounts for an unconverged error that `design` was measured to leave. */
-void ek_density_learn(ek_density *density, const ek_design *design, double unconverged);
+/* Takes `count` eigenvalues to be spread evenly below this part of the radius, and no others. */
+void ek_density_recount(ek_density *density, double gap, double count);
 
-/* The error that rounding adds, as a part of the matrix's norm. */
-double ek_rounding_noise(ekiln_precision precision, unsigned depth);
+/* Accounts for what `design` was measured to leave: an unconverged error, and a sum of 1 - s^2 over
+ * the signs. */
+void ek_density_learn(ek_density *density, const ek_design *design, double unconverged,
+                      double shortfall);
 
-/* The one that takes on where `last` left its interval. The first follows {.low = gap}. */
-ek_stage ek_next_stage(ekiln_precision precision, const ek_stage *last);
+double ek_design_apply(const ek_design *design, double x);
+
+/* The least error that rounding adds, as a part of the matrix's norm. */
+double ek_rounding_noise(ekiln_precision precision);
+
+/* Adds the stage that takes the interval from `low` to the last one's top closest to 1. */
+void ek_design_add_stage(ek_design *design, double low);
+
+static inline const ek_stage *ek_last_stage(const ek_design *design)
+{
+    return &design->stages[design->depth - 1];
+}
 
 /* The shallowest filter of at least `min_depth` that meets the target, or else the best. Its depth
  * is 0 if the precision allows none so deep. */
 ek_design ek_design_filter(const ek_density *density, ekiln_precision precision, double target,
                            unsigned min_depth);
+
+/* The same, by adding stages to one that has run. */
+ek_design ek_design_more(const ek_density *density, const ek_design *done, double target);
 
 /* A filter that can prove a matrix definite if no magnitude is below `smallest`. */
 ek_design ek_design_certificate(const ek_density *density, ekiln_precision precision,

@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* An outlier is this many times the rest's radius, which makes it converge quickly. */
-static const double SEPARATION = 1.25;
-
 enum {
     GUARDS = 4, /* vectors beyond the outliers */
     MAX_ITERATIONS = 60,
@@ -27,7 +24,7 @@ enum {
     SETS
 };
 
-ek_outliers ek_find_outliers(const ek_spectrum *spectrum, size_t order)
+ek_outliers ek_find_outliers(const ek_spectrum *spectrum, size_t order, double separation)
 {
     const ek_node *nodes = spectrum->nodes;
     const size_t node_count = spectrum->node_count;
@@ -37,16 +34,16 @@ ek_outliers ek_find_outliers(const ek_spectrum *spectrum, size_t order)
     while (edge + 1 < node_count && (counted += nodes[edge].count) <= largest_block - GUARDS)
         edge++;
 
-    const double radius = fabs(nodes[edge].value) + nodes[edge].spread;
-    double count = 0;
-    double squares = 0;
-    for (size_t i = 0; i < node_count; i++) {
-        const bool outlier = fabs(nodes[i].value) > SEPARATION * radius;
+    const double cut = separation * (fabs(nodes[edge].value) + nodes[edge].spread);
+    double count = 0, squares = 0, radius = cut / separation;
+    for (size_t i = node_count; i-- > 0;) {
+        const bool outlier = fabs(nodes[i].value) > cut;
+        radius = outlier ? radius : fmax(radius, fabs(nodes[i].value));
         count += outlier ? nodes[i].count : 0;
         squares += nodes[i].count * pow(outlier ? radius : nodes[i].value, 2);
     }
     return (ek_outliers){count > 0 ? (size_t)fmin(largest_block, ceil(1.25 * count) + GUARDS) : 0,
-                         radius, sqrt(squares)};
+                         cut, separation, radius, sqrt(squares)};
 }
 
 /* The weights that take a block's six sets to the first three of the next. The others come from
@@ -68,10 +65,11 @@ static void next_weights(const ek_ritz *ritz, size_t block, double *weights)
 }
 
 /* Counts the outliers among the Ritz values, and returns the norm of their residuals. */
-static double outlier_residual(const ek_ritz *ritz, size_t block, double rest_radius,
-                               const double *gram, size_t *count)
+static double outlier_residual(const ek_ritz *ritz, const ek_outliers *outliers, const double *gram,
+                               size_t *count)
 {
-    const double cut = SEPARATION * fmax(rest_radius, fabs(ritz->values[block - 1]));
+    const size_t block = outliers->block;
+    const double cut = fmax(outliers->cut, outliers->separation * fabs(ritz->values[block - 1]));
     double squares = 0;
     for (*count = 0; fabs(ritz->values[*count]) > cut; ++*count)
         squares += gram[(W * block + *count) * (SETS * block + 1)];
@@ -96,8 +94,7 @@ static ekiln_status iterate(ek_spectral *work, const ek_operand *b, const ek_out
         EK_TRY(ek_read_numbers(work, type, AX * block * current.rows));
         if (iteration > 0) {
             const size_t last_count = count;
-            const double residual =
-                outlier_residual(ritz, block, outliers->rest_radius, work->host_numbers, &count);
+            const double residual = outlier_residual(ritz, outliers, work->host_numbers, &count);
             ek_log(stream->context, EKILN_LOG_DEBUG,
                    "LOBPCG %u: %zu of %zu vectors, residual %.1e, goal %.1e", iteration, count,
                    block, residual, goal);
@@ -141,8 +138,7 @@ ekiln_status ek_lobpcg(ek_spectral *work, const ek_operand *b, const ek_search_f
     /* Random vectors join the sketch's, which may span too little of a repeated eigenvalue. */
     ek_fill_probes(stream, ek_slice(blocks[0], 0, SETS * block), 0, 0);
     ek_fill_probes(stream, ek_slice(blocks[0], W * block, block), ~wanted->seed, 1);
-    EK_TRY(ek_sketch_ritz_vectors(work, SEPARATION * outliers->rest_radius,
-                                  ek_slice(blocks[0], X, block)));
+    EK_TRY(ek_sketch_ritz_vectors(work, outliers->cut, ek_slice(blocks[0], X, block)));
     /* The guesses take the place of the last steps. */
     const size_t kept = wanted->guesses.rows;
     const size_t known = P * block + kg_least(kept, block);

@@ -8,6 +8,8 @@
 /* The eigenvalues that stand out, as the sketch sees them. */
 typedef struct ek_outliers {
     size_t block;       /* vectors to iterate; 0 if there are no outliers */
+    double cut;         /* the least magnitude of one */
+    double separation;  /* its least ratio to the block's last */
     double rest_radius; /* of the other eigenvalues */
     double rest_norm;   /* once the outliers are moved to that radius */
 } ek_outliers;
@@ -20,7 +22,8 @@ typedef struct ek_eigenpairs {
     double next_magnitude; /* of the largest Ritz value that is not among them */
 } ek_eigenpairs;
 
-ek_outliers ek_find_outliers(const ek_spectrum *spectrum, size_t order);
+/* The greater the separation, the faster they converge. */
+ek_outliers ek_find_outliers(const ek_spectrum *spectrum, size_t order, double separation);
 
 typedef struct ek_search_for {
     ek_outliers outliers; /* by the work's last sketch */

@@ -1,4 +1,4 @@
 library_sources += files(
-  'check.c', 'correction.c', 'correction_design.c', 'deflate.c', 'design.c', 'lanczos.c',
-  'lobpcg.c', 'ritz.c', 'sign.c', 'spectrum.c', 'stage.c', 'work.c',
+  'check.c', 'correction.c', 'correction_design.c', 'definite.c', 'deflate.c', 'design.c', 'lanczos.c',
+  'lobpcg.c', 'negative_part.c', 'ritz.c', 'scout.c', 'sign.c', 'spectrum.c', 'stage.c', 'subspace.c', 'work.c',
 )

@@ -53,10 +53,9 @@ static ekiln_status iterate(ek_spectral *work, const ek_iteration *iteration, co
 {
     const ek_design *design = iteration->design;
     const cl_mem *spare = iteration->spare;
-    ek_packed x = filtered->matrix;
-    x.scale *= design->radius;
-    bool finished = false;
-    for (unsigned i = 0; i < design->depth && !finished; i++) {
+    ek_packed x = design->first ? filtered->sign : filtered->matrix;
+    x.scale *= design->first ? 1 : design->radius;
+    for (unsigned i = design->first; i < design->depth; i++) {
         EK_TRY(ek_stream_step(work->stream, "filter", 0.15 + 0.75 * i / design->depth));
         const ek_stage *stage = &design->stages[i];
         const double t = mean->square[i];
@@ -70,13 +69,13 @@ static ekiln_status iterate(ek_spectral *work, const ek_iteration *iteration, co
         multiply(work, 1, &factor, &x, stage->linear + t * (stage->cubic + t * stage->quintic) + u,
                  &next);
         x = next;
-        filtered->stages = i + 1;
-        if (i + 1 == design->correction.depth)
-            EK_TRY(ek_correct_sign(work, &design->correction, &x,
-                                   (cl_mem[]){spare[1 - i % 2], spare[2]}, ~iteration->seed,
-                                   &finished));
     }
     filtered->sign = x;
+    filtered->corrected = false;
+    if (design->correction.probes)
+        return ek_correct_sign(work, &design->correction, &x,
+                               (cl_mem[]){spare[design->depth % 2], spare[2]},
+                               ~iteration->seed + design->depth, &filtered->corrected);
     return work->stream->status;
 }
 

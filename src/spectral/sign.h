@@ -11,7 +11,7 @@ typedef struct ek_filtered {
     ek_packed matrix;
     ek_packed sign;
     ek_packed magnitude; /* G = matrix * sign */
-    unsigned stages;     /* that ran, which a subspace correction makes fewer than the design has */
+    bool corrected;      /* the design's correction found all that was left */
 } ek_filtered;
 
 typedef struct ek_iteration {
@@ -21,13 +21,14 @@ typedef struct ek_iteration {
     cl_mem spare[3]; /* each the size of the matrix */
 } ek_iteration;
 
-static inline unsigned ek_filter_products(unsigned stages)
+static inline unsigned ek_filter_products(const ek_design *design)
 {
-    return 3 * stages + 1;
+    return 3 * (design->depth - design->first) + 1;
 }
 
-/* Fills in the stages and the sign, which lies in one of the first two spare matrices. If it need
- * not be kept, filtered->matrix may lie in the second. */
+/* Fills in the sign, which lies in one of the first two spare matrices. If it need not be kept,
+ * filtered->matrix may lie in the second. A design whose first stages have run goes on from the
+ * sign that they left. */
 ekiln_status ek_sign(ek_spectral *work, const ek_iteration *iteration, ek_filtered *filtered);
 
 /* The same, and then the magnitude. */

@@ -5,6 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* In parts of the order over the steps. A semicircle has 2. */
+static const double EVEN_CROWD = 2.6;
+
 size_t ek_probe_tridiagonal(const double *coefficients, size_t probes, size_t steps, size_t probe,
                             double *diagonal, double *off)
 {
@@ -43,6 +46,21 @@ static void add_probe(ek_spectrum *spectrum, double total, double *values, doubl
     }
 }
 
+/* One over the sum of the squares of a probe's orthonormal polynomials at 0. */
+static double christoffel(const double *diagonal, const double *off, size_t size)
+{
+    double squares = 1, value = 1, previous = 0;
+    for (size_t i = 0; i < size && squares < 1e30; i++) {
+        if (off[i] == 0)
+            return 0;
+        const double next = (-diagonal[i] * value - (i ? off[i - 1] * previous : 0)) / off[i];
+        previous = value;
+        value = next;
+        squares += value * value;
+    }
+    return 1 / squares;
+}
+
 static int by_falling_magnitude(const void *first, const void *second)
 {
     const double a = fabs(((const ek_node *)first)->value);
@@ -58,12 +76,15 @@ void ek_spectrum_estimate(ek_spectrum *spectrum, size_t order, const double *coe
         double diagonal[EK_MAX_STEPS];
         double off[EK_MAX_STEPS];
         const size_t size = ek_probe_tridiagonal(coefficients, probes, steps, probe, diagonal, off);
+        spectrum->crowd += christoffel(diagonal, off, size) * (double)order / (double)probes;
         add_probe(spectrum, (double)order / (double)probes, diagonal, off, size);
     }
+    if (spectrum->crowd < EVEN_CROWD * (double)order / (double)steps)
+        spectrum->crowd = 0;
     qsort(spectrum->nodes, spectrum->node_count, sizeof *spectrum->nodes, by_falling_magnitude);
 }
 
-double ek_spectrum_side_norm(const ek_spectrum *spectrum, int side)
+static double side_norm(const ek_spectrum *spectrum, int side)
 {
     double squares = 0;
     for (const ek_node *node = spectrum->nodes; node < spectrum->nodes + spectrum->node_count;
@@ -76,6 +97,14 @@ double ek_spectrum_side_norm(const ek_spectrum *spectrum, int side)
             squares += node->count * node->value * node->value;
     }
     return sqrt(squares);
+}
+
+ek_parts ek_sketched_parts(const ek_spectrum *spectrum)
+{
+    ek_parts parts = {side_norm(spectrum, 1), side_norm(spectrum, -1)};
+    for (size_t i = 0; i < spectrum->node_count; i++)
+        parts.positive_trace += spectrum->nodes[i].count * fmax(0, spectrum->nodes[i].value);
+    return parts;
 }
 
 double ek_node_count_between(const ek_node *node, double low, double high)

@@ -3,7 +3,8 @@
 #ifndef EK_SPECTRAL_SPECTRUM_H
 #define EK_SPECTRAL_SPECTRUM_H
 
-#include <stdbool.h>
+#include "src/spectral/bound.h"
+
 #include <stddef.h>
 
 enum {
@@ -20,6 +21,9 @@ typedef struct ek_spectrum {
     ek_node *nodes; /* by falling magnitude */
     size_t node_count;
     double low, high; /* the extreme Ritz values, widened by their residuals */
+    /* The most eigenvalues that could be crowded at 0 unseen, by Christoffel's function; or 0 if
+     * that is no more than an even spectrum would allow. */
+    double crowd;
 } ek_spectrum;
 
 /* The tridiagonal matrix of one probe, from alpha and beta for each step and probe. Returns its
@@ -30,8 +34,8 @@ size_t ek_probe_tridiagonal(const double *coefficients, size_t probes, size_t st
 void ek_spectrum_estimate(ek_spectrum *spectrum, size_t order, const double *coefficients,
                           size_t probes, size_t steps);
 
-/* The norm of the eigenvalues on one side of 0, 1 or -1. */
-double ek_spectrum_side_norm(const ek_spectrum *spectrum, int side);
+/* The norms are rough where a side is small. */
+ek_parts ek_sketched_parts(const ek_spectrum *spectrum);
 
 /* The part of a node's count that lies in [low, high). */
 double ek_node_count_between(const ek_node *node, double low, double high);

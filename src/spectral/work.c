@@ -57,6 +57,24 @@ ekiln_status ek_read_numbers(ek_spectral *work, kg_type type, size_t count)
     return ek_read_reals(work->stream, work->numbers.memory, type, count, work->host_numbers);
 }
 
+double ek_squared_distance(ek_spectral *work, ek_matrix x, double weight, ek_matrix y)
+{
+    ek_row_distances(work->stream, x, weight, NULL, y, ek_numbers(work, x.rows));
+    ek_read_numbers(work, x.type, x.rows);
+    double sum = 0;
+    for (size_t i = 0; i < x.rows; i++)
+        sum += work->host_numbers[i];
+    return sum;
+}
+
+ek_lapack ek_own_spaces(ek_spectral *work)
+{
+    ek_lapack lapack = {{work->stream}};
+    for (ek_space space = 0; space < EK_SPACES; space++)
+        lapack.spaces[space] = &work->spaces[space];
+    return lapack;
+}
+
 ekiln_status ek_scan(ek_spectral *work, const ek_matrix *a)
 {
     const size_t count = KG_SCAN_TERMS * a->rows;

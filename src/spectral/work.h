@@ -4,6 +4,7 @@
 
 #include "src/blas/gemm.h"
 #include "src/blas/symmetric.h"
+#include "src/lapack/work.h"
 #include "src/spectral/spectrum.h"
 
 enum {
@@ -11,6 +12,9 @@ enum {
     EK_LOBPCG_SETS = 6,
     EK_MAX_BLOCK = 32 /* vectors that LOBPCG iterates */
 };
+
+/* The squares of that many Gaussians add up to less than this twice in 10^9 times. */
+#define EK_LEAST_CHI_SQUARED 4.4
 
 /* Starts zeroed but for the first four fields and the engine of `filter`. */
 typedef struct ek_spectral {
@@ -21,7 +25,8 @@ typedef struct ek_spectral {
     ek_blas filter; /* for the sign iteration */
     ek_blas blas;   /* for all other products */
     ek_buffer basis, images, blocks[2];
-    ek_buffer numbers; /* a step's small results or weights */
+    ek_buffer spaces[EK_SPACES], values; /* of dense eigenproblems */
+    ek_buffer numbers;                   /* a step's small results or weights */
     double *host_numbers;
 
     /* From the last sketch. */
@@ -40,6 +45,12 @@ uint64_t ek_spectral_bytes(const ek_spectral *work, size_t order);
 /* Room for `count` doubles, which ek_read_numbers brings into host_numbers. */
 cl_mem ek_numbers(ek_spectral *work, size_t count);
 ekiln_status ek_read_numbers(ek_spectral *work, kg_type type, size_t count);
+
+/* |x - weight y|^2, over all rows, as ek_row_distances has them. */
+double ek_squared_distance(ek_spectral *work, ek_matrix x, double weight, ek_matrix y);
+
+/* For ek_dense_solve. */
+ek_lapack ek_own_spaces(ek_spectral *work);
 
 /* The most numbers that any step of deflation needs. */
 size_t ek_deflation_numbers(const ek_spectral *work);

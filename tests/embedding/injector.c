@@ -32,7 +32,7 @@ holdings held_now(void)
 const char *changed_since(const holdings *before)
 {
     static const char *const names[RESOURCES] = {"host blocks", "contexts", "queues", "buffers",
-                                                 "programs",    "kernels",  "events"};
+                                                 "programs",    "kernels",  "events", "mappings"};
     for (int i = 0; i < RESOURCES; i++)
         if (held.count[i] != before->count[i])
             return names[i];
@@ -189,6 +189,13 @@ WRAP(void, free, void *block)
     }
 
 #include "tests/embedding/opencl_calls.h"
+
+WRAP(cl_int, clEnqueueUnmapMemObject, cl_command_queue queue, cl_mem buffer, void *host,
+     cl_uint waits, const cl_event *wait_list, cl_event *event)
+{
+    held.count[MAPPINGS]--;
+    return real_clEnqueueUnmapMemObject(queue, buffer, host, waits, wait_list, event);
+}
 
 /* The work ends all the same, or it would race with the test's next step. */
 WRAP(cl_int, clFinish, cl_command_queue queue)

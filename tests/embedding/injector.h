@@ -13,6 +13,7 @@ typedef enum resource {
     PROGRAMS,
     KERNELS,
     EVENTS,
+    MAPPINGS,
     RESOURCES
 } resource;
 

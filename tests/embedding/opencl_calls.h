@@ -18,6 +18,10 @@ CREATE(PROGRAMS, cl_program, clCreateProgramWithBinary,
         const unsigned char **binaries, cl_int *codes),
        (context, count, devices, sizes, binaries, codes))
 CREATE(KERNELS, cl_kernel, clCreateKernel, (cl_program program, const char *name), (program, name))
+CREATE(MAPPINGS, void *, clEnqueueMapBuffer,
+       (cl_command_queue queue, cl_mem buffer, cl_bool blocks, cl_map_flags flags, size_t offset,
+        size_t size, cl_uint waits, const cl_event *wait_list, cl_event *event),
+       (queue, buffer, blocks, flags, offset, size, waits, wait_list, event))
 
 RETAIN(CONTEXTS, cl_context, clRetainContext)
 RETAIN(EVENTS, cl_event, clRetainEvent)

@@ -61,11 +61,43 @@ static void files_are_read_or_the_line_is_named(void **state)
     assert_solves("sdp.txt", 2);
 }
 
+/* The first block is v v' for the top eigenvector of [[1, 2], [2, 1]], with a trace of 4. */
+static void the_solution_is_written(void **state)
+{
+    (void)state;
+    put_text("sdp.txt", "1\n2\n2 -1\n4\n0 1 1 1 1\n0 1 1 2 2\n0 1 2 2 1\n0 2 1 1 2\n"
+                        "1 1 1 1 1\n1 1 2 2 1\n1 2 1 1 1\n");
+    assert_solves("sdp.txt x.txt", 12);
+    const char *const places[] = {"1 1 1 ", "1 1 2 ", "1 2 2 ", "2 1 1 "};
+    FILE *file = fopen("x.txt", "r");
+    char line[64];
+    for (size_t i = 0; i < 4; i++) {
+        assert_non_null(fgets(line, sizeof line, file));
+        assert_memory_equal(line, places[i], strlen(places[i]));
+        assert_at_most(fabs(strtod(line + strlen(places[i]), NULL) - (i < 3 ? 2 : 0)), 0.01);
+    }
+    assert_null(fgets(line, sizeof line, file));
+    fclose(file);
+    expect("sdp.txt missing/x.txt", 1, "missing/x.txt");
+}
+
+/* No semidefinite matrix has a trace of -1, and nothing bounds the second problem. */
+static void divergence_is_called_that(void **state)
+{
+    (void)state;
+    put_text("sdp.txt", "1\n1\n2\n-1\n0 1 1 2 1\n1 1 1 1 1\n1 1 2 2 1\n");
+    expect("sdp.txt", 1, "diverged");
+    put_text("sdp.txt", "1\n1\n2\n1\n0 1 2 2 1\n1 1 1 1 1\n");
+    expect("sdp.txt", 1, "diverged");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sdplib_optima_are_reached),
         cmocka_unit_test(files_are_read_or_the_line_is_named),
+        cmocka_unit_test(the_solution_is_written),
+        cmocka_unit_test(divergence_is_called_that),
     };
     return !enter_folder(argc, argv) || RUN_ON_DEVICE(tests) || !leave_folder();
 }

@@ -68,12 +68,13 @@ static void too_many_leave_the_filter_to_go_on(void **state)
         assert_ok(t.status);
         judge_trial(&t, a, result, truth);
         assert_at_most(t.error, t.bound);
-        assert_int_equal(t.report.attempts, 1);
+        /* No stage runs twice, and each attempt ends with one product. */
+        assert_int_equal(t.report.products, 3 * t.report.stages + t.report.attempts);
         stages[run] = t.report.stages;
         free(result);
     }
-    /* The warm run does not try again. */
-    assert_in_range(stages[0], stages[1] + 1, stages[1] + 3);
+    assert_int_equal(t.report.attempts, 1);
+    assert_in_range(stages[1], 1, stages[0]);
     free(truth);
     free(a);
     ekiln_psd_destroy(plan);

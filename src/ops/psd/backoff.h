@@ -19,4 +19,20 @@ static inline bool ek_backoff_is_due(ek_backoff *backoff)
     return true;
 }
 
+/* For a method that may need a few runs to get going. Starts zeroed. */
+typedef struct ek_retry {
+    unsigned failures;
+    ek_backoff backoff;
+} ek_retry;
+
+static inline bool ek_retry_is_due(ek_retry *retry)
+{
+    return retry->failures < 3 || ek_backoff_is_due(&retry->backoff);
+}
+
+static inline void ek_retry_note(ek_retry *retry, bool worked)
+{
+    *retry = worked ? (ek_retry){0} : (ek_retry){retry->failures + 1, retry->backoff};
+}
+
 #endif

@@ -163,8 +163,8 @@ static size_t start_jacobi(ekiln_psd *plan, const ek_request *run, const ek_batc
     for (size_t i = 0; i < items->bucket_count; i++) {
         ek_bucket *bucket = &items->buckets[i];
         if (bucket->route == EK_BY_JACOBI && !ek_jacobi_serves(plan, bucket, ek_plan_type(plan)))
-            bucket->route =
-                ek_route_without_jacobi(&plan->options, bucket->order, items->count > 1);
+            bucket->route = ek_route_without_jacobi(plan->stream.profile, &plan->options,
+                                                    bucket->order, items->count > 1);
         if (bucket->route != EK_BY_JACOBI)
             continue;
         pace(plan, run, &batches[i], "exact");

@@ -7,8 +7,8 @@
 /* Copies of this many bytes fill any device, so a larger batch goes in parts. */
 static const size_t ENOUGH_BYTES = (size_t)64 << 20;
 
-/* f32 cannot be relied on to reach an error below this part of the norm. */
-static const double SINGLE_LIMIT = 2e-6;
+/* These cannot be relied on to reach an error below this part of the norm. */
+static const double SINGLE_LIMIT = 2e-6, HALF_LIMIT = 1.4e-3;
 
 unsigned ek_filter_efforts(const ekiln_psd *plan)
 {
@@ -43,15 +43,20 @@ static const ek_product_kernel *kernel_for(ekiln_psd *plan, ekiln_precision prec
     return ek_tested_choice(&plan->work.filter, &like).kernel;
 }
 
-static ekiln_precision precision_for(ekiln_psd *plan, bool is_fine)
+static bool has_units(ekiln_psd *plan, ekiln_precision precision)
+{
+    return kernel_for(plan, precision)->engine == EKILN_ENGINE_MATRIX_UNITS;
+}
+
+static ekiln_precision precision_for(ekiln_psd *plan, double bound, unsigned effort)
 {
     if (plan->options.precision != EKILN_PRECISION_AUTO)
         return plan->options.precision;
-    if (is_fine && plan->stream.profile->has_f64)
+    if ((effort == 2 || bound < SINGLE_LIMIT) && plan->stream.profile->has_f64)
         return EKILN_PRECISION_DOUBLE;
-    return kernel_for(plan, EKILN_PRECISION_SPLIT)->engine == EKILN_ENGINE_MATRIX_UNITS
-               ? EKILN_PRECISION_SPLIT
-               : EKILN_PRECISION_SINGLE;
+    if (effort == 0 && bound >= HALF_LIMIT && has_units(plan, EKILN_PRECISION_HALF))
+        return EKILN_PRECISION_HALF;
+    return has_units(plan, EKILN_PRECISION_SPLIT) ? EKILN_PRECISION_SPLIT : EKILN_PRECISION_SINGLE;
 }
 
 /* Designing takes as long as several stages, so a bucket keeps its last filter. */
@@ -64,7 +69,7 @@ static const ek_design *design_for(ekiln_psd *plan, const ekiln_psd_tolerance *t
                              ? SINGLE_LIMIT
                              : fmax(tolerance->rtol * sqrt(0.5), atol);
     const double target = fmin(bound, 0.01) / (double[]){2, 30, 3000}[effort];
-    const ekiln_precision precision = precision_for(plan, effort == 2 || bound < SINGLE_LIMIT);
+    const ekiln_precision precision = precision_for(plan, bound, effort);
     if (bucket->design.depth > 0 && bucket->design.precision == precision &&
         bucket->target == target)
         return &bucket->design;
@@ -89,23 +94,23 @@ static ek_matrix find_signs(ekiln_psd *plan, const ek_design *design, size_t ord
 {
     ek_stream *stream = &plan->stream;
     const kg_restack_spec spec = {ek_format_for(design->precision)};
-    const bool is_split = spec.format.storage == KG_SPLIT;
+    const bool in_tiles = spec.format.type == KG_F16;
     const size_t strips = m->batch * m->rows / KG_STRIP;
     ek_filtered filtered = {
-        {ek_batched(ek_packed_matrix(m[is_split ? 2 : 0].memory, spec.format, order), m->batch,
+        {ek_batched(ek_packed_matrix(m[in_tiles ? 2 : 0].memory, spec.format, order), m->batch,
                     m->stride),
          ek_scale_for(spec.format.type, 1)}};
-    if (is_split)
+    if (in_tiles)
         EK_LAUNCH(stream, kg_restack, &spec, strips, ek_uint(m->rows), ek_mem(m[0].memory),
                   ek_mem(m[2].memory), ek_uint(true), ek_real(KG_F32, filtered.matrix.scale));
     stream->status = ek_sign(
         &plan->work, &(ek_iteration){design, .spare = {m[1].memory, m[2].memory, m[3].memory}},
         &filtered);
     const size_t last = filtered.sign.stored.memory == m[1].memory ? 1 : 2;
-    if (is_split)
+    if (in_tiles)
         EK_LAUNCH(stream, kg_restack, &spec, strips, ek_uint(m->rows), ek_mem(m[3 - last].memory),
                   ek_mem(m[last].memory), ek_uint(false), ek_real(KG_F32, 1 / filtered.sign.scale));
-    return m[is_split ? 3 - last : last];
+    return m[in_tiles ? 3 - last : last];
 }
 
 /* to = x' m, over the terms that are not padding. */
@@ -146,9 +151,7 @@ static void filter_part(ekiln_psd *plan, const ek_request *run, const ek_batch *
     EK_LAUNCH(stream, kg_inspect, &(kg_items_spec){.type = type}, strips, ek_uint(n),
               ek_mem(m[0].memory), ek_mem(x.memory), ek_mem(m[3].memory), ek_mem(again.memory),
               sums);
-    const double excess =
-        (double)batch->order * (design->stages[design->depth - 1].ripple +
-                                ek_rounding_noise(design->precision, design->depth));
+    const double excess = (double)batch->order * (ek_last_stage(design)->ripple + design->rounding);
     EK_LAUNCH_ON_BATCH(plan, run, batch, kg_deliver, &spec, strips, ek_uint(n), scans, sums,
                        ek_mem(m[3].memory),
                        ek_real(KG_F32, ek_design_can_prove(design) ? 0.5 - excess : -1));
@@ -160,7 +163,7 @@ void ek_filter_batch(ekiln_psd *plan, const ek_request *run, ek_bucket *bucket, 
     const ek_design *design = design_for(plan, &run->tolerance, bucket, effort);
     const size_t n = kg_padded(all->order);
     const size_t room =
-        matrix_bytes(plan) / (n * n * kg_entry_bytes(ek_format_for(design->precision)));
+        matrix_bytes(plan) / (n * n * kg_bytes(kg_sum_type(ek_format_for(design->precision).type)));
     for (size_t done = 0; done < all->count; done += room) {
         const ek_batch part = {all->order, all->table, all->first + done,
                                kg_least(all->count - done, room)};

@@ -1,6 +1,5 @@
 #include "src/ops/psd/create.h"
 
-#include "src/ops/psd/exact.h"
 #include "src/ops/psd/warm.h"
 
 #include <stdlib.h>
@@ -159,10 +158,8 @@ void ekiln_psd_reset(ekiln_psd *plan)
     if (!plan)
         return;
     plan->followed_rtol = 0;
-    for (size_t i = 0; i < warm_count(plan); i++) {
-        plan->warm[i].vectors.rows = plan->warm[i].depth = 0;
-        plan->warm[i].backoff = (ek_backoff){0};
-    }
+    for (size_t i = 0; i < warm_count(plan); i++)
+        ek_warm_forget(&plan->warm[i]);
     for (size_t i = 0; i < plan->items.bucket_count; i++) {
         plan->items.buckets[i].warm_effort = 0;
         plan->items.buckets[i].backoff = (ek_backoff){0};
@@ -174,7 +171,6 @@ void ekiln_psd_destroy(ekiln_psd *plan)
     if (!plan)
         return;
     ek_stream_destroy(&plan->stream);
-    ek_exact_free(plan);
     ek_items_free(&plan->items);
     free(plan->statuses);
     free(plan->sketches);

@@ -3,19 +3,12 @@
 #include "kernelgen/spectral/measure.h"
 #include "kernelgen/spectral/rebuild.h"
 #include "src/lapack/dense.h"
+#include "src/ops/psd/warm.h"
 #include "src/runtime/kernel.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* A list of cones needs one for each order. */
-typedef struct ek_exact_solver {
-    struct ek_exact_solver *next;
-    size_t order;
-    ek_dense *dense;
-    ek_buffer values;
-} ek_exact_solver;
 
 /* The plan's matrices. The eigenvectors are rows. */
 enum {
@@ -25,49 +18,48 @@ enum {
     SPARE
 };
 
-static ek_factor_shape shape_at(const ekiln_psd *plan, size_t order)
+/* The solver's largest spaces are the matrices that are free while it overwrites VECTORS. */
+static const ek_space LENT[EK_PSD_MATRICES] = {
+    [B] = EK_WORK, [VECTORS] = EK_SPACES, [PART] = EK_LARGE, [SPARE] = EK_MEDIUM};
+
+static ek_factor_shape shape_of(const ekiln_psd *plan)
 {
-    return (ek_factor_shape){true, kg_widest(plan->stream.profile), order, order, order};
+    return (ek_factor_shape){true, kg_widest(plan->stream.profile), plan->order, plan->order,
+                             plan->order};
 }
 
-static uint64_t solver_bytes(const ekiln_psd *plan, size_t order)
+static uint64_t bytes_beside_matrices(const ekiln_psd *plan)
 {
-    const ek_factor_shape shape = shape_at(plan, order);
-    return ek_dense_bytes(plan->stream.profile, &shape) + order * kg_bytes(shape.type);
+    const ek_factor_shape shape = shape_of(plan);
+    ek_needs needs = ek_dense_needs(plan->stream.profile, &shape);
+    for (size_t i = 0; i < EK_PSD_MATRICES; i++)
+        if (i != VECTORS)
+            needs.reals[LENT[i]] -=
+                kg_least(needs.reals[LENT[i]], kg_padded(shape.rows) * kg_padded(shape.rows));
+    return ek_needed_bytes(&needs) + shape.rows * kg_bytes(shape.type);
 }
 
 bool ek_exact_is_open(const ekiln_psd *plan)
 {
     return plan->options.precision == EKILN_PRECISION_AUTO &&
            (!plan->highest || plan->highest == EKILN_PRECISION_EXACT) &&
-           ek_plan_affords(plan, ek_plan_widest(plan), solver_bytes(plan, plan->order));
+           ek_plan_affords(plan, ek_plan_widest(plan), bytes_beside_matrices(plan));
 }
 
-void ek_exact_free(ekiln_psd *plan)
+static ekiln_status decompose(ekiln_psd *plan, const ek_problem *problem, cl_mem values)
 {
-    while (plan->solvers) {
-        ek_exact_solver *solver = plan->solvers;
-        plan->solvers = solver->next;
-        ek_dense_destroy(solver->dense);
-        free(solver);
-    }
-}
-
-static ekiln_status find_solver(ekiln_psd *plan, ek_exact_solver **found)
-{
-    for (*found = plan->solvers; *found; *found = (*found)->next)
-        if ((*found)->order == plan->order)
-            return EKILN_OK;
-    const ek_factor_shape shape = shape_at(plan, plan->order);
-    ek_dense *dense = NULL;
-    EK_TRY(ek_dense_create(&plan->stream, &shape, &dense));
-    if (!(*found = malloc(sizeof **found))) {
-        ek_dense_destroy(dense);
-        return EK_FAIL_HOST_MEMORY();
-    }
-    **found = (ek_exact_solver){plan->solvers, plan->order, dense};
-    plan->solvers = *found;
-    return EKILN_OK;
+    const ek_factor_shape shape = shape_of(plan);
+    const ek_packed b = {ek_plan_matrix(plan, VECTORS, ek_plan_widest(plan)), 1};
+    const ek_matrix vectors = ek_transposed(ek_as_strided(b.stored));
+    ek_lapack lapack = ek_own_spaces(&plan->work);
+    for (size_t i = 0; i < EK_PSD_MATRICES; i++)
+        if (i != VECTORS)
+            lapack.spaces[LENT[i]] = &plan->matrices[i];
+    ek_pack(&plan->stream, &problem->b, &(ek_low_rank){0}, &b);
+    return ek_dense_solve(&lapack, &shape,
+                          &(ek_factors){ek_hermitian(vectors, EKILN_LOWER),
+                                        ek_row_major(values, shape.type, 1, shape.rows, shape.rows),
+                                        vectors, .launch = problem->launch, problem->slot});
 }
 
 static ek_parts describe(const double *values, size_t n, ekiln_psd_report *report)
@@ -157,23 +149,21 @@ ekiln_status ek_find_part(ekiln_psd *plan, const ek_problem *problem, ekiln_psd_
     const size_t n = plan->order;
     const ekiln_precision precision = ek_plan_widest(plan);
     const kg_rebuild_spec spec = {kg_widest(stream->profile)};
-    ek_exact_solver *solver = NULL;
-    EK_TRY(find_solver(plan, &solver));
+    cl_mem values = ek_reserve(stream, &plan->work.values, n * kg_bytes(spec.type));
+    for (size_t i = 0; i < EK_PSD_MATRICES; i++)
+        ek_plan_matrix(plan, i, precision);
+    const ekiln_status status = decompose(plan, problem, values);
+    if (status != EKILN_MISSED)
+        EK_TRY(status);
     ek_matrix m[EK_PSD_MATRICES];
     for (size_t i = 0; i < EK_PSD_MATRICES; i++)
         m[i] = ek_as_strided(ek_plan_matrix(plan, i, precision));
-    cl_mem values = ek_reserve(stream, &solver->values, n * kg_bytes(spec.type));
     ek_pack(stream, &problem->b, &(ek_low_rank){0},
             &(ek_packed){ek_plan_matrix(plan, B, precision), 1});
-    const ekiln_status status = ek_dense_run(
-        solver->dense,
-        &(ek_factors){ek_hermitian(m[B], EKILN_LOWER), ek_row_major(values, spec.type, 1, n, n),
-                      ek_transposed(m[VECTORS]), .launch = problem->launch, problem->slot});
-    if (status != EKILN_MISSED)
-        EK_TRY(status);
     EK_TRY(ek_read_reals(stream, values, spec.type, n, plan->work.host_numbers));
 
     *found = (ek_exact_part){.parts = describe(plan->work.host_numbers, n, report)};
+    ek_warm_count(problem->warm, beyond(plan, -1, 0).count);
     found->side = found->parts.positive_norm <= found->parts.negative_norm ? 1 : -1;
     found->parts.largest_diagonal = report->spectrum_high;
     /* An eigenvalue this close to 0 may be on the other side. Without convergence, any may. */
@@ -184,8 +174,8 @@ ekiln_status ek_find_part(ekiln_psd *plan, const ek_problem *problem, ekiln_psd_
     const range measured = beyond(plan, found->side, -doubt);
     if (kept.count) {
         EK_LAUNCH(stream, kg_weigh_vectors, &spec, kept.count, ek_uint(n), ek_uint(m->down),
-                  ek_uint(kept.first), ek_mem(values), ek_mem(m[VECTORS].memory),
-                  ek_mem(m[SPARE].memory));
+                  ek_uint(kept.first), ek_mem(values), ek_real(spec.type, 0),
+                  ek_mem(m[VECTORS].memory), ek_mem(m[SPARE].memory));
         ek_gemm(&plan->work.blas,
                 &(ek_product){1, ek_transposed(ek_slice(m[SPARE], kept.first, kept.count)),
                               ek_slice(m[VECTORS], kept.first, kept.count), 0, m[PART]});

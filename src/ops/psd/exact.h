@@ -19,7 +19,4 @@ ekiln_status ek_find_part(ekiln_psd *plan, const ek_problem *problem, ekiln_psd_
 /* Whether the plan may take it at its present order, and has the memory. */
 bool ek_exact_is_open(const ekiln_psd *plan);
 
-/* After the stream's end. */
-void ek_exact_free(ekiln_psd *plan);
-
 #endif

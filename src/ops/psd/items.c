@@ -1,6 +1,7 @@
 #include "src/ops/psd/items.h"
 
 #include "src/base/arguments.h"
+#include "src/blas/speed.h"
 #include "src/runtime/host_array.h"
 
 #include <stdlib.h>
@@ -8,10 +9,16 @@
 /* Sets of vectors are indexed with 32 bits. No device holds four matrices of this order. */
 static const size_t MAX_ORDER = (size_t)1 << 18;
 
-/* Each small bucket is a program, and each bucket a launch or a series of them. The filter works in
- * blocks of 128 anyway. */
-static const size_t BUCKET_ORDERS[] = {
-    4, 8, 12, 16, 24, 32, 48, EK_SMALL_ORDER, 128, 256, 384, EK_MIDDLE_ORDER};
+/* Each small bucket is a program. Above them the filter works in blocks anyway. */
+static const size_t SMALL_BUCKETS[] = {4, 8, 12, 16, 24, 32, 48, EK_SMALL_ORDER};
+
+enum {
+    SMALL_BUCKET_COUNT = sizeof SMALL_BUCKETS / sizeof *SMALL_BUCKETS,
+    LARGEST_BUCKET = (EK_MAX_BUCKETS - SMALL_BUCKET_COUNT) * KG_BLOCK,
+    /* What the batched filter has in place of a sketch and a check by probes. */
+    MORE_STAGES = 2,
+    PIPELINE_LAUNCHES = 70
+};
 
 const char *ek_item_noun(const ek_items *items)
 {
@@ -35,13 +42,29 @@ const ek_bucket *ek_bucket_of(const ek_items *items, size_t slot)
     return bucket;
 }
 
-ek_route ek_route_without_jacobi(const ekiln_psd_options *options, size_t order, bool several)
+/* Its deeper filter and two full products grow with the order, and the launches that it saves do
+ * not. */
+static bool batching_pays(const kg_profile *profile, size_t order)
+{
+    const kg_format single = {KG_F32, KG_PACKED}, split = {KG_F16, KG_SPLIT};
+    const double full = ek_guessed_speed(profile, KG_FMA, single);
+    const double mirrored =
+        profile->units[KG_F16]
+            ? ek_guessed_speed(profile, profile->wgmma ? KG_WGMMA : KG_MMA, split)
+            : full;
+    return order <= EK_MIDDLE_ORDER ||
+           (order <= LARGEST_BUCKET &&
+            pow((double)order, 3) * (3 * MORE_STAGES / mirrored + 4 / full) <
+                PIPELINE_LAUNCHES * profile->costs->launch);
+}
+
+ek_route ek_route_without_jacobi(const kg_profile *profile, const ekiln_psd_options *options,
+                                 size_t order, bool several)
 {
     const bool has_batches =
         options->engine == EKILN_ENGINE_AUTO || options->engine == EKILN_ENGINE_TILED;
-    return order > 0 && several && options->precision != EKILN_PRECISION_EXACT &&
-                   options->precision != EKILN_PRECISION_HALF && has_batches &&
-                   order <= EK_MIDDLE_ORDER
+    return order > 0 && several && options->precision != EKILN_PRECISION_EXACT && has_batches &&
+                   batching_pays(profile, order)
                ? EK_BY_FILTER
                : EK_SINGLY;
 }
@@ -54,16 +77,16 @@ static ek_route route_for(const kg_profile *profile, const ekiln_psd_options *op
          options->precision == EKILN_PRECISION_AUTO) &&
         ek_jacobi_projects(profile, order, ek_type_on(profile, options->dtype)))
         return EK_BY_JACOBI;
-    return ek_route_without_jacobi(options, order, several);
+    return ek_route_without_jacobi(profile, options, order, several);
 }
 
 /* What a cone of this order is padded to. */
 static size_t bucket_order(size_t order)
 {
-    for (size_t i = 0; i < sizeof BUCKET_ORDERS / sizeof *BUCKET_ORDERS && order > 0; i++)
-        if (order <= BUCKET_ORDERS[i])
-            return BUCKET_ORDERS[i];
-    return order;
+    for (size_t i = 0; i < SMALL_BUCKET_COUNT && order > 0; i++)
+        if (order <= SMALL_BUCKETS[i])
+            return SMALL_BUCKETS[i];
+    return kg_padded(order);
 }
 
 /* Small ones first, but empty ones last. Alike cones in a group finish at about the same time. */
@@ -119,6 +142,21 @@ static void add_bucket(ek_items *items, ek_route route, size_t order, size_t cou
     items->batched += count;
 }
 
+/* Large cones join only up to the last two that share a bucket: alone, one is better off with a
+ * sketch and a warm start. */
+static size_t shared_slots(const ek_items *items, const kg_profile *profile,
+                           const ekiln_psd_options *options)
+{
+    size_t shared = 0;
+    for (size_t slot = 0; slot < items->count && items->cones[slot].order > 0; slot++) {
+        const size_t order = bucket_order(items->cones[slot].order);
+        const bool has_twin = slot > 0 && bucket_order(items->cones[slot - 1].order) == order;
+        if (route_for(profile, options, order, has_twin || order <= EK_MIDDLE_ORDER) != EK_SINGLY)
+            shared = slot + 1;
+    }
+    return shared;
+}
+
 ekiln_status ek_items_sort(ek_items *items, const kg_profile *profile,
                            const ekiln_psd_options *options, const ekiln_cones *cones)
 {
@@ -132,7 +170,8 @@ ekiln_status ek_items_sort(ek_items *items, const kg_profile *profile,
         return EKILN_OK;
     }
     EK_TRY(list_cones(items, cones));
-    for (size_t end = 0; end == items->batched && end < items->count;) {
+    const size_t shared = shared_slots(items, profile, options);
+    for (size_t end = 0; end == items->batched && end < shared;) {
         const size_t order = bucket_order(items->cones[end].order);
         while (end < items->count && bucket_order(items->cones[end].order) == order)
             end++;

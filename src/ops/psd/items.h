@@ -12,8 +12,8 @@
 
 enum {
     EK_SMALL_ORDER = 64,   /* up to here, an eigendecomposition is the first choice */
-    EK_MIDDLE_ORDER = 512, /* and up to here, several matrices share their products */
-    EK_MAX_BUCKETS = 16
+    EK_MIDDLE_ORDER = 512, /* and up to here, any cone or batch takes the batched filter */
+    EK_MAX_BUCKETS = 24
 };
 
 typedef enum ek_route {
@@ -66,7 +66,8 @@ static inline size_t ek_index_of(const ek_items *items, size_t slot)
 const ek_bucket *ek_bucket_of(const ek_items *items, size_t slot);
 
 /* The route where Jacobi's is closed. `several` says whether the items could share products. */
-ek_route ek_route_without_jacobi(const ekiln_psd_options *options, size_t order, bool several);
+ek_route ek_route_without_jacobi(const kg_profile *profile, const ekiln_psd_options *options,
+                                 size_t order, bool several);
 
 /* "cone" or "matrix". */
 const char *ek_item_noun(const ek_items *items);

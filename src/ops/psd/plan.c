@@ -1,5 +1,7 @@
 #include "src/ops/psd/plan.h"
 
+#include "src/lapack/cholesky.h"
+
 static const ek_product_kernel *expected_kernel(const ekiln_psd *plan, ekiln_precision precision)
 {
     const ek_product like = ek_mirrored_like(ek_format_for(precision), plan->order);
@@ -50,14 +52,32 @@ ek_matrix ek_plan_matrix(ekiln_psd *plan, size_t slot, ekiln_precision precision
         format, plan->order);
 }
 
-ek_packed ek_plan_packed(ekiln_psd *plan, ekiln_precision precision, double bound)
+const ek_packed *ek_plan_pack(ekiln_psd *plan, ekiln_precision precision, const ek_operand *b,
+                              const ek_low_rank *low_rank, double bound)
 {
+    if (plan->packed.stored.memory && ek_precision_of(ek_format(&plan->packed.stored)) == precision)
+        return &plan->packed;
     /* The sketch reads halves whatever the precision, so their self-test may be due here. */
     if (uses_matrix_units(plan, precision))
         ek_plan_test_kernel(plan, precision);
     const ek_matrix stored = ek_plan_matrix(plan, 0, precision);
-    return (ek_packed){stored, ek_scale_for(stored.type, bound), 0,
-                       uses_matrix_units(plan, precision)};
+    plan->packed = (ek_packed){stored, ek_scale_for(stored.type, bound), 0,
+                               uses_matrix_units(plan, precision)};
+    ek_pack(&plan->stream, b, low_rank, &plan->packed);
+    return &plan->packed;
+}
+
+/* Split precision has the bytes of single. */
+static bool is_within(ekiln_precision precision, ekiln_precision limit)
+{
+    return limit == EKILN_PRECISION_AUTO || precision <= limit + (limit == EKILN_PRECISION_SPLIT);
+}
+
+bool ek_plan_factorises(const ekiln_psd *plan, ekiln_precision precision)
+{
+    return ek_has_cholesky(plan->stream.profile) && precision <= ek_plan_widest(plan) &&
+           is_within(precision, plan->options.precision) && is_within(precision, plan->highest) &&
+           ek_plan_affords(plan, precision, 0);
 }
 
 bool ek_plan_affords(const ekiln_psd *plan, ekiln_precision precision, uint64_t more)

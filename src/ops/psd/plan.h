@@ -33,9 +33,9 @@ struct ekiln_psd {
     size_t order;            /* of the present one; between runs, the largest */
     ekiln_precision highest; /* that a dry run takes, or AUTO */
     struct ek_warm *warm;    /* for each slot from items.batched on; NULL without a warm start */
-    struct ek_exact_solver *solvers;
     ek_buffer unpacked;
     double radius_margin;
+    ek_packed packed; /* what the first matrix holds; without memory once it is stale */
 
     ek_spectral work;
     ek_buffer matrices[EK_PSD_MATRICES]; /* A, then three that the filter rotates */
@@ -75,6 +75,9 @@ bool ek_plan_deflates(const ekiln_psd *plan);
  * the plan's limit and the device's. The exact solver has the device's widest. */
 bool ek_plan_affords(const ekiln_psd *plan, ekiln_precision precision, uint64_t more);
 
+/* Whether a run may take Cholesky factorisations in single or double precision. */
+bool ek_plan_factorises(const ekiln_psd *plan, ekiln_precision precision);
+
 static inline ekiln_precision ek_plan_widest(const ekiln_psd *plan)
 {
     return ek_precision_of((kg_format){kg_widest(plan->stream.profile)});
@@ -82,7 +85,8 @@ static inline ekiln_precision ek_plan_widest(const ekiln_psd *plan)
 
 ek_matrix ek_plan_matrix(ekiln_psd *plan, size_t slot, ekiln_precision precision);
 
-/* The first matrix, ready for ek_pack, with entries up to `bound`. */
-ek_packed ek_plan_packed(ekiln_psd *plan, ekiln_precision precision, double bound);
+/* The first matrix as b + low_rank, with entries up to `bound`, unless `packed` says that it is. */
+const ek_packed *ek_plan_pack(ekiln_psd *plan, ekiln_precision precision, const ek_operand *b,
+                              const ek_low_rank *low_rank, double bound);
 
 #endif

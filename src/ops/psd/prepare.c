@@ -5,7 +5,7 @@
 #include "src/ops/psd/create.h"
 #include "src/ops/psd/follow.h"
 #include "src/ops/psd/single.h"
-#include "src/ops/psd/warm.h"
+#include "src/ops/psd/track.h"
 #include "src/runtime/trace.h"
 
 typedef struct dry_run {
@@ -17,7 +17,8 @@ typedef struct dry_run {
 static ekiln_status project_batched(void *user)
 {
     dry_run *d = user;
-    EK_TRY(ek_follow_input(d->plan, &d->run));
+    if (d->plan->options.warm_start)
+        EK_TRY(ek_follow_input(d->plan, &d->run));
     return ek_project_batched(d->plan, &d->run);
 }
 
@@ -43,6 +44,9 @@ static ekiln_status project_each_order(dry_run *d)
         if (plan->warm && slot >= items->batched && plan->options.deflation &&
             order > EK_SMALL_ORDER)
             ek_warm_reserve(&plan->stream, &plan->warm[slot - items->batched], order);
+        if (plan->warm && slot >= items->batched)
+            ek_reserve_tracked(plan, &plan->warm[slot - items->batched],
+                               kg_widest(plan->stream.profile), order);
         d->slot = slot;
         if (order != last && !ek_jacobi_settles(plan, ek_bucket_of(items, slot)))
             EK_TRY(ek_dry_run(&plan->stream, project_single, d));

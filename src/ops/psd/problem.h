@@ -24,7 +24,15 @@ typedef struct ek_problem {
     /* From the scan. */
     ek_promise promise;
     uint64_t digest; /* of the input's bits */
+    double trace, diagonal_ends[2];
 } ek_problem;
+
+/* What a method leaves to be written. */
+typedef struct ek_solution {
+    bool found;
+    ek_blend blend;
+    double error, bound;
+} ek_solution;
 
 /* Finishes the problem from kg_scan's terms for each row, or refuses it. */
 ekiln_status ek_problem_scale(const ekiln_psd *plan, ek_problem *problem, const double *rows);

@@ -1,7 +1,9 @@
 #include "src/ops/psd/project.h"
 
+#include "src/ops/psd/definite.h"
 #include "src/ops/psd/exact.h"
 #include "src/ops/psd/search.h"
+#include "src/ops/psd/track.h"
 
 #include <math.h>
 
@@ -21,33 +23,9 @@ static ekiln_status write_result(ekiln_psd *plan, const ek_problem *problem, ek_
     return EKILN_OK;
 }
 
-static ekiln_status write_filtered(ekiln_psd *plan, const ek_problem *problem,
-                                   const ek_attempt *chosen, const ek_deflation *deflation,
-                                   ekiln_psd_report *report)
+static ekiln_status solve_exactly(ekiln_psd *plan, const ek_problem *problem,
+                                  ekiln_psd_report *report, ek_solution *solution)
 {
-    report->method = EKILN_PSD_FILTER;
-    report->precision = chosen->design.precision;
-    report->engine = ek_plan_kernel(plan, chosen->design.precision)->engine;
-    report->stages = chosen->filtered.stages;
-    report->deflated = (uint32_t)deflation->term.v.rows;
-    report->estimated_error = chosen->findings.error;
-    report->error_bound =
-        ek_error_bound(&problem->promise, &chosen->findings.parts, chosen->findings.error);
-    if (chosen->findings.definite)
-        return write_result(
-            plan, problem, (ek_blend){chosen->findings.definite > 0, 0, chosen->filtered.magnitude},
-            report);
-    EK_TRY(ek_check_fits(plan, problem, &chosen->findings.parts));
-    return write_result(plan, problem,
-                        (ek_blend){0.5, 0.5, chosen->filtered.magnitude,
-                                   ek_deflation_closing_term(&plan->work, deflation)},
-                        report);
-}
-
-static ekiln_status project_exactly(ekiln_psd *plan, const ek_problem *problem,
-                                    ekiln_psd_report *report)
-{
-    const double start = ek_stream_now_ms(&plan->stream);
     ek_exact_part part = {.side = 1};
     if (problem->promise.norm > 0) {
         EK_TRY(ek_find_part(plan, problem, report, &part));
@@ -56,16 +34,42 @@ static ekiln_status project_exactly(ekiln_psd *plan, const ek_problem *problem,
     } else {
         report->histogram[0] = (double)problem->b.a.rows;
     }
-    report->filter_ms += ek_stream_now_ms(&plan->stream) - start;
+    const bool is_copy = !part.matrix.stored.memory;
     report->precision = EKILN_PRECISION_EXACT;
-    report->error_bound = ek_error_bound(&problem->promise, &part.parts, part.error);
-    report->estimated_error =
-        part.error + (part.matrix.stored.memory
-                          ? ek_unavoidable_error(&problem->promise, &part.parts)
-                          : problem->promise.input_error);
-    return write_result(
-        plan, problem,
-        (ek_blend){part.side < 0, part.matrix.stored.memory ? part.side : 0, part.matrix}, report);
+    *solution =
+        (ek_solution){true,
+                      {part.side < 0, is_copy ? 0 : part.side, part.matrix},
+                      part.error + (is_copy ? problem->promise.input_error
+                                            : ek_unavoidable_error(&problem->promise, &part.parts)),
+                      ek_error_bound(&problem->promise, &part.parts, part.error)};
+    return EKILN_OK;
+}
+
+static ekiln_status sketch(ekiln_psd *plan, const ek_problem *problem, ekiln_psd_report *report)
+{
+    const double start = ek_stream_now_ms(&plan->stream);
+    const ek_spectrum *spectrum = &plan->work.spectrum;
+    EK_TRY(ek_sketch_problem(plan, problem, &(ek_deflation){0}));
+    report->spectrum_low = spectrum->low;
+    report->spectrum_high = spectrum->high;
+    for (size_t i = 0; i < spectrum->node_count; i++)
+        ek_histogram_add(report->histogram, EKILN_PSD_HISTOGRAM_BINS, spectrum->low, spectrum->high,
+                         &spectrum->nodes[i]);
+    report->sketch_ms = ek_stream_now_ms(&plan->stream) - start;
+    return EKILN_OK;
+}
+
+typedef ekiln_status method(ekiln_psd *plan, const ek_problem *problem, ekiln_psd_report *report,
+                            ek_solution *solution);
+
+static ekiln_status try_timed(method *solve, ekiln_psd *plan, const ek_problem *problem,
+                              ekiln_psd_report *report, ek_solution *solution)
+{
+    const double start = ek_stream_now_ms(&plan->stream);
+    if (!solution->found)
+        EK_TRY(solve(plan, problem, report, solution));
+    report->filter_ms += ek_stream_now_ms(&plan->stream) - start;
+    return EKILN_OK;
 }
 
 static ekiln_status project(ekiln_psd *plan, ek_problem *problem, ekiln_psd_report *report)
@@ -78,27 +82,33 @@ static ekiln_status project(ekiln_psd *plan, ek_problem *problem, ekiln_psd_repo
     /* A dry run scans zeros, and never finds that a filter should yield. */
     if (plan->stream.is_dry)
         problem->promise.norm = (double)ek_stream_choose(&plan->stream, 0, 2);
-    if (problem->promise.norm == 0 || ek_plan_starts_exact(plan) ||
-        (plan->stream.is_dry && ek_exact_is_open(plan) && !ek_stream_branch(&plan->stream, true)))
-        return project_exactly(plan, problem, report);
-
-    ek_attempt chosen;
-    ek_deflation deflation;
-    EK_TRY(ek_search(plan, problem, report, &chosen, &deflation));
-    return chosen.yields_to_exact ? project_exactly(plan, problem, report)
-                                  : write_filtered(plan, problem, &chosen, &deflation, report);
+    ek_solution solution = {0};
+    if (problem->promise.norm > 0 && !ek_plan_starts_exact(plan) &&
+        !(plan->stream.is_dry && ek_exact_is_open(plan) &&
+          !ek_stream_branch(&plan->stream, true))) {
+        EK_TRY(sketch(plan, problem, report));
+        EK_TRY(try_timed(ek_try_definite, plan, problem, report, &solution));
+        EK_TRY(try_timed(ek_try_subspace, plan, problem, report, &solution));
+        if (!solution.found)
+            EK_TRY(ek_search(plan, problem, report, &solution));
+    }
+    EK_TRY(try_timed(solve_exactly, plan, problem, report, &solution));
+    report->estimated_error = solution.error;
+    report->error_bound = solution.bound;
+    return write_result(plan, problem, solution.blend, report);
 }
 
 ekiln_status ek_project(ekiln_psd *plan, ek_problem *problem, ekiln_psd_report *report)
 {
     EK_TRY(project(plan, problem, report));
     if (!plan->stream.is_dry)
-        ek_log(plan->stream.context, EKILN_LOG_DEBUG,
-               "%s after %u attempts, in ms: scan %.2f, sketch %.2f, deflate %.2f, design %.2f, "
-               "filter %.2f, check %.2f, write %.2f",
-               ekiln_precision_name(report->precision), report->attempts, report->scan_ms,
-               report->sketch_ms, report->deflate_ms, report->design_ms, report->filter_ms,
-               report->check_ms, report->write_ms);
+        ek_log(
+            plan->stream.context, EKILN_LOG_DEBUG,
+            "%s in %s after %u attempts, in ms: scan %.2f, sketch %.2f, deflate %.2f, design %.2f, "
+            "filter %.2f, check %.2f, write %.2f",
+            ekiln_psd_method_name(report->method), ekiln_precision_name(report->precision),
+            report->attempts, report->scan_ms, report->sketch_ms, report->deflate_ms,
+            report->design_ms, report->filter_ms, report->check_ms, report->write_ms);
     report->met = report->estimated_error <= report->error_bound;
     report->estimated_error = ek_unscaled(problem, report->estimated_error);
     report->error_bound = ek_unscaled(problem, report->error_bound);

@@ -44,6 +44,8 @@ static ekiln_status read_request(const ekiln_psd *plan, const ekiln_launch *laun
     run->may_narrow = plan->options.flags & EKILN_ALLOW_NARROWING ||
                       rtol >= EKILN_LEAST_NARROWED_RTOL || ek_plan_is_narrow(plan);
     run->follows = rtol == EKILN_FOLLOWING_RTOL;
+    if (run->follows && !plan->options.warm_start)
+        return EK_FAIL(EKILN_INVALID_ARGUMENT, "EKILN_FOLLOWING_RTOL needs a plan with warm_start");
     run->tolerance.both_sides |= run->follows;
     if (run->follows || rtol == EKILN_DEFAULT_RTOL)
         run->tolerance.rtol = ek_plan_default_rtol(plan);

@@ -1,7 +1,7 @@
 #include "src/ops/psd/staging.h"
 
 #include "src/ops/psd/problem.h"
-#include "src/runtime/view.h"
+#include "src/runtime/transfer.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -26,6 +26,20 @@ static size_t bytes_of(const load *all)
 {
     return ek_saturated(ek_saturated(all->shape.lines, all->shape.length, 0),
                         all->shape.element_bytes, 0);
+}
+
+static ek_transfer transfer_of(const ekiln_psd *plan, const ek_request *run, const load *all,
+                               const void *host, size_t leading)
+{
+    const ek_items *items = &plan->items;
+    const size_t n = items->order, bytes = all->shape.element_bytes;
+    if (items->cones)
+        return (ek_transfer){&run->a, all->shape, (void *)host, leading};
+    return (ek_transfer){&run->a,
+                         {n, n, all->end - all->first, bytes},
+                         (char *)host + all->first * n * leading * bytes,
+                         leading,
+                         items->upper ? EK_FROM_DIAGONAL : EK_TO_DIAGONAL};
 }
 
 /* Entries `begin` to `end - 1`, counted from `host` in the caller's array and from `device` in
@@ -83,10 +97,8 @@ ekiln_status ek_stage_in(ekiln_psd *plan, ek_request *run, size_t slot)
     if (stream->status != EKILN_OK || bytes_of(&all) == 0)
         return stream->status;
     if (!run->narrowed) {
-        ek_view_upload(stream, &run->a, &all.shape,
-                       (const char *)run->host_a +
-                           slot * n * run->a_leading * all.shape.element_bytes,
-                       run->a_leading);
+        const ek_transfer transfer = transfer_of(plan, run, &all, run->host_a, run->a_leading);
+        ek_upload(stream, &transfer);
         return stream->status;
     }
     float *narrowed = calloc(all.shape.lines * all.shape.length, sizeof *narrowed);
@@ -143,11 +155,9 @@ static ekiln_status bring_back(ekiln_psd *plan, ek_request *run, load all)
     if (written == 0 || bytes_of(&all) == 0)
         return stream->status;
     if (!run->narrowed && written == all.end - all.first) {
-        ek_view_download(stream, &run->result, &all.shape,
-                         (char *)run->host_result + all.first * plan->items.order *
-                                                        run->result_leading *
-                                                        all.shape.element_bytes,
-                         run->result_leading);
+        const ek_transfer transfer =
+            transfer_of(plan, run, &all, run->host_result, run->result_leading);
+        ek_download(stream, &transfer);
         return stream->status;
     }
     void *copy = calloc(all.shape.lines * all.shape.length, all.shape.element_bytes);

@@ -7,12 +7,30 @@
 static const double STAGE_GAIN = 8;
 static const double PRECISION_GAIN = 64;
 
+void ek_warm_forget(ek_warm *warm)
+{
+    *warm = (ek_warm){.buffer = warm->buffer, .tracked.buffer = warm->tracked.buffer};
+}
+
+void ek_warm_count(ek_warm *warm, size_t negatives)
+{
+    if (!warm)
+        return;
+    warm->has_counted = true;
+    warm->negatives = negatives;
+}
+
 bool ek_warm_resume(ek_warm *warm, ek_density *density, ek_demand *demand)
 {
     const double slack =
         warm->depth ? demand->target / (warm->error * density->norm) : PRECISION_GAIN;
-    if (!(slack < PRECISION_GAIN) || ek_backoff_is_due(&warm->backoff))
+    if (!(slack < PRECISION_GAIN))
         return false;
+    /* A series of runs can afford to find out whether anything is hidden. */
+    if (ek_backoff_is_due(&warm->backoff)) {
+        memset(density->hidden, 0, sizeof density->hidden);
+        return false;
+    }
     const bool eases = slack > STAGE_GAIN;
     demand->lowest = warm->precision;
     demand->min_depth = warm->depth - eases;
@@ -21,11 +39,12 @@ bool ek_warm_resume(ek_warm *warm, ek_density *density, ek_demand *demand)
     return true;
 }
 
-void ek_warm_keep(ek_warm *warm, const ek_design *design, double error, const ek_density *density)
+void ek_warm_keep(ek_warm *warm, ekiln_precision precision, unsigned depth, double error,
+                  const ek_density *density)
 {
-    warm->depth = design->depth;
-    warm->precision = design->precision;
-    warm->error = fmax(error, design->error) / density->norm;
+    warm->depth = depth;
+    warm->precision = precision;
+    warm->error = error / density->norm;
     memcpy(warm->hidden, density->hidden, sizeof warm->hidden);
 }
 

@@ -31,6 +31,7 @@ static void it_falls_with_the_change_at_any_scale_and_never_rises(void **state)
     for (int upper = 0; upper < 2; upper++) {
         psd_trial t = new_trial(N, upper ? widest_dtype() : EKILN_F32, EKILN_FOLLOWING_RTOL);
         t.options.triangle = upper ? EKILN_UPPER : EKILN_LOWER;
+        t.options.warm_start = true;
         ekiln_psd *plan = plan_for(&t);
         double *a = gaussian_matrix(N, 1);
         scale_matrix(a, N, t.options.dtype == EKILN_F64 ? 1e200 : 1e-25);
@@ -60,6 +61,7 @@ static void it_sees_one_entry_of_a_list_of_cones(void **state)
     };
     const ekiln_cones cones = {sizeof cones, orders, 4, LENGTH};
     psd_trial t = new_trial(0, EKILN_F32, EKILN_FOLLOWING_RTOL);
+    t.options.warm_start = true;
     ekiln_psd *plan = NULL;
     assert_ok(ekiln_psd_create_cones(test_context, &t.options, &cones, &plan));
     float x[LENGTH] = {0}, result[LENGTH];
@@ -77,11 +79,23 @@ static void it_sees_one_entry_of_a_list_of_cones(void **state)
     ekiln_psd_destroy(plan);
 }
 
+static void it_needs_a_warm_plan(void **state)
+{
+    (void)state;
+    const psd_trial t = new_trial(1, EKILN_F32, EKILN_FOLLOWING_RTOL);
+    ekiln_psd *plan = plan_for(&t);
+    float x = 1;
+    assert_refused(ekiln_psd_run_host(plan, NULL, &x, 1, &x, 1, &t.tolerance, NULL),
+                   EKILN_INVALID_ARGUMENT, "warm_start");
+    ekiln_psd_destroy(plan);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_falls_with_the_change_at_any_scale_and_never_rises),
         cmocka_unit_test(it_sees_one_entry_of_a_list_of_cones),
+        cmocka_unit_test(it_needs_a_warm_plan),
     };
     return RUN_ON_DEVICE(tests);
 }

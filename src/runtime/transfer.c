@@ -1,0 +1,174 @@
+#include "src/runtime/transfer.h"
+
+#include "src/runtime/buffer.h"
+#include "src/runtime/pinned.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SIDE ((size_t)(getenv("XSIDE") ? atoi(getenv("XSIDE")) : 384))
+#define MOST_THREADS ((size_t)(getenv("XTHREADS") ? atoi(getenv("XTHREADS")) : 8))
+#define SLOT_BYTES (SIDE * SIDE * sizeof(double))
+enum {
+    LEAST_TILES = 3, /* with less than fills these, the driver's own way is as fast */
+    MIRRORED_LINES = 8
+};
+
+/* In elements, of the batch as one tall matrix. */
+typedef struct tile {
+    size_t line, along, lines, length;
+} tile;
+
+typedef struct tiling {
+    const ek_stream *stream;
+    ek_transfer all;
+    bool downloads;
+    size_t lines, length; /* of a tile */
+    atomic_size_t next_tile, next_slot;
+    _Atomic(cl_int) code;
+} tiling;
+
+static char *on_host(const ek_transfer *all, size_t line, size_t along)
+{
+    return (char *)all->host + (line * all->host_leading + along) * all->shape.element_bytes;
+}
+
+static cl_int move(const tiling *t, tile at, void *host, size_t host_leading)
+{
+    cl_command_queue queue = t->stream->queue;
+    const ekiln_view *view = t->all.view;
+    const size_t each = t->all.shape.element_bytes, none[3] = {0};
+    const size_t start = (view->offset + at.line * view->leading + at.along) * each;
+    /* Drivers move a rectangle line by line, which is slow for short lines. */
+    if (at.lines == 1 || (view->leading == at.length && host_leading == at.length)) {
+        const size_t bytes = at.lines * at.length * each;
+        return t->downloads ? clEnqueueReadBuffer(queue, view->buffer, CL_TRUE, start, bytes, host,
+                                                  0, NULL, NULL)
+                            : clEnqueueWriteBuffer(queue, view->buffer, CL_TRUE, start, bytes, host,
+                                                   0, NULL, NULL);
+    }
+    const size_t pitch = view->leading * each, origin[3] = {start % pitch, start / pitch};
+    const size_t region[] = {at.length * each, at.lines, 1};
+    return t->downloads
+               ? clEnqueueReadBufferRect(queue, view->buffer, CL_TRUE, origin, none, region, pitch,
+                                         0, host_leading * each, 0, host, 0, NULL, NULL)
+               : clEnqueueWriteBufferRect(queue, view->buffer, CL_TRUE, origin, none, region, pitch,
+                                          0, host_leading * each, 0, host, 0, NULL, NULL);
+}
+
+/* False past the last. One outside the part has no lines. */
+static bool tile_at(const tiling *t, size_t number, tile *found)
+{
+    const ek_shape *shape = &t->all.shape;
+    const size_t across = kg_pieces(shape->length, t->length);
+    const size_t down = kg_pieces(shape->lines, t->lines), item = number / across / down;
+    const size_t line = number / across % down * t->lines, along = number % across * t->length;
+    const bool is_outside =
+        t->all.part == EK_TO_DIAGONAL ? along > line : t->all.part && along < line;
+    *found = (tile){item * shape->lines + line, along,
+                    is_outside ? 0 : kg_least(t->lines, shape->lines - line),
+                    kg_least(t->length, shape->length - along)};
+    return item < shape->batch;
+}
+
+/* A few lines at a time, so that each line of the tile's cache is read once. The compiler makes a
+ * copy of this for each size. */
+static inline void transpose(const char *from, tile at, size_t each, char *to, size_t leading)
+{
+    for (size_t left = 0; left < at.length; left += MIRRORED_LINES)
+        for (size_t i = 0; i < at.lines; i++)
+            for (size_t j = left; j < kg_least(left + MIRRORED_LINES, at.length); j++)
+                memcpy(to + (j * leading + i) * each, from + (i * at.length + j) * each, each);
+}
+
+static void mirror(const ek_transfer *all, tile at, const char *slot)
+{
+    const size_t line = at.line % all->shape.lines;
+    char *to = on_host(all, at.line - line + at.along, line);
+    if (all->shape.element_bytes == sizeof(double))
+        transpose(slot, at, sizeof(double), to, all->host_leading);
+    else
+        transpose(slot, at, sizeof(float), to, all->host_leading);
+}
+
+static cl_int move_through(const tiling *t, tile at, char *slot)
+{
+    const size_t bytes = at.length * t->all.shape.element_bytes;
+    for (size_t i = 0; i < at.lines && !t->downloads; i++)
+        memcpy(slot + i * bytes, on_host(&t->all, at.line + i, at.along), bytes);
+    const cl_int code = move(t, at, slot, at.length);
+    if (code != CL_SUCCESS || !t->downloads)
+        return code;
+    for (size_t i = 0; i < at.lines; i++)
+        memcpy(on_host(&t->all, at.line + i, at.along), slot + i * bytes, bytes);
+    if (t->all.part && at.line % t->all.shape.lines != at.along)
+        mirror(&t->all, at, slot);
+    return CL_SUCCESS;
+}
+
+static void take_tiles(void *user)
+{
+    tiling *t = user;
+    char *slot = t->stream->slots->host + t->next_slot++ * SLOT_BYTES;
+    for (tile at; t->code == CL_SUCCESS && tile_at(t, t->next_tile++, &at);) {
+        const cl_int code = at.lines ? move_through(t, at, slot) : CL_SUCCESS;
+        if (code != CL_SUCCESS)
+            t->code = code;
+    }
+}
+
+/* A triangle goes in bands of lines. */
+static cl_int move_directly(const tiling *t)
+{
+    const ek_transfer *all = &t->all;
+    const size_t n = all->shape.lines, step = all->part ? SIDE : n;
+    cl_int code = CL_SUCCESS;
+    for (size_t item = 0; item < all->shape.batch; item++)
+        for (size_t line = 0; line < n && code == CL_SUCCESS; line += step) {
+            const size_t lines = kg_least(step, n - line);
+            const size_t begin = all->part == EK_FROM_DIAGONAL ? line : 0;
+            const size_t end = all->part == EK_TO_DIAGONAL ? line + lines : all->shape.length;
+            code = move(t, (tile){item * n + line, begin, lines, end - begin},
+                        on_host(all, item * n + line, begin), all->host_leading);
+        }
+    return code;
+}
+
+static void transfer(ek_stream *stream, const ek_transfer *all, bool downloads)
+{
+    if (!ek_stream_is_live(stream) || ek_shape_is_empty(&all->shape))
+        return;
+    tiling t = {stream, *all, downloads, SIDE, SIDE};
+    ek_shape *shape = &t.all.shape;
+    const size_t room = SLOT_BYTES / shape->element_bytes;
+    const size_t tiles = shape->batch * shape->lines * shape->length / room;
+    const bool pays = !stream->profile->is_cpu && tiles >= LEAST_TILES;
+    const bool is_pinned = pays && ek_is_pinned(stream->context, all->host);
+    /* Without pinned memory to spare, the driver's own way still works. */
+    if (pays && !is_pinned && !stream->slots)
+        ek_pinned_create(stream->context, MOST_THREADS * SLOT_BYTES, &stream->slots);
+    const bool in_tiles = pays && !is_pinned && stream->slots;
+
+    if (!all->part || shape->lines <= SIDE || !(in_tiles || (is_pinned && !downloads))) {
+        t.all.part = EK_WHOLE_LINES;
+        shape->lines *= shape->batch;
+        shape->batch = 1;
+        t.length = kg_least(shape->length, room);
+        t.lines = room / t.length;
+    }
+    if (in_tiles)
+        ek_run_on_threads(kg_least(tiles, MOST_THREADS), take_tiles, &t);
+    ek_stream_check(stream, in_tiles ? t.code : move_directly(&t),
+                    downloads ? "read a matrix from the device" : "write a matrix to the device");
+}
+
+void ek_upload(ek_stream *stream, const ek_transfer *all)
+{
+    transfer(stream, all, false);
+}
+
+void ek_download(ek_stream *stream, const ek_transfer *all)
+{
+    ek_stream_check_loops(stream);
+    transfer(stream, all, true);
+}
