@@ -19,7 +19,9 @@ typedef enum kg_type {
     KG_F64,
     KG_F16,
     KG_BF16,
-    KG_TYPES
+    KG_TYPES,
+    KG_I8 = KG_TYPES, /* only an operand of matrix units, whose sums are then 32-bit integers */
+    KG_OPERAND_TYPES
 } kg_type;
 
 /* What a product's innermost loop runs on. */
@@ -35,7 +37,7 @@ typedef enum kg_loop {
 typedef struct kg_costs {
     /* For each compute unit, a second: operations on packed operands where f64 is fast, the most
      * operations in f32, and bytes. */
-    double speeds[KG_LOOPS][KG_TYPES];
+    double speeds[KG_LOOPS][KG_OPERAND_TYPES];
     double peak, bandwidth;
     double strided_share[KG_TYPES]; /* of its speed that KG_MMA keeps on strided operands */
     double launch;
@@ -71,8 +73,7 @@ typedef struct kg_profile {
     unsigned lanes;        /* the items that can shuffle among themselves; 0 if none can */
     unsigned f64_slowdown; /* the rate of FMAs in f32 over that in f64 */
     unsigned nvidia_sm;    /* 90 for sm_90; 0 for other vendors, or to leave matrix units unused */
-    const struct kg_mma
-        *units[KG_TYPES]; /* a matrix instruction for each type of operand, or NULL */
+    const struct kg_mma *units[KG_OPERAND_TYPES]; /* a matrix instruction for each, or NULL */
     const struct kg_wgmma *wgmma;
     const kg_costs *costs;
     kg_quirks quirks;

@@ -18,7 +18,7 @@ typedef struct kg_type_facts {
     const char *widen, *narrow; /* the bodies of those functions; NULL for a cast */
 } kg_type_facts;
 
-extern const kg_type_facts KG_TYPE_FACTS[KG_TYPES];
+extern const kg_type_facts KG_TYPE_FACTS[KG_OPERAND_TYPES];
 
 static inline unsigned kg_bytes(kg_type type)
 {

@@ -75,7 +75,7 @@ static void define_places(kg_source *source, const kg_mma *mma)
 static void define_multiply(kg_source *source)
 {
     kg_code(source, CL(
-        typedef real sum;
+        typedef accumulator sum;
 
         INLINE uint2 warp_corner(void) {
             const uint warp = get_local_id(0) / LANES, abreast = SIDE / WARP_COLUMNS;
@@ -115,8 +115,8 @@ static void define_multiply(kg_source *source)
         }
 
         /* No index depends on `top`, whose loop Intel's compiler does not unroll. */
-        INLINE real sum_from(const sum *sums, uint top, uint i) {
-            real chosen = sums[i];
+        INLINE sum sum_from(const sum *sums, uint top, uint i) {
+            sum chosen = sums[i];
             UNROLL for (uint row = 16; row < WARP_ROWS; row += 16)
                 chosen = row == top ? sums[row * WARP_COLUMNS / LANES + i] : chosen;
             return chosen;
@@ -140,7 +140,7 @@ void kg_define_warp_tiles(kg_source *source, const kg_profile *profile, const kg
     kg_reserve_registers(source, profile, side + 96);
     kg_mma_define(source, profile, mma);
     kg_define(source, "SIDE", side);
-    kg_define(source, "DEPTH", ROW_BYTES / (mma->type == KG_F64 ? 8 : split ? 4 : 2));
+    kg_define(source, "DEPTH", ROW_BYTES / (kg_bytes(mma->type) << split));
     kg_define(source, "CROSS_TERMS", split);
     kg_define(source, "WARP_COLUMNS", kg_warp_tile_columns(mma, side));
     kg_define(source, "SPACING", mma->rows / kg_mma_a_rows(mma));

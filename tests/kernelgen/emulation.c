@@ -25,7 +25,7 @@ void begin_emulation(emulation *e, const char *profile, stand_in kind)
         named.local_bytes = real->local_bytes;
     named.emulated = true;
     named.wgmma = named.wgmma ? emulated_wgmma(kind) : NULL;
-    for (kg_type type = 0; type < KG_TYPES; type++)
+    for (kg_type type = 0; type < KG_OPERAND_TYPES; type++)
         if (named.units[type]) {
             e->units[type] = emulated_instruction(named.units[type], kind);
             named.units[type] = &e->units[type];

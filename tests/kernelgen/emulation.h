@@ -7,7 +7,7 @@
 
 typedef struct emulation {
     ekiln_context *context;
-    kg_mma units[KG_TYPES]; /* the context's profile points at these */
+    kg_mma units[KG_OPERAND_TYPES]; /* the context's profile points at these */
     int warnings;
     char last_warning[256];
 } emulation;

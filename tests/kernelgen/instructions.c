@@ -37,6 +37,20 @@ static const hardware HARDWARE[] = {
      "k / 4 % 2 * 16 + i, k / 8 * 4 + k % 4", "k / 4 % 2 * 16 + j, k / 8 * 4 + k % 4", "i / 8 * 16 + j, i % 8"},
     {{&KG_DPAS_8_F16, &KG_DPAS_8_BF16}, "intel_sub_group_", 16, "k / 2, 2 * i + k % 2", "j, k", "j, i"},
     {{&KG_DPAS_16_F16, &KG_DPAS_16_BF16}, "intel_sub_group_", 16, "k, i", "j, k", "j, i"},
+
+    {{&KG_MMA_SYNC_I8}, NULL, 32,
+     "i % 8 * 4 + k % 16 / 4, k / 16 * 8 + i / 8 * 4 + k % 4", "j * 4 + k % 16 / 4, k / 16 * 4 + k % 4",
+     "i % 8 * 4 + j / 2, i / 8 * 2 + j % 2"},
+    {{&KG_MMA_SYNC_8X8_I8}, NULL, 16, "i * 4 + k / 4, k % 4", "j * 4 + k / 4, k % 4", "i * 4 + j / 2, j % 2"},
+    {{&KG_MFMA_K16_I8}, "__builtin_amdgcn_", 16,
+     "k / 4 * 16 + i, k % 4", "k / 4 * 16 + j, k % 4", "i / 4 * 16 + j, i % 4"},
+    {{&KG_MFMA_K32_I8}, "__builtin_amdgcn_", 32,
+     "k / 8 * 16 + i, k % 8", "k / 8 * 16 + j, k % 8", "i / 4 * 16 + j, i % 4"},
+    {{&KG_WMMA_I8}, "__builtin_amdgcn_", 16, "i % 2 * 16 + i, k", "i % 2 * 16 + j, k", "i % 2 * 16 + j, i / 2"},
+    {{&KG_WMMA_GFX12_I8}, "__builtin_amdgcn_", 16,
+     "k / 8 * 16 + i, k % 8", "k / 8 * 16 + j, k % 8", "i / 8 * 16 + j, i % 8"},
+    {{&KG_DPAS_8_I8}, "intel_sub_group_", 32, "k / 4, 4 * i + k % 4", "j, k", "j, i"},
+    {{&KG_DPAS_16_I8}, "intel_sub_group_", 32, "k / 2, 2 * i + k % 2", "j, k", "j, i"},
     /* clang-format on */
 };
 
@@ -68,9 +82,12 @@ static void take_registers(kg_source *source, const hardware *model, const kg_mm
              "#define half4 short4\n#define half8 short8\n#define half16 short16\n"
              "#define get_sub_group_local_id() ((uint)get_local_id(0) %% LANES)\n"
              "#define HOLD(i, x, words) vstore##words(as_uint##words(x), 0, held[i])\n"
-             "#define %s%s(x, y, sums%s) ",
-             model->builtin, entry->name, strstr(entry->name, "mfma") ? ", cbsz, abid, blgp" : "");
-    if (entry->type == KG_F64)
+             "#define %s%s(%s) ",
+             model->builtin, entry->name,
+             strstr(entry->name, "mfma")  ? "x, y, sums, cbsz, abid, blgp"
+             : strstr(entry->name, "iu8") ? "x_is_signed, x, y_is_signed, y, sums, clamp"
+                                          : "x, y, sums");
+    if (entry->words == 1)
         kg_print(source, "(held[0][0] = x, held[1][0] = y, sums)\n");
     else
         kg_print(source, "(HOLD(0, x, %u), HOLD(1, y, %u), sums)\n",
@@ -85,11 +102,12 @@ static void emulate(kg_source *source, const kg_mma *mma, bool flushing)
     const hardware *model = hardware_of(mma, &entry);
     take_registers(source, model, entry);
     kg_define(source, "MMA_TERMS", model->depth);
-    kg_define(source, "FLUSHING", flushing && mma->type != KG_F64);
-    kg_define_text(source, "PLACES", mma->type == KG_F64 ? "4" : "16");
+    kg_define(source, "FLUSHING", flushing && kg_bytes(mma->type) == 2);
+    kg_define(source, "PLACES", 32 / kg_bytes(mma->type));
     /* PoCL reads a half as a short, which may not alias a word. */
     kg_define_text(source, "HELD(m, place)",
-                   mma->type == KG_F64 ? "held[m][place]"
+                   mma->type == KG_F64  ? "held[m][place]"
+                   : mma->type == KG_I8 ? "(char)(held[m][place / 4] >> place % 4 * 8)"
                    : mma->type == KG_BF16
                        ? "as_float(held[m][place / 2] >> place % 2 * 16 << 16)"
                        : "({ const ushort bits = held[m][place / 2] >> place % 2 * 16; "
@@ -99,18 +117,19 @@ static void emulate(kg_source *source, const kg_mma *mma, bool flushing)
              model->b, model->d);
     kg_code(source, CL(
         const uint own = get_local_id(0) % LANES;
-        local real *team = (local real *)lane_space + (get_local_id(0) - own) * 3 * PLACES;
+        local accumulator *team =
+            (local accumulator *)lane_space + (get_local_id(0) - own) * 3 * PLACES;
         for (uint m = 0; m < 2; m++)
             for (uint place = 0;
                  place < (m ? B_WORDS : A_WORDS) * PLACES / (sizeof(word) == 8 ? 4 : 8); place++)
-                AT(m, own, place) = FLUSHING && fabs(HELD(m, place)) < 0x1p-14f ? 0
-                                                                                : HELD(m, place);
+                AT(m, own, place) =
+                    FLUSHING && fabs((real)HELD(m, place)) < 0x1p-14f ? 0 : HELD(m, place);
         for (uint s = 0; s < MMA_SUMS; s++)
             AT(2, own, s) = sums[s];
         barrier(CLK_LOCAL_MEM_FENCE);
         for (uint s = 0; s < MMA_SUMS; s++) {
             const uint i = (s * LANES + own) / MMA_COLUMNS, j = (s * LANES + own) % MMA_COLUMNS;
-            real total = 0;
+            accumulator total = 0;
             for (uint k = 0; k < MMA_TERMS; k++)
                 total += A * B;
             D += total;
@@ -142,7 +161,8 @@ kg_mma emulated_instruction(const kg_mma *mma, stand_in kind)
 {
     kg_mma emulated = *mma;
     emulated.write = kind == STUB ? write_stub : kind == FLUSHING ? write_flushing : write_faithful;
-    emulated.lane_space = kind == STUB ? 0 : 3 * (mma->type == KG_F64 ? 8 : 16);
+    emulated.lane_space =
+        kind == STUB ? 0 : 3 * (mma->type == KG_F64 ? 8 : 32 / kg_bytes(mma->type));
     return emulated;
 }
 
@@ -177,30 +197,35 @@ static void write_ring(kg_source *source)
 static void write_wgmma(kg_source *source, kg_type type)
 {
     write_ring(source);
+    kg_define_text(source, "term", type == KG_I8 ? "int" : "float");
+    kg_define_text(source, "term8", type == KG_I8 ? "int8" : "float8");
+    kg_define(source, "TERM_BYTES", kg_bytes(type));
     kg_define_text(source, "EIGHT_TERMS(at)",
-                   type == KG_F16
+                   type == KG_I8 ? "convert_int8(vload8(0, (global const char *)(at)))"
+                   : type == KG_F16
                        ? "vload_half8(0, (global const half *)(at))"
                        : "as_float8(convert_uint8(vload8(0, (global const ushort *)(at))) << 16)");
     kg_code(source, CL(
-        INLINE float8 terms_of(global const uchar **pages, ulong descriptor, uint row, uint k) {
+        INLINE term8 terms_of(global const uchar **pages, ulong descriptor, uint row, uint k) {
             const uint start = (descriptor & 0x3fff) << 4;
             const uint stride = (descriptor >> 32 & 0x3fff) << 4;
             const uint mode = descriptor >> 62, width = mode ? 256 >> mode : 16;
-            uint address = start + row / 8 * stride + row % 8 * width + 2 * k;
+            uint address = start + row / 8 * stride + row % 8 * width + TERM_BYTES * k;
             address ^= address >> 3 & (width - 16);
             return EIGHT_TERMS(pages[address / 16384] + address % 16384);
         }
 
         __attribute__((noinline))
-        void multiply_fragment(global const uchar **pages, float *sums, uint count, ulong a,
-                               ulong b, uint keep,
-                               uint own) {
+        void multiply_fragment(global const uchar **pages, term *sums, uint count, ulong a,
+                               ulong b, uint keep, uint own) {
             for (uint s = 0; s < count; s++) {
                 const uint i = own / 32 * 16 + own % 32 / 4 + s / 2 % 2 * 8;
                 const uint j = s / 4 * 8 + own % 4 * 2 + s % 2;
-                const float8 x = terms_of(pages, a, i, 0) * terms_of(pages, b, j, 0) +
-                                 terms_of(pages, a, i, 8) * terms_of(pages, b, j, 8);
-                sums[s] = (keep ? sums[s] : 0) + dot(x.lo + x.hi, (float4)1);
+                term8 x = 0;
+                UNROLL for (uint k = 0; k < 32 / TERM_BYTES; k += 8)
+                    x += terms_of(pages, a, i, k) * terms_of(pages, b, j, k);
+                x.lo += x.hi;
+                sums[s] = (keep ? sums[s] : 0) + (x.s0 + x.s1 + x.s2 + x.s3);
             }
         }
     ));
