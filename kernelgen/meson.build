@@ -1,7 +1,8 @@
 kernelgen_sources = files(
   'core/local_array.c', 'core/prelude.c', 'core/quirks.c', 'core/source.c', 'core/type.c',
   'gemm/convert.c', 'gemm/epilogue.c', 'gemm/pack.c', 'gemm/packed_fma.c', 'gemm/packed_mma.c',
-  'gemm/packed_wgmma.c', 'gemm/pipeline.c', 'gemm/reduction.c', 'gemm/storage.c',
+  'gemm/packed_wgmma.c', 'gemm/pipeline.c', 'gemm/reduction.c', 'gemm/ring.c',
+  'gemm/sliced_products.c', 'gemm/slices.c', 'gemm/storage.c',
   'gemm/strided_mma.c', 'gemm/strided_operands.c', 'gemm/strided_staging.c', 'gemm/strided_tiled.c',
   'gemm/strided_untiled.c', 'gemm/symm_function.c', 'gemm/thin.c', 'gemm/thin_mma.c', 'gemm/tile.c',
   'gemm/vectors.c', 'gemm/view.c', 'gemm/warp_tiles.c',

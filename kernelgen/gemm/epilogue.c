@@ -94,11 +94,8 @@ static void define_full(kg_source *source, kg_format format, bool wide)
     ));
 }
 
-void kg_epilogue(kg_source *source, const kg_profile *profile, const kg_packed_spec *spec,
-                 bool wide)
+void kg_define_tile_names(kg_source *source)
 {
-    kg_real(source, kg_sum_type(spec->format.type));
-    kg_storage_access(source, profile, spec->format);
     /* clang-format off */
     kg_code(source, CL(
         INLINE uint tile_row(uint tile) {
@@ -110,6 +107,14 @@ void kg_epilogue(kg_source *source, const kg_profile *profile, const kg_packed_s
         }
     ));
     /* clang-format on */
+}
+
+void kg_epilogue(kg_source *source, const kg_profile *profile, const kg_packed_spec *spec,
+                 bool wide)
+{
+    kg_real(source, kg_sum_type(spec->format.type));
+    kg_storage_access(source, profile, spec->format);
+    kg_define_tile_names(source);
     if (spec->epilogue == KG_MIRRORED)
         define_mirrored(source, spec->format);
     else

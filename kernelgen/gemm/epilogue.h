@@ -4,8 +4,11 @@
 
 #include "kernelgen/gemm/packed_kernels.h"
 
-/* Defines `real`, the format's access, and PACKED_PARAMETERS. For tile number j, TILE(j) is its
- * name, ITEM_AT(j) where its operands start, and EPILOGUE(j) fills an `epilogue`. With `wide`,
+/* tile_row(tile) and tile_col(tile): where the tile of that name starts. */
+void kg_define_tile_names(kg_source *source);
+
+/* Defines those, `real`, the format's access, and PACKED_PARAMETERS. For tile number j, TILE(j) is
+ * its name, ITEM_AT(j) where its operands start, and EPILOGUE(j) fills an `epilogue`. With `wide`,
  * tiles may be. */
 void kg_epilogue(kg_source *source, const kg_profile *profile, const kg_packed_spec *spec,
                  bool wide);

@@ -3,7 +3,7 @@
 #include "kernelgen/gemm/packed_kernels.h"
 #include "kernelgen/gemm/warp_tiles.h"
 
-static void define_staging(kg_source *source, kg_type type)
+static void define_fetch(kg_source *source, kg_type type)
 {
     kg_define_text(source, "FETCH(matrix, row, k, i)",
                    type == KG_F64
@@ -19,14 +19,6 @@ static void define_staging(kg_source *source, kg_type type)
             uint n, tile;
         } operands;
 
-        typedef struct {
-            fragment left[4], right[4];
-        } fetched;
-
-        INLINE uint2 own_place(void) {
-            return (uint2)(get_local_id(0) / 8, get_local_id(0) % 8);
-        }
-
         INLINE void fetch(fetched *next, const operands *in, uint term) {
             const uint n = in->n, k = min(term, n - DEPTH);
             UNROLL for (uint i = 0; i < 4; i++) {
@@ -34,11 +26,6 @@ static void define_staging(kg_source *source, kg_type type)
                 next->left[i].whole = FETCH(in->a, tile_row(in->tile) + row, k, own_place().y);
                 next->right[i].whole = FETCH(in->b, tile_col(in->tile) + row, k, own_place().y);
             }
-        }
-
-        INLINE void stage(local panels *to, fetched *next) {
-            stage_panel(to->left, next->left, own_place(), true);
-            stage_panel(to->right, next->right, own_place(), false);
         }
     ));
 }
@@ -52,7 +39,8 @@ void kg_packed_mma(kg_source *source, const kg_profile *profile, const void *spe
     kg_epilogue(source, profile, spec, false);
     kg_epilogue_from_local(source, spec, mma->lanes, kg_warp_tile_columns(mma, KG_BLOCK));
     kg_define_warp_tiles(source, profile, mma, KG_BLOCK, split);
-    define_staging(source, format.type);
+    kg_stage_packed_rows(source);
+    define_fetch(source, format.type);
     kg_accumulate_warp_tiles(source, profile, KG_BLOCK, split ? KG_RESTART_TERMS : 0);
     kg_code(source, CL(
         KERNEL void packed_mma(PACKED_PARAMETERS) {

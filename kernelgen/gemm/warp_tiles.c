@@ -157,6 +157,24 @@ void kg_define_warp_tiles(kg_source *source, const kg_profile *profile, const kg
     define_multiply(source);
 }
 
+void kg_stage_packed_rows(kg_source *source)
+{
+    kg_code(source, CL(
+        typedef struct {
+            fragment left[4], right[4];
+        } fetched;
+
+        INLINE uint2 own_place(void) {
+            return (uint2)(get_local_id(0) / 8, get_local_id(0) % 8);
+        }
+
+        INLINE void stage(local panels *to, fetched *next) {
+            stage_panel(to->left, next->left, own_place(), true);
+            stage_panel(to->right, next->right, own_place(), false);
+        }
+    ));
+}
+
 void kg_accumulate_warp_tiles(kg_source *source, const kg_profile *profile, unsigned side,
                               unsigned restart)
 {

@@ -22,6 +22,10 @@ unsigned kg_warp_tile_columns(const kg_mma *mma, unsigned side);
 void kg_define_warp_tiles(kg_source *source, const kg_profile *profile, const kg_mma *mma,
                           unsigned side, bool split);
 
+/* `fetched` and `stage`, for operands whose rows are contiguous. `fetch` must fill left[i] and
+ * right[i] with chunk own_place().y of row staged_row(own_place().x, i). */
+void kg_stage_packed_rows(kg_source *source);
+
 /* kg_accumulate, in the form that suits warps. */
 void kg_accumulate_warp_tiles(kg_source *source, const kg_profile *profile, unsigned side,
                               unsigned restart);

@@ -2,9 +2,12 @@
 
 #include "src/blas/packed.h"
 #include "src/blas/self_test.h"
+#include "src/blas/sliced.h"
 #include "src/blas/speed.h"
 #include "src/blas/strided.h"
 #include "src/runtime/self_test.h"
+
+#include <math.h>
 
 typedef struct candidate {
     const ek_blas *blas;
@@ -15,8 +18,9 @@ typedef struct candidate {
 static ekiln_status test_candidate(ek_stream *payer, const void *subject)
 {
     const candidate *c = subject;
-    return ek_self_test_product(&(ek_blas){payer, .splits = c->blas->splits}, c->product,
-                                c->choice);
+    return ek_self_test_product(
+        &(ek_blas){payer, .splits = c->blas->splits, .slices = c->blas->slices}, c->product,
+        c->choice);
 }
 
 /* CLBlast's verdict is never kept, because it can be replaced without our knowing. */
@@ -150,12 +154,17 @@ const ek_product_kernel *ek_gemm(ek_blas *blas, const ek_product *product)
         return NULL;
     ek_choice choice = ek_tested_choice(blas, product);
     /* Without terms there is nothing to pack, and any kernel can scale c. */
-    if (!choice.kernel && (product->alpha == 0 || product->a.columns == 0))
+    if (!choice.kernel && !ek_is_mirrored(product) &&
+        (product->alpha == 0 || product->a.columns == 0))
         choice.kernel = &EK_PLAIN;
     else if (choice.kernel && choice.kernel->packs && !ek_is_mirrored(product))
         choice = pack_or_not(blas, product, choice);
     if (choice.kernel)
         launch(blas, product, choice);
+    else if (stream->status == EKILN_OK && ek_is_sliced(blas, product))
+        stream->status =
+            EK_FAIL(EKILN_UNSUPPORTED, "no kernel takes this product in %u slices on %s",
+                    blas->slices, stream->context->device.info.name);
     else if (stream->status == EKILN_OK)
         stream->status =
             EK_FAIL(EKILN_UNSUPPORTED,
@@ -167,5 +176,19 @@ const ek_product_kernel *ek_gemm(ek_blas *blas, const ek_product *product)
 uint64_t ek_gemm_bytes(const ek_blas *blas, const ek_product *product)
 {
     const ek_product_kernel *kernel = ek_expected_choice(blas, product).kernel;
+    if (kernel && ek_is_sliced(blas, product))
+        return ek_sliced_bytes(blas, product->c.rows);
     return kernel && kernel->packs ? ek_packing_bytes(blas, product, kernel) : 0;
+}
+
+double ek_sliced_seconds(const ek_blas *blas, size_t order, unsigned slices)
+{
+    const ek_blas wishes = {blas->stream, blas->engine, blas->kernel, .panel = blas->panel,
+                            .slices = slices};
+    const ek_product like = ek_mirrored_like((kg_format){KG_F64, KG_PACKED}, order);
+    const ek_product_kernel *kernel = slices ? ek_expected_choice(&wishes, &like).kernel : NULL;
+    return kernel ? (ek_sliced_cost(&wishes, kernel->loop, order, true) +
+                     ek_sliced_cost(&wishes, kernel->loop, order, false)) /
+                        2
+                  : INFINITY;
 }

@@ -11,7 +11,6 @@
 #include <stdlib.h>
 
 enum {
-    BAND_ROWS = 16,         /* tiles that run together share their operands in the cache */
     LONGEST_SIDE = 1 << 21, /* of a strided product, whose tiles are named in 32 bits */
 };
 
@@ -35,17 +34,12 @@ static bool has_wide_tiles(kg_loop loop, kg_format format)
     return loop == KG_WGMMA && format.storage != KG_SPLIT;
 }
 
-static size_t resident_groups(const ek_blas *blas)
-{
-    return blas->groups ? blas->groups : blas->stream->profile->compute_units;
-}
-
 static size_t groups_for(const ek_blas *blas, kg_loop loop, const kg_packed_spec *spec,
                          size_t tiles)
 {
     return loop == KG_CLBLAST ? 4 * tiles
            : loop == KG_FMA   ? kg_fma_parts(blas->stream->profile, spec) * tiles
-           : loop == KG_WGMMA ? kg_least(tiles, resident_groups(blas))
+           : loop == KG_WGMMA ? kg_least(tiles, ek_resident_groups(blas))
                               : tiles;
 }
 
@@ -83,9 +77,9 @@ static size_t list_tiles(size_t order, size_t wide_wanted, cl_uint *tiles)
     size_t count = 0;
     for (int listing_wide = 1; listing_wide >= 0; listing_wide--) {
         size_t wide_left = wide_wanted;
-        for (cl_uint band = 0; band < side; band += BAND_ROWS)
+        for (cl_uint band = 0; band < side; band += EK_BAND_ROWS)
             for (cl_uint col = 0; col < side; col += 2)
-                for (cl_uint row = band > col ? band : col; row < band + BAND_ROWS && row < side;
+                for (cl_uint row = band > col ? band : col; row < band + EK_BAND_ROWS && row < side;
                      row++) {
                     const cl_uint tile = row << 16 | col << 1;
                     const bool wide = col < row && wide_left > 0;
@@ -108,7 +102,7 @@ static const ek_tile_list *tiles_for(ek_blas *blas, size_t order, bool mixed)
         return list;
     ek_stream *stream = blas->stream;
     const size_t blocks = lower_blocks(order);
-    const size_t groups = resident_groups(blas);
+    const size_t groups = ek_resident_groups(blas);
     cl_uint *tiles = malloc(blocks * sizeof *tiles);
     if (!tiles)
         ek_stream_check(stream, CL_OUT_OF_HOST_MEMORY, "list a product's tiles");
@@ -211,8 +205,8 @@ static void launch_full(ek_blas *blas, const ek_product *p, kg_loop loop,
     const bool wide = has_wide_tiles(loop, spec->format);
     const size_t whole =
         kg_pieces(c.rows, KG_BLOCK) * kg_pieces(c.columns, (size_t)KG_BLOCK << wide);
-    const size_t last_round = whole % resident_groups(blas);
-    const size_t halved = wide && 2 * last_round <= resident_groups(blas) ? last_round : 0;
+    const size_t last_round = whole % ek_resident_groups(blas);
+    const size_t halved = wide && 2 * last_round <= ek_resident_groups(blas) ? last_round : 0;
     const size_t total = whole + halved;
     const size_t per_launch = tiles_per_launch(blas, loop, spec->format, depth << wide);
     for (size_t item = 0; item < (blas->stream->is_dry ? 1 : c.batch); item++) {
@@ -253,7 +247,7 @@ static bool serves(const ek_blas *blas, const ek_product *product, ek_choice cho
 {
     const kg_profile *profile = blas->stream->profile;
     const kg_type type = spec_of(blas, product, choice).format.type;
-    if ((type == KG_F64 && !profile->has_f64) ||
+    if ((type == KG_F64 && !profile->has_f64) || ek_is_sliced(blas, product) ||
         !(ek_is_mirrored(product) || may_pack(blas, product, choice)))
         return false;
     switch (choice.kernel->loop) {

@@ -29,6 +29,11 @@ typedef struct ek_tile_list {
     size_t side, count;
 } ek_tile_list;
 
+typedef struct ek_sliced_workspace {
+    ek_buffer slices, scales[2], tiles;
+    size_t side, blocks; /* that the tiles are listed for */
+} ek_sliced_workspace;
+
 /* Starts zeroed but for the stream and the wishes, and lives as long as the stream. */
 typedef struct ek_blas {
     ek_stream *stream;
@@ -39,12 +44,32 @@ typedef struct ek_blas {
     bool splits;     /* strided operands in f32, whatever their size */
     bool sizes_vary; /* real runs may have other sizes than a dry run */
     size_t groups;   /* if not 0, how many share the tiles on wgmma */
-    size_t panel;    /* if not 0, the side of CLBlast's panels, however long they take */
+    /* If not 0, the side of CLBlast's panels, however long they take. Also the rows of a that have
+     * room beside all of b's slices, which are otherwise a quarter. */
+    size_t panel;
+    unsigned slices; /* if not 0, mirrored products take the Ozaki scheme with so many, 3 to 6 */
+    unsigned steps;  /* if not 0, its sums restart sooner, after this many blocks of terms */
 
     ek_tile_list tiles[2]; /* narrow ones alone, and mixed with wide ones */
     ek_buffer operands[2], exponents[2], scratch;
+    ek_sliced_workspace sliced;
     const kg_profile *has_all_tiles[KG_TYPES]; /* for which a dry run has compiled them */
 } ek_blas;
+
+static inline bool ek_is_sliced(const ek_blas *blas, const ek_product *product)
+{
+    return blas->slices && ek_is_mirrored(product);
+}
+
+static inline size_t ek_resident_groups(const ek_blas *blas)
+{
+    return blas->groups ? blas->groups : blas->stream->profile->compute_units;
+}
+
+/* Tiles go down bands of this many, so that those that run together share operands in the cache. */
+enum {
+    EK_BAND_ROWS = 16
+};
 
 /* A cost above that of any product. */
 #define EK_LAST_RESORT 1e30

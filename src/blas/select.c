@@ -1,6 +1,7 @@
 #include "src/blas/select.h"
 
 #include "src/blas/packed.h"
+#include "src/blas/sliced.h"
 #include "src/blas/speed.h"
 #include "src/blas/strided.h"
 
@@ -9,12 +10,18 @@
 #include <string.h>
 
 const ek_product_kernel *const EK_PRODUCT_KERNELS[] = {
-    &EK_SUB_GROUP,    &EK_PLAIN,      &EK_THIN,       &EK_STRIDED_MMA,    &EK_STRIDED_FMA,
-    &EK_PACKED_WGMMA, &EK_PACKED_MMA, &EK_PACKED_FMA, &EK_PACKED_CLBLAST, NULL};
+    &EK_SUB_GROUP,      &EK_PLAIN,        &EK_THIN,       &EK_STRIDED_MMA,
+    &EK_STRIDED_FMA,    &EK_PACKED_WGMMA, &EK_PACKED_MMA, &EK_PACKED_FMA,
+    &EK_PACKED_CLBLAST, &EK_SLICED_WGMMA, &EK_SLICED_MMA, NULL};
 
 const char *const EK_FILLING_TOPICS[EK_FILLINGS] = {"tile small", "tile medium", "tile large"};
 
-_Static_assert(sizeof EK_PRODUCT_KERNELS / sizeof(ek_product_kernel *) * KG_TYPES * 4 <=
+/* Each type, and split operands. */
+enum {
+    OPERAND_KINDS = KG_TYPES + 1
+};
+
+_Static_assert(sizeof EK_PRODUCT_KERNELS / sizeof(ek_product_kernel *) * OPERAND_KINDS * 2 <=
                    EK_PRODUCT_VERDICTS,
                "each self-test has a verdict");
 
@@ -39,9 +46,8 @@ _Atomic(ek_verdict) *ek_verdict_of(const ek_blas *blas, const ek_product *produc
     while (EK_PRODUCT_KERNELS[index] != kernel)
         index++;
     const bool splits = blas->splits || product->c.storage == KG_SPLIT;
-    return &blas->stream->context
-                ->verdicts[((index * KG_TYPES + product->c.type) * 2 + splits) * 2 +
-                           ek_is_mirrored(product)];
+    const size_t kind = index * OPERAND_KINDS + (splits ? KG_TYPES : product->c.type);
+    return &blas->stream->context->verdicts[2 * kind + ek_is_mirrored(product)];
 }
 
 /* A value is the kernel's name, and then its variant's. */

@@ -15,7 +15,10 @@ enum {
     /* Whole tiles and ragged ones. The packed order is also past one restart of the sums. */
     STRIDED_ORDER = 136,
     PACKED_ORDER = 280,
-    PROBES = 8
+    PROBES = 8,
+    /* On wgmma that is passes of two levels, and one of a single level. It speaks for any number.
+     */
+    SLICES = 5
 };
 
 static const double ALPHA = 0.25, BETA = -1.5, GAMMA = 3;
@@ -44,8 +47,15 @@ static void fill_circulant(double *matrix, size_t n, bool symmetric, kg_type typ
         }
 }
 
-static ek_matrix upload(self_test *test, size_t slot, kg_type type)
+/* Floats would leave the last slices empty. */
+static kg_type given_type(const self_test *test)
 {
+    return test->format.storage == KG_STRIDED || test->blas.slices ? test->format.type : KG_F32;
+}
+
+static ek_matrix upload(self_test *test, size_t slot)
+{
+    const kg_type type = given_type(test);
     const size_t n = test->order;
     cl_mem memory = ek_reserve(&test->stream, &test->given[slot], n * n * kg_bytes(type));
     ek_write_reals(&test->stream, memory, type, n * n, test->matrices[slot > 0]);
@@ -64,7 +74,7 @@ static ekiln_status multiply_packed(void *user)
         m[i] = (ek_packed){ek_packed_matrix(memory, test->format, n), 64, 0,
                            test->choice.kernel->loop >= KG_MMA};
         if (i < 2)
-            ek_pack(stream, &(ek_operand){ek_hermitian(upload(test, i, KG_F32), EKILN_LOWER)},
+            ek_pack(stream, &(ek_operand){ek_hermitian(upload(test, i), EKILN_LOWER)},
                     &(ek_low_rank){0}, &m[i]);
     }
     const ek_product product = {ALPHA / 64,  m[0].stored,        m[1].stored, BETA,
@@ -88,8 +98,7 @@ static ekiln_status multiply_strided(void *user)
     self_test *test = user;
     const size_t n = test->order, padded = kg_padded(n);
     const kg_type type = test->format.type;
-    const ek_product product = {ALPHA, upload(test, 0, type), upload(test, 1, type), BETA,
-                                upload(test, 2, type)};
+    const ek_product product = {ALPHA, upload(test, 0), upload(test, 1), BETA, upload(test, 2)};
     double *c = malloc(n * n * sizeof *c);
     if (!c || (test->choice.kernel->packs && !ek_reserve_operands(&test->blas, &product))) {
         free(c);
@@ -107,7 +116,10 @@ static ekiln_status multiply_strided(void *user)
 static ekiln_status compare(const self_test *test)
 {
     const kg_type type = kg_unpacked_type(test->format);
-    const double limit = type == KG_F64 ? 1e-12 : type == KG_F32 ? 2e-5 : 4 * kg_epsilon(type);
+    const double limit = test->blas.slices ? 1e-10
+                         : type == KG_F64  ? 1e-12
+                         : type == KG_F32  ? 2e-5
+                                           : 4 * kg_epsilon(type);
     const double gamma = test->format.storage == KG_STRIDED ? 0 : GAMMA;
     const size_t n = test->order, padded = kg_padded(n);
     double *bz = test->probes + 2 * PROBES * padded, *abz = bz + n;
@@ -141,13 +153,17 @@ ekiln_status ek_self_test_product(const ek_blas *blas, const ek_product *like, e
     double *matrices = malloc(2 * n * n * sizeof *matrices);
     double *probes = calloc((2 * PROBES + 2) * kg_padded(n), sizeof *probes);
     self_test test = {.choice = choice, ek_format(&like->c), n, .probes = probes};
-    test.blas =
-        (ek_blas){&test.stream, .splits = blas->splits, .groups = mirrored ? 2 : 5, .panel = panel};
+    test.blas = (ek_blas){&test.stream,
+                          .splits = blas->splits,
+                          .groups = mirrored ? 2 : 5,
+                          .panel = panel,
+                          .slices = ek_is_sliced(blas, like) ? SLICES : 0,
+                          .steps = 2};
     ekiln_status status = matrices && probes ? EKILN_OK : EK_FAIL_HOST_MEMORY();
     if (status == EKILN_OK) {
         for (size_t i = 0; i < 2; i++)
-            fill_circulant(test.matrices[i] = matrices + i * n * n, n, mirrored,
-                           mirrored ? KG_F32 : like->c.type, i * n);
+            fill_circulant(test.matrices[i] = matrices + i * n * n, n, mirrored, given_type(&test),
+                           i * n);
         for (size_t i = 0; i < PROBES * n; i++)
             probes[i / n * kg_padded(n) + i % n] = copysign(1, ek_noise(2 * n + i));
         status = ek_run_beside(blas->stream, &test.stream,
