@@ -27,6 +27,7 @@ foreach folder : ['embedding', 'kernelgen', 'runtime']
 endforeach
 tests += {
   'blas/engines': [internals],
+  'blas/sliced': [emulation],
   'blas/strided': [internals],
   'cache/directory': [internals],
   'cli/decomposition': [array_files],
@@ -84,7 +85,8 @@ suites = {
   'threads': ['embedding/threads'],
   # Sanitizers skip these, whose time goes into sweeps over host code that other tests reach too.
   'numerics': [
-    'blas/strided', 'cli/tuning', 'embedding/growth', 'examples/admm', 'kernelgen/wrong_layout',
+    'blas/sliced', 'blas/strided', 'cli/tuning', 'embedding/growth', 'examples/admm',
+    'kernelgen/wrong_layout',
     'jobs/coverage', 'jobs/tuning_followed', 'lapack/families', 'ops/decomposition/cases',
     'ops/decomposition/families', 'ops/hadamard/factors', 'ops/hadamard/shapes', 'ops/psd/real',
     'ops/psd/sweep', 'ops/symm/shapes',

@@ -1,5 +1,6 @@
 /* One named profile's kernels at sizes that Oclgrind can interpret. It reports the races itself. */
 #include "src/blas/packed.h"
+#include "src/blas/sliced.h"
 #include "src/blas/strided.h"
 #include "src/blas/symmetric.h"
 #include "src/runtime/kernel.h"
@@ -67,6 +68,23 @@ static void the_filters_products_on_matrix_units(void **state)
         }
         close_workbench(&w);
     }
+}
+
+/* One tile, whose three levels fill the panels six times. */
+static void a_sliced_product(void **state)
+{
+    (void)state;
+    if (!emulated_profile()->has_f64)
+        return;
+    workbench w;
+    open_workbench(&w);
+    const kg_format format = {KG_F64, KG_PACKED};
+    const ek_matrix in = ek_packed_matrix(w.in, format, 40);
+    const ek_product product = {1, in, in, 1, ek_packed_matrix(w.out, format, in.rows), w.in};
+    const ek_product_kernel *kernel = w.stream.profile->wgmma ? &EK_SLICED_WGMMA : &EK_SLICED_MMA;
+    ek_blas blas = {&w.stream, .slices = 3};
+    kernel->launch(&blas, &product, (ek_choice){kernel});
+    close_workbench(&w);
 }
 
 static void multiply_once(const ek_product_kernel *kernel, unsigned variant, kg_type type,
@@ -180,6 +198,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest units[] = {
         EMULATED_TEST(the_filters_products_on_matrix_units),
         EMULATED_TEST(general_products_on_matrix_units),
+        EMULATED_TEST(a_sliced_product),
     };
     const struct CMUnitTest lanes[] = {
         EMULATED_TEST(general_products_on_fmas), EMULATED_TEST(the_projection),

@@ -2,6 +2,7 @@
 #include "kernelgen/gemm/strided_kernels.h"
 #include "src/blas/packed.h"
 #include "src/blas/strided.h"
+#include "tests/blas/sliced_trial.h"
 #include "tests/kernelgen/operations.h"
 #include "tests/ops/gemm/trial.h"
 #include "tests/ops/symm/products.h"
@@ -67,6 +68,21 @@ static void general_operands_are_packed(void **state)
     }
 }
 
+static void products_are_sliced_on_matrix_units(void **state)
+{
+    (void)state;
+    kg_profile *profile = emulated_profile();
+    skip_without_f64();
+    /* Arc has no f64, but a GPU with its instruction may. */
+    const bool had_f64 = profile->has_f64;
+    profile->has_f64 = true;
+    const ek_product_kernel *kernel = profile->wgmma ? &EK_SLICED_WGMMA : &EK_SLICED_MMA;
+    assert_slices(device.context, kernel, (sliced_trial){139, 3, false, 1.5, -2, .steps = 1});
+    for (unsigned slices = 4; slices <= KG_MOST_SLICES; slices++)
+        assert_slices(device.context, kernel, (sliced_trial){125, slices, slices != 5});
+    profile->has_f64 = had_f64;
+}
+
 static void hadamard_transforms_on_matrix_units(void **state)
 {
     (void)state;
@@ -126,6 +142,7 @@ int main(int argc, char **argv)
         EMULATED_TEST(the_filter_projects_on_matrix_units),
         EMULATED_TEST(symm_multiplies_on_matrix_units),
         EMULATED_TEST(general_operands_are_packed),
+        EMULATED_TEST(products_are_sliced_on_matrix_units),
         EMULATED_TEST(hadamard_transforms_on_matrix_units),
     };
     const struct CMUnitTest lanes[] = {
