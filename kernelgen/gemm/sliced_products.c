@@ -267,7 +267,7 @@ void kg_finish_sliced(kg_source *source, const kg_profile *profile, const void *
                 const real sum = col / 8 <= row / 8 ? c[(size_t)row * n + col] : 0;
                 piece[(row - top) * PITCH + item % 64] = sum * (a_scales[row] * b_scales[col]);
             }
-            barrier(CLK_LOCAL_MEM_FENCE);
+            barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
             const epilogue e = {order, n, d, c, alpha, beta, gamma};
             finish_piece(&e, top, left, piece, item);
         }

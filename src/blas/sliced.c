@@ -145,7 +145,8 @@ static void launch(ek_blas *blas, const ek_product *product, ek_choice choice)
     cl_mem slices = ek_reserve(stream, &blas->sliced.slices, slice_bytes(blas, n));
     cl_mem a_scales = ek_reserve(stream, &blas->sliced.scales[0], n * sizeof(cl_double));
     cl_mem b_scales = ek_reserve(stream, &blas->sliced.scales[1], n * sizeof(cl_double));
-    const size_t steps = blas->steps ? blas->steps : KG_MOST_SLICED_STEPS;
+    const size_t steps =
+        blas->steps ? kg_least(blas->steps, KG_MOST_SLICED_STEPS) : KG_MOST_SLICED_STEPS;
     const size_t round = ek_resident_groups(blas);
     const size_t per_launch =
         round * (size_t)ceil(EK_LAUNCH_SECONDS / round_seconds(blas, loop, n));
