@@ -187,8 +187,8 @@ double ek_sliced_seconds(const ek_blas *blas, size_t order, unsigned slices)
                             .slices = slices};
     const ek_product like = ek_mirrored_like((kg_format){KG_F64, KG_PACKED}, order);
     const ek_product_kernel *kernel = slices ? ek_expected_choice(&wishes, &like).kernel : NULL;
-    return kernel ? (ek_sliced_cost(&wishes, kernel->loop, order, true) +
-                     ek_sliced_cost(&wishes, kernel->loop, order, false)) /
-                        2
-                  : INFINITY;
+    if (!kernel)
+        return INFINITY;
+    const double square = ek_sliced_cost(&wishes, kernel->loop, order, true);
+    return (square + ek_sliced_cost(&wishes, kernel->loop, order, false)) / 2;
 }

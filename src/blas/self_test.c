@@ -16,8 +16,7 @@ enum {
     STRIDED_ORDER = 136,
     PACKED_ORDER = 280,
     PROBES = 8,
-    /* On wgmma that is passes of two levels, and one of a single level. It speaks for any number.
-     */
+    /* This speaks for any number: on wgmma it has passes of two levels and of one. */
     SLICES = 5
 };
 
