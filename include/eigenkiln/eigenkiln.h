@@ -227,17 +227,18 @@ typedef struct ekiln_view {
 
 /* ---- Running ---- */
 
-/* What a product's operands are rounded to, from the fastest to the most accurate. */
+/* What a product's operands are rounded to. Up to exact, each is more accurate than the last. */
 typedef enum ekiln_precision {
     EKILN_PRECISION_AUTO = 0,
     EKILN_PRECISION_HALF = 1,
     EKILN_PRECISION_SPLIT = 2, /* each number is the sum of two halves */
     EKILN_PRECISION_SINGLE = 3,
     EKILN_PRECISION_DOUBLE = 4,
-    EKILN_PRECISION_EXACT = 5 /* an eigendecomposition */
+    EKILN_PRECISION_EXACT = 5, /* an eigendecomposition */
+    EKILN_PRECISION_SLICED = 6 /* between split and double: each number is a sum of bytes */
 } ekiln_precision;
 
-/* "auto", "half", "split", "single", "double" or "exact"; NULL for any other value. */
+/* "auto", "half", "split", "single", "double", "exact" or "sliced"; NULL for any other value. */
 EKILN_API const char *ekiln_precision_name(ekiln_precision precision);
 
 /* What multiplies large matrices. */

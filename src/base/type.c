@@ -19,7 +19,8 @@ size_t ekiln_dtype_bytes(ekiln_dtype dtype)
 
 const char *ekiln_precision_name(ekiln_precision precision)
 {
-    static const char *const names[] = {"auto", "half", "split", "single", "double", "exact"};
+    static const char *const names[] = {"auto",   "half",  "split", "single",
+                                        "double", "exact", "sliced"};
     return (size_t)precision < sizeof names / sizeof *names ? names[precision] : NULL;
 }
 

@@ -43,7 +43,7 @@ static int parse(int argc, char **argv, psd_command *p)
          .flag = &p->tolerance.both_sides},
         {"min-eigenvalue", "D", "Raise every eigenvalue to at least D.",
          .number = &p->tolerance.min_eigenvalue, .least = -INFINITY},
-        {"precision", "auto|half|split|single|double|exact", "Use this precision alone.",
+        {"precision", "auto|half|split|single|double|exact|sliced", "Use this precision alone.",
          .choice = &precision},
         {"no-deflation", NULL, "Never treat outlying eigenvalues apart.", .flag = &no_deflation},
         {"seed", "N", "For the random probes. Default: 0.", .count = &p->options.seed},

@@ -15,19 +15,23 @@ static inline bool ek_has_corrections(ekiln_precision precision, double order)
     return precision == EKILN_PRECISION_DOUBLE && order >= 256;
 }
 
+typedef struct ek_prices {
+    const kg_costs *costs;
+    double filter_product, double_product; /* in seconds */
+} ek_prices;
+
 /* The filter for a wider gap and its correction that should save the most time, or `design` if none
- * pays. `product_seconds` is the time of one of its products. */
-ek_design ek_plan_correction(const kg_costs *costs, const ek_density *density,
-                             const ek_design *design, double target, double product_seconds);
+ * pays. */
+ek_design ek_plan_correction(const ek_prices *prices, const ek_density *density,
+                             const ek_design *design, double target);
 
 /* The same, in place of the stages that `more` adds to `done`, which left this shortfall. */
-ek_design ek_plan_late_correction(const kg_costs *costs, const ek_density *density,
+ek_design ek_plan_late_correction(const ek_prices *prices, const ek_density *density,
                                   const ek_design *done, const ek_design *more, double shortfall,
-                                  double target, double product_seconds);
+                                  double target);
 
-/* The time that the correction itself should take. */
-double ek_correction_seconds(const kg_costs *costs, const ek_correction *correction, double order,
-                             double product_seconds);
+/* Of the stages that are still to run, and the correction. */
+double ek_design_seconds(const ek_prices *prices, const ek_design *design, double order);
 
 /* Finishes `sign` in place, unless more eigenvalues are left than the probes can find. It
  * overwrites the two spare matrices. */

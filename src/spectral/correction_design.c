@@ -8,12 +8,16 @@ enum {
     MOST_PROBES = 512
 };
 
-double ek_correction_seconds(const kg_costs *costs, const ek_correction *correction, double order,
-                             double product_seconds)
+double ek_design_seconds(const ek_prices *prices, const ek_design *design, double order)
 {
-    const double probes = (double)correction->probes;
-    return costs->correction_step + 8 * probes / order * product_seconds +
-           8 * pow(probes, 3) / costs->host_speed;
+    const double probes = (double)design->correction.probes;
+    const double stages = 3 * prices->filter_product * (design->depth - design->first);
+    if (probes == 0)
+        return stages;
+    if (probes > fmin(MOST_PROBES, order / 3))
+        return INFINITY;
+    return stages + prices->costs->correction_step + 8 * probes / order * prices->double_product +
+           8 * pow(probes, 3) / prices->costs->host_speed;
 }
 
 static size_t probes_for(double count)
@@ -46,44 +50,34 @@ static bool sharpen(const ek_density *density, ek_design *design, double target,
     }
 }
 
-static double seconds_of(const kg_costs *costs, const ek_density *density, const ek_design *design,
-                         double product_seconds)
-{
-    const ek_correction *correction = &design->correction;
-    if ((double)correction->probes > fmin(MOST_PROBES, density->order / 3))
-        return INFINITY;
-    return 3 * product_seconds * (design->depth - design->first) +
-           (correction->probes
-                ? ek_correction_seconds(costs, correction, density->order, product_seconds)
-                : 0);
-}
-
-ek_design ek_plan_correction(const kg_costs *costs, const ek_density *density,
-                             const ek_design *design, double target, double product_seconds)
+ek_design ek_plan_correction(const ek_prices *prices, const ek_density *density,
+                             const ek_design *design, double target)
 {
     ek_design best = *design;
     if (!ek_has_corrections(design->precision, density->order) || design->error > target)
         return best;
     /* It must save a stage, for the chance that it fails. */
-    double best_seconds = seconds_of(costs, density, design, product_seconds) - 3 * product_seconds;
+    double best_seconds =
+        ek_design_seconds(prices, design, density->order) - 3 * prices->filter_product;
     for (int step = 3 * EK_BINS_PER_OCTAVE; step <= 24 * EK_BINS_PER_OCTAVE; step++) {
         const double gap = exp2(-(double)step / EK_BINS_PER_OCTAVE);
-        ek_design found = {design->precision, design->radius, gap,
-                           .correction.probes = probes_for(count_below(density, gap))};
+        ek_design found = ek_design_start(density, design->precision, design->slices);
+        found.gap = gap;
+        found.correction.probes = probes_for(count_below(density, gap));
         if (gap <= design->gap || (density->counted_gap && gap > density->counted_gap) ||
-            seconds_of(costs, density, &found, product_seconds) >= best_seconds ||
+            ek_design_seconds(prices, &found, density->order) >= best_seconds ||
             !sharpen(density, &found, target, design->depth))
             continue;
-        const double seconds = seconds_of(costs, density, &found, product_seconds);
+        const double seconds = ek_design_seconds(prices, &found, density->order);
         best = seconds < best_seconds ? found : best;
         best_seconds = fmin(best_seconds, seconds);
     }
     return best;
 }
 
-ek_design ek_plan_late_correction(const kg_costs *costs, const ek_density *density,
+ek_design ek_plan_late_correction(const ek_prices *prices, const ek_density *density,
                                   const ek_design *done, const ek_design *more, double shortfall,
-                                  double target, double product_seconds)
+                                  double target)
 {
     ek_design found = *done;
     found.first = done->depth;
@@ -93,8 +87,8 @@ ek_design ek_plan_late_correction(const kg_costs *costs, const ek_density *densi
     found.correction.probes = tried + probes_for((tried ? 1 : UNDER_WAY) * fmax(0, shortfall));
     return ek_has_corrections(done->precision, density->order) &&
                    sharpen(density, &found, target, more->depth) &&
-                   seconds_of(costs, density, &found, product_seconds) <
-                       seconds_of(costs, density, more, product_seconds)
+                   ek_design_seconds(prices, &found, density->order) <
+                       ek_design_seconds(prices, more, density->order)
                ? found
                : *more;
 }

@@ -23,6 +23,12 @@ static const limits PRECISIONS[] = {
 /* With more, the check would take a sound filter for one that diverged. */
 static const double MAX_RIPPLE = 0.3;
 
+/* For each stage, in the order times the peak times the last slice's unit. */
+static const double SLICING_NOISE = 0.3;
+
+/* The peak of a Gaussian row, times its length. */
+static const double LEAST_PEAK = 16;
+
 /* How far a gap is tried above the magnitudes that must converge. */
 static const unsigned WIDEST_OCTAVES = 6;
 
@@ -46,11 +52,13 @@ void ek_density_fill(ek_density *density, const ek_spectrum *spectrum, size_t or
 {
     *density = (ek_density){.order = (double)order, .radius = radius, .norm = norm};
     const double ratio = exp2(-1.0 / EK_BINS_PER_OCTAVE);
+    double diagonal = 0; /* the mean, of the sign matrix */
     for (size_t i = 0; i < EK_BINS; i++)
         density->hidden[i] = CROWD_SHARE * spectrum->crowd;
     for (const ek_node *node = spectrum->nodes; node < spectrum->nodes + spectrum->node_count;
          node++) {
         const double smallest = fabs(node->value) - node->spread;
+        diagonal += smallest > 0 ? copysign(node->count, node->value) / (double)order : 0;
         double top = radius;
         for (size_t i = 0; i < EK_BINS && top > smallest; i++) {
             density->counts[i] += ek_node_count_between(node, top * ratio, top) +
@@ -58,6 +66,7 @@ void ek_density_fill(ek_density *density, const ek_spectrum *spectrum, size_t or
             top *= ratio;
         }
     }
+    density->peak = fmin(1, LEAST_PEAK / (double)order + diagonal * diagonal);
 }
 
 void ek_density_recount(ek_density *density, double gap, double count)
@@ -80,8 +89,10 @@ double ek_rounding_noise(ekiln_precision precision)
 void ek_design_add_stage(ek_design *design, double low)
 {
     const limits *own = &PRECISIONS[design->precision];
-    const double high = (design->depth ? 1 + ek_last_stage(design)->ripple : 1) * own->pad;
-    design->rounding = (design->depth ? design->rounding : own->noise) + own->noise_per_stage;
+    const double high = (design->depth ? 1 + ek_last_stage(design)->ripple : 1) *
+                        (own->pad + 100 * design->slicing_noise);
+    design->rounding = (design->depth ? design->rounding : own->noise) + own->noise_per_stage +
+                       design->slicing_noise;
     design->stages[design->depth++] = ek_stage_fit(low, high);
 }
 
@@ -172,18 +183,19 @@ static double gap_after(const ek_design *done, const double *middles, const doub
 }
 
 /* Much wider gaps than the eigenvalues that the target can spare only need more stages. */
-static unsigned first_step(const ek_density *density, ekiln_precision precision,
-                           const double *middles, double target)
+static unsigned first_step(const ek_density *density, const ek_design *start, const double *middles,
+                           double target)
 {
-    const limits *own = &PRECISIONS[precision];
-    const double spared = fmax(target, density->norm * ek_rounding_noise(precision));
+    const limits *own = &PRECISIONS[start->precision];
+    const double spared =
+        fmax(target, density->norm * (ek_rounding_noise(start->precision) + start->slicing_noise));
     const unsigned octaves = (unsigned)kg_least(
         bins_that_matter(density, middles, spared) / EK_BINS_PER_OCTAVE, own->gap_octaves);
     return octaves > WIDEST_OCTAVES ? (octaves - WIDEST_OCTAVES) * own->gaps_per_octave : 1;
 }
 
-static ek_design extend(const ek_density *density, const ek_design *done, double target,
-                        unsigned min_depth)
+ek_design ek_design_more(const ek_density *density, const ek_design *done, double target,
+                         unsigned min_depth)
 {
     const limits *own = &PRECISIONS[done->precision];
     double middles[EK_BINS], start[EK_BINS];
@@ -192,12 +204,12 @@ static ek_design extend(const ek_density *density, const ek_design *done, double
         start[i] = ek_design_apply(done, middles[i]);
     const size_t bins = bins_that_matter(density, middles, target / 50);
     ek_design best = {.precision = done->precision, .error = INFINITY};
-    for (unsigned step = done->depth ? 0 : first_step(density, done->precision, middles, target);;
-         step++) {
+    for (unsigned step = done->depth ? 0 : first_step(density, done, middles, target);; step++) {
         double low = fmin(exp2(-(double)step / own->gaps_per_octave),
                           done->depth ? ek_last_stage(done)->low : 1);
         ek_design candidate = *done;
         candidate.first = done->depth;
+        candidate.correction.probes = 0;
         candidate.gap = done->depth ? gap_after(done, middles, start, low) : low;
         if (step && candidate.gap < exp2(-(double)own->gap_octaves))
             break;
@@ -217,17 +229,21 @@ static ek_design extend(const ek_density *density, const ek_design *done, double
     return best;
 }
 
+/* Slices keep a row's digits down from its largest entry, and each of a product's terms loses the
+ * rest. */
+ek_design ek_design_start(const ek_density *density, ekiln_precision precision, unsigned slices)
+{
+    return (ek_design){
+        precision, density->radius, .slices = slices,
+        .slicing_noise =
+            slices ? ldexp(SLICING_NOISE * density->order * density->peak, -8 * (int)slices) : 0};
+}
+
 ek_design ek_design_filter(const ek_density *density, ekiln_precision precision, double target,
                            unsigned min_depth)
 {
-    return extend(density, &(ek_design){precision, density->radius}, target, min_depth);
-}
-
-ek_design ek_design_more(const ek_density *density, const ek_design *done, double target)
-{
-    ek_design more = extend(density, done, target, 0);
-    more.correction.probes = 0;
-    return more;
+    const ek_design start = ek_design_start(density, precision, 0);
+    return ek_design_more(density, &start, target, min_depth);
 }
 
 ek_design ek_design_certificate(const ek_density *density, ekiln_precision precision,
@@ -246,5 +262,6 @@ bool ek_design_can_prove(const ek_design *design)
     double slope = 1;
     for (unsigned i = 0; i < design->depth; i++)
         slope *= design->stages[i].linear;
-    return design->depth > 0 && 8 * PRECISIONS[design->precision].roundoff * slope <= 1;
+    return design->depth > 0 &&
+           8 * (PRECISIONS[design->precision].roundoff + design->slicing_noise) * slope <= 1;
 }

@@ -22,6 +22,7 @@ typedef struct ek_density {
     double counts[EK_BINS];
     /* Eigenvalues that the sketch missed: this many in some one bin, and we cannot tell which. */
     double hidden[EK_BINS];
+    double peak;        /* the part of a row's squares that its largest entry will hold */
     double counted_gap; /* if not 0, the counts are sure only below this part of the radius */
 } ek_density;
 
@@ -40,7 +41,14 @@ typedef struct ek_design {
     double rounding; /* as a part of the norm */
     double error;    /* predicted, rounding included */
     ek_correction correction;
+    unsigned slices;      /* if not 0, products in double precision are cut into so many */
+    double slicing_noise; /* what that adds to each stage's rounding */
 } ek_design;
+
+static inline ekiln_precision ek_reported_precision(const ek_design *design)
+{
+    return design->slices ? EKILN_PRECISION_SLICED : design->precision;
+}
 
 /* Nodes beyond the radius are left out. */
 void ek_density_fill(ek_density *density, const ek_spectrum *spectrum, size_t order, double radius,
@@ -67,13 +75,17 @@ static inline const ek_stage *ek_last_stage(const ek_design *design)
     return &design->stages[design->depth - 1];
 }
 
-/* The shallowest filter of at least `min_depth` that meets the target, or else the best. Its depth
- * is 0 if the precision allows none so deep. */
+/* One of no stages. */
+ek_design ek_design_start(const ek_density *density, ekiln_precision precision, unsigned slices);
+
+/* Adds the fewest stages to `done` that meet the target at `min_depth` or more, or else the best.
+ * Its depth is 0 if the precision allows none so deep. */
+ek_design ek_design_more(const ek_density *density, const ek_design *done, double target,
+                         unsigned min_depth);
+
+/* The same from the start, without slices. */
 ek_design ek_design_filter(const ek_density *density, ekiln_precision precision, double target,
                            unsigned min_depth);
-
-/* The same, by adding stages to one that has run. */
-ek_design ek_design_more(const ek_density *density, const ek_design *done, double target);
 
 /* A filter that can prove a matrix definite if no magnitude is below `smallest`. */
 ek_design ek_design_certificate(const ek_density *density, ekiln_precision precision,

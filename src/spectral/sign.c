@@ -40,12 +40,14 @@ static ek_packed beside(const ek_packed *x, cl_mem memory, double bound, double 
 }
 
 /* Stores weight * a * b + b_weight * b - out->shift I, leaving out the shifts of a and b. */
-static void multiply(ek_spectral *work, double weight, const ek_packed *a, const ek_packed *b,
-                     double b_weight, const ek_packed *out)
+static void multiply(ek_spectral *work, const ek_design *design, double weight, const ek_packed *a,
+                     const ek_packed *b, double b_weight, const ek_packed *out)
 {
+    work->filter.slices = design->slices;
     ek_gemm(&work->filter, &(ek_product){weight * (out->scale / a->scale) / b->scale, a->stored,
                                          b->stored, b_weight * out->scale / b->scale, out->stored,
                                          b->stored.memory, -out->shift * out->scale});
+    work->filter.slices = 0;
 }
 
 static ekiln_status iterate(ek_spectral *work, const ek_iteration *iteration, const means *mean,
@@ -63,11 +65,11 @@ static ekiln_status iterate(ek_spectral *work, const ek_iteration *iteration, co
         const ek_packed square = beside(&x, spare[i % 2], 3, t);
         const ek_packed factor = beside(&x, spare[2], stage->linear, u);
         const ek_packed next = beside(&x, spare[i % 2], 1, 0);
-        multiply(work, 1, &x, &x, 0, &square);
-        multiply(work, stage->quintic, &square, &square, stage->cubic + 2 * stage->quintic * t,
-                 &factor);
-        multiply(work, 1, &factor, &x, stage->linear + t * (stage->cubic + t * stage->quintic) + u,
-                 &next);
+        multiply(work, design, 1, &x, &x, 0, &square);
+        multiply(work, design, stage->quintic, &square, &square,
+                 stage->cubic + 2 * stage->quintic * t, &factor);
+        multiply(work, design, 1, &factor, &x,
+                 stage->linear + t * (stage->cubic + t * stage->quintic) + u, &next);
         x = next;
     }
     filtered->sign = x;
@@ -91,6 +93,7 @@ ekiln_status ek_filter(ek_spectral *work, const ek_iteration *iteration, ek_filt
     EK_TRY(iterate(work, iteration, &mean, filtered));
     filtered->magnitude =
         beside(&filtered->sign, iteration->spare[2], iteration->design->radius, mean.magnitude);
-    multiply(work, 1, &filtered->matrix, &filtered->sign, 0, &filtered->magnitude);
+    multiply(work, iteration->design, 1, &filtered->matrix, &filtered->sign, 0,
+             &filtered->magnitude);
     return work->stream->status;
 }

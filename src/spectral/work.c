@@ -72,6 +72,8 @@ ek_lapack ek_own_spaces(ek_spectral *work)
     ek_lapack lapack = {{work->stream}};
     for (ek_space space = 0; space < EK_SPACES; space++)
         lapack.spaces[space] = &work->spaces[space];
+    /* Slices last only for one product. */
+    lapack.spaces[EK_SMALL] = &work->filter.sliced.slices;
     return lapack;
 }
 

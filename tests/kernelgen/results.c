@@ -15,6 +15,8 @@ static void the_filter_projects_on_matrix_units(void **state)
     filter(100, EKILN_PRECISION_SPLIT, EKILN_ENGINE_MATRIX_UNITS, 1e-5);
     if (profile->units[KG_F64])
         filter(100, EKILN_PRECISION_DOUBLE, EKILN_ENGINE_MATRIX_UNITS, 1e-11);
+    if (profile->has_f64)
+        filter(90, EKILN_PRECISION_SLICED, EKILN_ENGINE_MATRIX_UNITS, 1e-4);
     assert_ptr_equal(filter_kernel(device.context, EKILN_ENGINE_AUTO, EKILN_PRECISION_HALF, true),
                      profile->wgmma ? &EK_PACKED_WGMMA : &EK_PACKED_MMA);
 }

@@ -1,5 +1,6 @@
 #include "src/ops/psd/choose.h"
 
+#include "kernelgen/gemm/sliced_kernels.h"
 #include "src/blas/speed.h"
 #include "src/ops/psd/exact.h"
 #include "src/spectral/correction.h"
@@ -9,6 +10,9 @@
 
 /* A call may take this many times as long as the exact solver. */
 static const double STOP_LOSS = 1.3;
+
+/* Slices hold memory and are less sure, so they may take at most this part of the time. */
+static const double SLICING_GAIN = 0.8;
 
 enum {
     USUAL_DEPTH = 8,
@@ -30,6 +34,65 @@ size_t ek_usable_precisions(const ekiln_psd *plan, ekiln_precision usable[EKILN_
     return count;
 }
 
+static double speed_of(const ekiln_psd *plan, kg_loop loop, ekiln_precision precision)
+{
+    return ek_speed(plan->stream.context, loop, ek_format_for(precision));
+}
+
+/* Without slices. */
+static double product_seconds(const ekiln_psd *plan, ekiln_precision precision)
+{
+    const kg_loop loop = ek_plan_only_slices(plan) ? KG_FMA : ek_plan_kernel(plan, precision)->loop;
+    return pow((double)plan->order, 3) / speed_of(plan, loop, precision) +
+           plan->stream.profile->costs->launch;
+}
+
+static ek_prices prices_of(const ekiln_psd *plan, const ek_design *design)
+{
+    const double whole = product_seconds(plan, design->precision);
+    return (ek_prices){
+        plan->stream.profile->costs,
+        design->slices ? ek_sliced_seconds(&plan->work.filter, plan->order, design->slices) : whole,
+        whole};
+}
+
+unsigned ek_most_slices(const ekiln_psd *plan)
+{
+    if (!ek_plan_kernel(plan, EKILN_PRECISION_SLICED))
+        return 0;
+    if (ek_plan_only_slices(plan))
+        return KG_MOST_SLICES;
+    const double whole = product_seconds(plan, EKILN_PRECISION_DOUBLE);
+    const ek_product like = ek_mirrored_like(ek_format_for(EKILN_PRECISION_DOUBLE), plan->order);
+    for (unsigned slices = KG_MOST_SLICES; slices >= KG_FEWEST_SLICES; slices--) {
+        const ek_blas wishes = {plan->work.stream, plan->options.engine, .slices = slices};
+        if (ek_sliced_seconds(&wishes, plan->order, slices) < SLICING_GAIN * whole &&
+            ek_plan_affords(plan, EKILN_PRECISION_DOUBLE, ek_gemm_bytes(&wishes, &like)))
+            return slices;
+    }
+    return 0;
+}
+
+/* On the fewest slices that meet the target, or on none. */
+static ek_design design_in_double(const ekiln_psd *plan, const ek_density *density,
+                                  const ek_demand *demand, unsigned min_depth)
+{
+    const unsigned most = ek_most_slices(plan);
+    const bool is_forced = ek_plan_only_slices(plan);
+    for (unsigned slices = (unsigned)kg_most(KG_FEWEST_SLICES, demand->least_slices);
+         slices <= most; slices++) {
+        const ek_design start = ek_design_start(density, EKILN_PRECISION_DOUBLE, slices);
+        const bool is_last = is_forced && slices == most;
+        if (!is_last && 2 * USUAL_DEPTH * start.slicing_noise * density->norm > demand->target)
+            continue;
+        const ek_design design = ek_design_more(density, &start, demand->target, min_depth);
+        if (is_last || design.error <= demand->target)
+            return design;
+    }
+    return is_forced ? (ek_design){.error = INFINITY}
+                     : ek_design_filter(density, EKILN_PRECISION_DOUBLE, demand->target, min_depth);
+}
+
 ek_design ek_choose_filter(const ekiln_psd *plan, const ek_density *density,
                            const ek_demand *demand)
 {
@@ -39,11 +102,16 @@ ek_design ek_choose_filter(const ekiln_psd *plan, const ek_density *density,
     for (size_t i = 0; i < count && design.error > demand->target; i++) {
         const bool hopeless = ek_rounding_noise(usable[i]) * density->norm > demand->target;
         const bool is_lowest = usable[i] == demand->lowest;
-        if (is_lowest && demand->done)
-            design = ek_design_more(density, demand->done, demand->target);
+        const unsigned min_depth = is_lowest ? demand->min_depth : 0;
+        const bool goes_on = is_lowest && demand->done;
+        if (goes_on)
+            design = ek_design_more(density, demand->done, demand->target, 0);
+        if (goes_on && (design.error <= demand->target || !demand->done->slices))
+            continue;
+        if (usable[i] == EKILN_PRECISION_DOUBLE && usable[i] >= demand->lowest)
+            design = design_in_double(plan, density, demand, min_depth);
         else if (usable[i] >= demand->lowest && (!hopeless || i + 1 == count))
-            design = ek_design_filter(density, usable[i], demand->target,
-                                      is_lowest ? demand->min_depth : 0);
+            design = ek_design_filter(density, usable[i], demand->target, min_depth);
     }
     return design;
 }
@@ -53,7 +121,9 @@ ek_design ek_choose_certificate(const ekiln_psd *plan, const ek_density *density
     /* The sketch's inner end is not a bound, so leave it some room. */
     const double smallest = fmax(plan->work.spectrum.low, -plan->work.spectrum.high) / 2;
     ekiln_precision usable[EKILN_PRECISION_DOUBLE];
-    const size_t count = smallest > density->radius / 1024 ? ek_usable_precisions(plan, usable) : 0;
+    const size_t count = smallest > density->radius / 1024 && !ek_plan_only_slices(plan)
+                             ? ek_usable_precisions(plan, usable)
+                             : 0;
     for (size_t i = 0; i < count; i++) {
         const ek_design design = ek_design_certificate(density, usable[i], smallest);
         if (ek_design_can_prove(&design))
@@ -62,41 +132,34 @@ ek_design ek_choose_certificate(const ekiln_psd *plan, const ek_density *density
     return (ek_design){0};
 }
 
-static double speed_of(const ekiln_psd *plan, kg_loop loop, ekiln_precision precision)
-{
-    return ek_speed(plan->stream.context, loop, ek_format_for(precision));
-}
-
-static double product_seconds(const ekiln_psd *plan, ekiln_precision precision)
-{
-    return pow((double)plan->order, 3) /
-               speed_of(plan, ek_plan_kernel(plan, precision)->loop, precision) +
-           plan->stream.profile->costs->launch;
-}
-
 double ek_filter_seconds(const ekiln_psd *plan, const ek_design *design)
 {
-    const kg_costs *costs = plan->stream.profile->costs;
-    const double each = product_seconds(plan, design->precision);
-    return ek_filter_products(design) * each + CHECK_LAUNCHES * costs->launch +
-           (design->correction.probes
-                ? ek_correction_seconds(costs, &design->correction, (double)plan->order, each)
-                : 0);
+    const ek_prices prices = prices_of(plan, design);
+    return ek_design_seconds(&prices, design, (double)plan->order) + prices.filter_product +
+           CHECK_LAUNCHES * prices.costs->launch;
 }
 
+/* A correction needs less rounding than the filter alone, which may be worth more slices, or none.
+ */
 ek_design ek_choose_correction(const ekiln_psd *plan, const ek_density *density,
                                const ek_design *design, const ek_demand *demand, double shortfall)
 {
-    const kg_costs *costs = plan->stream.profile->costs;
-    const double each = product_seconds(plan, design->precision);
-    ek_design chosen = design->first
-                           ? ek_plan_late_correction(costs, density, demand->done, design,
-                                                     shortfall, demand->target, each)
-                           : ek_plan_correction(costs, density, design, demand->target, each);
-    /* Its kernels come on top of the filter's, so a dry run always takes it. */
-    if (plan->stream.is_dry && ek_has_corrections(design->precision, density->order))
-        chosen.correction = (ek_correction){1};
-    return chosen;
+    ek_prices prices = prices_of(plan, design);
+    if (design->first)
+        return ek_plan_late_correction(&prices, density, demand->done, design, shortfall,
+                                       demand->target);
+    ek_design best = ek_plan_correction(&prices, density, design, demand->target);
+    const unsigned most = design->slices ? ek_most_slices(plan) : 0;
+    for (ek_design finer = *design;
+         finer.slices && finer.slices < most + !ek_plan_only_slices(plan);) {
+        finer.slices = finer.slices < most ? finer.slices + 1 : 0;
+        prices = prices_of(plan, &finer);
+        const ek_design found = ek_plan_correction(&prices, density, &finer, demand->target);
+        if (found.correction.probes &&
+            ek_filter_seconds(plan, &found) < ek_filter_seconds(plan, &best))
+            best = found;
+    }
+    return best;
 }
 
 /* A tuning does not time the exact solver, so that may gain no more from one than the filter does.
@@ -127,7 +190,7 @@ bool ek_exact_is_cheaper(const ekiln_psd *plan, const ek_design *design, double 
 {
     const double exact = exact_seconds(plan, design->precision);
     const double filter = ek_filter_seconds(plan, design);
-    const double second_leg = 3 * SECOND_LEG * product_seconds(plan, design->precision);
+    const double second_leg = 3 * SECOND_LEG * prices_of(plan, design).filter_product;
     return filter > exact ||
            (spent <= (STOP_LOSS - 1) * exact && spent + filter > (STOP_LOSS - 1) * exact &&
             spent + filter + second_leg > STOP_LOSS * exact);
@@ -155,7 +218,9 @@ double ek_rival_seconds(const ekiln_psd *plan, double goal, unsigned depth)
         i++;
     if (count == 0)
         return 0;
-    const ek_design design = {usable[i], .depth = depth ? depth : USUAL_DEPTH};
+    const ek_design design = {usable[i], .depth = depth ? depth : USUAL_DEPTH,
+                              .slices =
+                                  usable[i] == EKILN_PRECISION_DOUBLE ? ek_most_slices(plan) : 0};
     return fmin(ek_filter_seconds(plan, &design), exact_seconds(plan, usable[i]));
 }
 

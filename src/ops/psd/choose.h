@@ -9,12 +9,16 @@
 typedef struct ek_demand {
     double target;
     ekiln_precision lowest;
-    unsigned min_depth;    /* on the lowest precision; the others are free */
+    unsigned min_depth; /* on the lowest precision; the others are free */
+    unsigned least_slices;
     const ek_design *done; /* if not NULL, the lowest precision goes on from this */
 } ek_demand;
 
 /* Those that a run may take, from the lowest up. Returns how many there are. */
 size_t ek_usable_precisions(const ekiln_psd *plan, ekiln_precision usable[EKILN_PRECISION_DOUBLE]);
+
+/* The most slices that a run may take, or 0. */
+unsigned ek_most_slices(const ekiln_psd *plan);
 
 /* The filter on the cheapest precision that meets the demand, or else the best of the highest. Its
  * depth is 0 if no precision is left. */

@@ -11,7 +11,7 @@ const ek_form EK_PSD_FORM = {
     &(const ekiln_psd_options)EKILN_PSD_OPTIONS_INIT,
     1,
     {FIELD(dtype, EK_WIDE_TYPES), FIELD(batch, NULL), FIELD(order, NULL), FIELD(layout, EK_LAYOUTS),
-     FIELD(triangle, EK_TRIANGLES), FIELD(precision, "auto|half|split|single|double|exact"),
+     FIELD(triangle, EK_TRIANGLES), FIELD(precision, "auto|half|split|single|double|exact|sliced"),
      FIELD(engine, EK_ENGINES), FIELD(deflation, EK_FLAGS), FIELD(sketch_probes, NULL),
      FIELD(sketch_steps, NULL), FIELD(warm_start, EK_FLAGS)},
     .other_axis = "cones"};
@@ -23,7 +23,7 @@ static ekiln_status check_options(const ekiln_psd_options *options)
     EK_TRY(ek_check_range("layout", options->layout, EKILN_ROW_MAJOR, EKILN_COLUMN_MAJOR));
     EK_TRY(ek_check_range("triangle", options->triangle, EKILN_LOWER, EKILN_UPPER));
     EK_TRY(ek_check_range("precision", options->precision, EKILN_PRECISION_AUTO,
-                          EKILN_PRECISION_EXACT));
+                          EKILN_PRECISION_SLICED));
     EK_TRY(ek_check_range("engine", options->engine, EKILN_ENGINE_AUTO, EKILN_ENGINE_MATRIX_UNITS));
     EK_TRY(ek_check_range("sketch_probes", options->sketch_probes, 1, EK_MAX_PROBES));
     EK_TRY(ek_check_range("sketch_steps", options->sketch_steps, 2, EK_MAX_STEPS));
@@ -34,15 +34,16 @@ static ekiln_status check_engine(const ekiln_psd *plan)
 {
     const ekiln_psd_options *options = &plan->options;
     const ekiln_context *context = plan->stream.context;
-    if (options->precision == EKILN_PRECISION_DOUBLE && !context->device.info.has_f64)
-        return EK_FAIL(EKILN_UNSUPPORTED, "double precision needs f64, which %s lacks",
-                       context->device.info.name);
+    if (ek_stored_precision(options->precision) == EKILN_PRECISION_DOUBLE &&
+        !context->device.info.has_f64)
+        return EK_FAIL(EKILN_UNSUPPORTED, "%s precision needs f64, which %s lacks",
+                       ekiln_precision_name(options->precision), context->device.info.name);
     if (options->engine == EKILN_ENGINE_CLBLAST && context->require_cached)
         return EK_FAIL(EKILN_UNSUPPORTED, "the clblast engine compiles for itself, so it cannot be "
                                           "prebuilt or used with require_cached");
     for (ekiln_precision precision = EKILN_PRECISION_HALF; precision <= EKILN_PRECISION_DOUBLE;
          precision++)
-        if (ek_plan_kernel(plan, precision) || options->precision == EKILN_PRECISION_EXACT)
+        if (options->precision == EKILN_PRECISION_EXACT || ek_plan_kernel(plan, precision))
             return EKILN_OK;
     return EK_FAIL(EKILN_UNSUPPORTED,
                    "the %s engine is not available for precision %s at order %zu on %s",

@@ -63,7 +63,7 @@ ek_route ek_route_without_jacobi(const kg_profile *profile, const ekiln_psd_opti
 {
     const bool has_batches =
         options->engine == EKILN_ENGINE_AUTO || options->engine == EKILN_ENGINE_TILED;
-    return order > 0 && several && options->precision != EKILN_PRECISION_EXACT && has_batches &&
+    return order > 0 && several && options->precision < EKILN_PRECISION_EXACT && has_batches &&
                    batching_pays(profile, order)
                ? EK_BY_FILTER
                : EK_SINGLY;

@@ -2,6 +2,7 @@
  * and eigenvectors are known. */
 #include "src/ops/operation.h"
 
+#include "kernelgen/gemm/sliced_kernels.h"
 #include "kernelgen/lapack/jacobi/jacobi.h"
 #include "src/blas/speed.h"
 #include "src/ops/psd/create.h"
@@ -152,8 +153,11 @@ static ekiln_status try_outlier(ek_trial *trial)
 static ekiln_status try_kernel(ek_trial *trial)
 {
     projection p = projection_for(trial);
-    const ek_product like = ek_mirrored_like(ek_format_for(p.options.precision), trial->size);
-    ek_blas blas = {&trial->stream, .kernel = ek_kernel_named(trial->row->kernel)};
+    const bool slices = p.options.precision == EKILN_PRECISION_SLICED;
+    const ek_product like = ek_mirrored_like(
+        ek_format_for(slices ? EKILN_PRECISION_DOUBLE : p.options.precision), trial->size);
+    ek_blas blas = {&trial->stream, .kernel = ek_kernel_named(trial->row->kernel),
+                    .slices = slices ? KG_MOST_SLICES : 0};
     const ek_choice choice = ek_expected_choice(&blas, &like);
     trial->absent = !choice.kernel;
     if (trial->absent)
@@ -183,6 +187,8 @@ static const ek_case CASES[] = {
     KERNEL("double matrix-units", DOUBLE, "packed-mma"),
     KERNEL("double tiled", DOUBLE, "packed-fma"),
     KERNEL("double clblast", DOUBLE, "clblast"),
+    KERNEL("sliced matrix-units wgmma", SLICED, "sliced-wgmma"),
+    KERNEL("sliced matrix-units", SLICED, "sliced-mma"),
     {"exact",          try_projection, {200, 400},  1,    EKILN_PRECISION_EXACT},
     {"half deflation", try_outlier,    {300, 1000}, 1,    EKILN_PRECISION_HALF},
     {"jacobi",         try_projection, {16, 16},    1000, EKILN_PRECISION_AUTO},

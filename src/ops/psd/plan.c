@@ -1,11 +1,25 @@
 #include "src/ops/psd/plan.h"
 
+#include "kernelgen/gemm/sliced_kernels.h"
 #include "src/lapack/cholesky.h"
+
+static ek_product like_of(const ekiln_psd *plan, ekiln_precision precision)
+{
+    return ek_mirrored_like(ek_format_for(ek_stored_precision(precision)), plan->order);
+}
+
+/* One kernel takes any number of slices. */
+static ek_blas wishes_for(const ekiln_psd *plan, ekiln_precision precision)
+{
+    return (ek_blas){plan->work.stream, plan->options.engine,
+                     .slices = precision == EKILN_PRECISION_SLICED ? KG_MOST_SLICES : 0};
+}
 
 static const ek_product_kernel *expected_kernel(const ekiln_psd *plan, ekiln_precision precision)
 {
-    const ek_product like = ek_mirrored_like(ek_format_for(precision), plan->order);
-    return ek_expected_choice(&plan->work.filter, &like).kernel;
+    const ek_product like = like_of(plan, precision);
+    const ek_blas wishes = wishes_for(plan, precision);
+    return ek_expected_choice(&wishes, &like).kernel;
 }
 
 static bool uses_matrix_units(const ekiln_psd *plan, ekiln_precision precision)
@@ -16,11 +30,14 @@ static bool uses_matrix_units(const ekiln_psd *plan, ekiln_precision precision)
 
 const ek_product_kernel *ek_plan_kernel(const ekiln_psd *plan, ekiln_precision precision)
 {
-    /* Halves pay only on matrix units, where split does the work of single. */
     const ekiln_precision forced = plan->options.precision;
+    if (forced != EKILN_PRECISION_AUTO)
+        return precision == forced || precision == ek_stored_precision(forced)
+                   ? expected_kernel(plan, forced)
+                   : NULL;
+    /* Halves pay only on matrix units, where split does the work of single. */
     const bool used =
-        forced != EKILN_PRECISION_AUTO ? forced == precision
-        : precision == EKILN_PRECISION_SINGLE
+        precision == EKILN_PRECISION_SINGLE
             ? !uses_matrix_units(plan, EKILN_PRECISION_SPLIT)
             : precision == EKILN_PRECISION_DOUBLE || uses_matrix_units(plan, precision);
     return used ? expected_kernel(plan, precision) : NULL;
@@ -28,8 +45,9 @@ const ek_product_kernel *ek_plan_kernel(const ekiln_psd *plan, ekiln_precision p
 
 void ek_plan_test_kernel(ekiln_psd *plan, ekiln_precision precision)
 {
-    const ek_product like = ek_mirrored_like(ek_format_for(precision), plan->order);
-    ek_tested_choice(&plan->work.filter, &like);
+    const ek_product like = like_of(plan, precision);
+    ek_blas wishes = wishes_for(plan, precision);
+    ek_tested_choice(&wishes, &like);
 }
 
 bool ek_plan_starts_exact(const ekiln_psd *plan)
@@ -58,7 +76,7 @@ const ek_packed *ek_plan_pack(ekiln_psd *plan, ekiln_precision precision, const 
     if (plan->packed.stored.memory && ek_precision_of(ek_format(&plan->packed.stored)) == precision)
         return &plan->packed;
     /* The sketch reads halves whatever the precision, so their self-test may be due here. */
-    if (uses_matrix_units(plan, precision))
+    if (precision < EKILN_PRECISION_SINGLE && uses_matrix_units(plan, precision))
         ek_plan_test_kernel(plan, precision);
     const ek_matrix stored = ek_plan_matrix(plan, 0, precision);
     plan->packed = (ek_packed){stored, ek_scale_for(stored.type, bound), 0,

@@ -48,11 +48,22 @@ static inline kg_type ek_plan_type(const ekiln_psd *plan)
     return ek_type_on(plan->stream.profile, plan->options.dtype);
 }
 
+/* Sliced products are a way to multiply matrices in double precision. */
+static inline ekiln_precision ek_stored_precision(ekiln_precision precision)
+{
+    return precision == EKILN_PRECISION_SLICED ? EKILN_PRECISION_DOUBLE : precision;
+}
+
+static inline bool ek_plan_only_slices(const ekiln_psd *plan)
+{
+    return plan->options.precision == EKILN_PRECISION_SLICED;
+}
+
 /* Whether the caller has forced a precision below double. */
 static inline bool ek_plan_is_narrow(const ekiln_psd *plan)
 {
-    return plan->options.precision >= EKILN_PRECISION_HALF &&
-           plan->options.precision <= EKILN_PRECISION_SINGLE;
+    return ek_plan_only_slices(plan) || (plan->options.precision >= EKILN_PRECISION_HALF &&
+                                         plan->options.precision <= EKILN_PRECISION_SINGLE);
 }
 
 double ek_plan_default_rtol(const ekiln_psd *plan);

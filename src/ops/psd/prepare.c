@@ -58,14 +58,14 @@ static ekiln_status project_each_order(dry_run *d)
 ekiln_status ekiln_psd_prepare(ekiln_psd *plan, ekiln_precision highest)
 {
     EK_TRY(ek_check_present(plan, "plan"));
-    EK_TRY(ek_check_range("highest", highest, EKILN_PRECISION_AUTO, EKILN_PRECISION_EXACT));
+    EK_TRY(ek_check_range("highest", highest, EKILN_PRECISION_AUTO, EKILN_PRECISION_SLICED));
     /* With so loose a tolerance, each search ends where it starts. */
     dry_run d = {plan, {.tolerance = EKILN_PSD_TOLERANCE_INIT, .a.leading = plan->order}};
     d.run.tolerance.rtol = 0.01;
     d.run.tolerance.atol = 1;
     EK_TRY(ek_launch_read(NULL, plan->items.count, &d.run.launch));
     EK_TRY(ek_stream_begin(&plan->stream, &d.run.launch));
-    plan->highest = highest;
+    plan->highest = ek_stored_precision(highest);
     const ekiln_status status = project_each_order(&d);
     plan->highest = EKILN_PRECISION_AUTO;
     return ek_stream_end(&plan->stream, &d.run.launch, status);

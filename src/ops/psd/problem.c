@@ -79,18 +79,21 @@ static void count_underflow(const kg_profile *profile, ek_problem *problem)
         problem->promise.underflow = error;
 }
 
-static void describe_diagonal(ek_problem *problem, const double *rows)
+static void describe_rows(ek_problem *problem, const double *rows)
 {
     const ek_operand *b = &problem->b;
     const double scale = ldexp(1, b->exponent / 2),
                  rescale = ldexp(1, b->exponent - b->exponent / 2);
-    double trace = 0, least = INFINITY, most = -INFINITY;
+    double peaks = 0, trace = 0, least = INFINITY, most = -INFINITY;
     for (size_t i = 0; i < b->a.rows; i++) {
         const double x = (rows[KG_SCAN_TERMS * i + KG_SCAN_DIAGONAL] - b->shift) * scale * rescale;
+        const double largest = rows[KG_SCAN_TERMS * i + KG_SCAN_LARGEST] * scale * rescale;
+        peaks += largest > fabs(x) ? largest * largest : x * x;
         trace += x;
         least = x < least ? x : least;
         most = x > most ? x : most;
     }
+    problem->peak = peaks / pow(problem->promise.norm, 2);
     problem->trace = trace;
     problem->diagonal_ends[0] = least;
     problem->diagonal_ends[1] = most;
@@ -134,7 +137,7 @@ ekiln_status ek_problem_scale(const ekiln_psd *plan, ek_problem *problem, const 
     const double given = ldexp(problem->tolerance.atol, b->exponent + problem->caller_exponent);
     problem->promise.atol = default_atol ? ek_plan_default_atol(plan) * a_norm : given;
     problem->promise.working_atol = default_atol ? ek_plan_working_atol(plan) * a_norm : given;
-    describe_diagonal(problem, rows);
+    describe_rows(problem, rows);
     problem->digest = XXH3_64bits(rows, KG_SCAN_TERMS * b->a.rows * sizeof *rows);
     return EKILN_OK;
 }

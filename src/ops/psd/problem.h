@@ -25,6 +25,7 @@ typedef struct ek_problem {
     ek_promise promise;
     uint64_t digest; /* of the input's bits */
     double trace, diagonal_ends[2];
+    double peak; /* the part of the squared norm that each row's largest entry holds */
 } ek_problem;
 
 /* What a method leaves to be written. */

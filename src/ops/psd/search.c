@@ -3,6 +3,7 @@
 #include "src/ops/psd/exact.h"
 #include "src/ops/psd/warm.h"
 #include "src/spectral/check.h"
+#include "src/spectral/correction.h"
 #include "src/spectral/lanczos.h"
 #include "src/spectral/scout.h"
 
@@ -84,6 +85,12 @@ static void aim(search *s, const ek_parts *parts, double error)
     s->demand.target = AIM * sqrt(fmax(bound * bound - fixed * fixed, fixed * fixed / 4));
 }
 
+static void fill_density(search *s, double radius, double norm)
+{
+    ek_density_fill(&s->density, &s->plan->work.spectrum, s->plan->order, radius, norm);
+    s->density.peak = fmin(1, s->density.peak + s->problem->peak);
+}
+
 /* Starts the search for a filter afresh, from the last sketch. */
 static void start_over(search *s)
 {
@@ -92,7 +99,7 @@ static void start_over(search *s)
     const double norm = is_deflated(s) ? s->deflation.norm : s->problem->promise.norm;
     const double extent =
         fmax(fmax(spectrum->high, -spectrum->low), norm / sqrt((double)plan->order) / 2);
-    ek_density_fill(&s->density, spectrum, plan->order, plan->radius_margin * extent, norm);
+    fill_density(s, plan->radius_margin * extent, norm);
     ek_parts parts = ek_sketched_parts(spectrum);
     ek_deflation_restore_parts(&s->deflation, &parts);
     s->demand = (ek_demand){.lowest = s->lowest};
@@ -174,11 +181,12 @@ static ekiln_status check(search *s)
     if (!plan->stream.is_dry)
         ek_log(
             plan->stream.context, EKILN_LOG_DEBUG,
-            "%s, %u stages, gap %.1e, %zu deflated, %zu correcting: predicted %.2e with rounding "
+            "%s%.0u, %u stages, gap %.1e, %zu deflated, %zu correcting: predicted %.2e with "
+            "rounding "
             "%.2e; unconverged %.2e, rounding %.2e, deflation %.2e, goal %.2e of the norm, by %u "
             "probes",
-            ekiln_precision_name(design->precision), design->depth, design->gap,
-            s->deflation.term.v.rows, design->correction.probes, design->error / norm,
+            ekiln_precision_name(ek_reported_precision(design)), design->slices, design->depth,
+            design->gap, s->deflation.term.v.rows, design->correction.probes, design->error / norm,
             design->rounding, found->unconverged / norm, found->rounding / norm,
             s->deflation.error / norm, found->goal / norm, found->probes);
     lap(s, &s->report->check_ms);
@@ -212,6 +220,7 @@ static ekiln_status go_on(search *s)
     ek_density_learn(&s->density, last, s->findings.unconverged, fabs(s->shortfall) + doubt);
     s->demand.lowest = last->precision;
     s->demand.done = last;
+    s->demand.least_slices = last->slices + 1;
     return EKILN_OK;
 }
 
@@ -222,8 +231,7 @@ static ekiln_status reconsider(search *s)
     const ek_findings *found = &s->findings;
     s->demand.done = NULL;
     if (found->diverged) {
-        ek_density_fill(&s->density, &s->plan->work.spectrum, s->plan->order,
-                        s->density.radius * s->radius_growth, s->density.norm);
+        fill_density(s, s->density.radius * s->radius_growth, s->density.norm);
         s->radius_growth *= s->radius_growth;
         return EKILN_OK;
     }
@@ -251,6 +259,10 @@ static ekiln_status reconsider(search *s)
     if (is_sound && !stalled)
         return go_on(s);
     ek_density_learn(&s->density, last, found->unconverged, INFINITY);
+    if (last->slices) {
+        s->demand = (ek_demand){s->demand.target, last->precision, 0, last->slices + 1};
+        return EKILN_OK;
+    }
     const ek_outliers outliers = find_outliers(s, LEAST_SEPARATION);
     if (outliers.block)
         return deflate(s, &outliers);
@@ -268,9 +280,10 @@ static ek_design tested_design(search *s, bool certifies)
                                            : ek_choose_filter(plan, &s->density, &s->demand);
         if (design.depth == 0)
             return design;
-        const ek_product_kernel *expected = ek_plan_kernel(plan, design.precision);
-        ek_plan_test_kernel(plan, design.precision);
-        if (ek_plan_kernel(plan, design.precision) == expected)
+        const ekiln_precision precision = ek_reported_precision(&design);
+        const ek_product_kernel *expected = ek_plan_kernel(plan, precision);
+        ek_plan_test_kernel(plan, precision);
+        if (ek_plan_kernel(plan, precision) == expected)
             return design;
     }
 }
@@ -316,6 +329,15 @@ static ekiln_status refine(search *s, ek_design *design)
     s->depth_in_one_go = design->first ? s->depth_in_one_go + 1 : design->depth;
     if (s->may_correct && design->depth > 0)
         *design = ek_choose_correction(s->plan, &s->density, design, &s->demand, s->shortfall);
+    /* A dry run takes whatever comes on top of the filter's kernels. */
+    if (s->plan->stream.is_dry && design->precision == EKILN_PRECISION_DOUBLE) {
+        const unsigned most = ek_most_slices(s->plan);
+        design->slices =
+            most && (ek_plan_only_slices(s->plan) || ek_stream_branch(&s->plan->stream, true))
+                ? most
+                : 0;
+        design->correction.probes = ek_has_corrections(design->precision, s->density.order);
+    }
     return EKILN_OK;
 }
 
@@ -370,8 +392,8 @@ static ekiln_status conclude(search *s, ek_solution *solution)
     const ek_findings *found = &s->findings;
     ekiln_psd_report *report = s->report;
     report->method = EKILN_PSD_FILTER;
-    report->precision = s->design.precision;
-    report->engine = ek_plan_kernel(s->plan, s->design.precision)->engine;
+    report->precision = ek_reported_precision(&s->design);
+    report->engine = ek_plan_kernel(s->plan, report->precision)->engine;
     report->stages = s->design.depth;
     report->deflated = (uint32_t)s->deflation.term.v.rows;
     *solution = (ek_solution){true,
