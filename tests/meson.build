@@ -73,6 +73,7 @@ tests += {
   'runtime/transfer': [internals],
   'spectral/check': [internals],
   'spectral/host_numerics': [internals],
+  'spectral/scout': [internals],
   'spectral/subspace_correction': [eigenkiln],
 }
 suites = {
@@ -80,7 +81,8 @@ suites = {
   'runtimes': [
     'cache/directory', 'cli/psd', 'embedding/objects', 'kernelgen/shuffles', 'lapack/runs',
     'ops/decomposition/views', 'ops/gemm/products', 'ops/hadamard/cases', 'ops/psd/defaults',
-    'ops/psd/views', 'ops/symm/functions', 'ops/symm/runs', 'runtime/survival',
+    'ops/psd/definite', 'ops/psd/following', 'ops/psd/views', 'ops/symm/functions', 'runtime/transfer',
+    'ops/symm/runs', 'runtime/survival',
   ],
   'threads': ['embedding/threads'],
   # Sanitizers skip these, whose time goes into sweeps over host code that other tests reach too.
@@ -88,7 +90,7 @@ suites = {
     'blas/sliced', 'blas/strided', 'cli/tuning', 'embedding/growth', 'examples/admm',
     'kernelgen/wrong_layout',
     'jobs/coverage', 'jobs/tuning_followed', 'lapack/families', 'ops/decomposition/cases',
-    'ops/decomposition/families', 'ops/hadamard/factors', 'ops/hadamard/shapes', 'ops/psd/real',
+    'ops/decomposition/families', 'ops/hadamard/shapes', 'ops/psd/real',
     'ops/psd/sweep', 'ops/symm/shapes',
   ],
 }

@@ -45,6 +45,9 @@ typedef struct ekiln_selftest_options {
         sizeof(ekiln_selftest_options), NULL, NULL, 3, NULL, NULL, NULL, NULL                      \
     }
 
+/* The operations, as rows and manifests name them, from 0 on. NULL after the last. */
+EKILN_API const char *ekiln_operation_name(size_t index);
+
 /* A row that fails does not stop the others, and makes the status EKILN_MISSED. Words that leave no
  * row are EKILN_INVALID_ARGUMENT. `options` may be NULL, and other threads may use the context
  * meanwhile. */

@@ -15,22 +15,17 @@ typedef struct request {
     size_t failures;
 } request;
 
-/* Sets of rows that share few kernels, the slowest to compile first. */
-static const char *const PARTS[] = {"psd f32", "psd f64", "symm",    "gemm",
-                                    "svd",     "eigh",    "hadamard"};
-
-enum {
-    PART_COUNT = sizeof PARTS / sizeof *PARTS
-};
-
-/* In a child, which prints nothing: whatever goes wrong here, the real run meets again. */
-static void run_part(table *t, const char *part)
+/* In a child, which prints nothing: whatever goes wrong here, the real run meets again. Each
+ * operation is two parts that share few kernels: its rows in f64, and the others. */
+static void run_part(table *t, size_t part)
 {
-    char words[sizeof t->words + 16];
-    snprintf(words, sizeof words, "%s %s", t->words, part);
+    char words[sizeof t->words + 32], skip[sizeof t->words + 32];
+    snprintf(words, sizeof words, "%s %s %s", t->words, ekiln_operation_name(part / 2),
+             part % 2 ? "f64" : "");
+    snprintf(skip, sizeof skip, "%s %s", t->skip ? t->skip : "", part % 2 ? "" : "f64");
     ekiln_selftest_options options = EKILN_SELFTEST_OPTIONS_INIT;
     options.only = words;
-    options.skip = t->skip;
+    options.skip = skip;
     options.repeat = 1;
     if (freopen("/dev/null", "w", stderr) && command_open_device(&t->common))
         ekiln_selftest(t->common.context, &options);
@@ -47,11 +42,14 @@ static void warm_the_cache(request *r)
     if (r->jobs < 2 || t->common.no_cache || t->common.require_cached ||
         ekiln_cache_describe(t->common.cache_directory, &cache) != EKILN_OK || !*cache.directory)
         return;
-    for (size_t started = 0, ended = 0; ended < PART_COUNT; ended++) {
-        for (; started < PART_COUNT && started - ended < r->jobs; started++)
+    size_t parts = 0;
+    while (ekiln_operation_name(parts / 2))
+        parts += 2;
+    for (size_t started = 0, ended = 0; ended < parts; ended++) {
+        for (; started < parts && started - ended < r->jobs; started++)
             if (fork() == 0)
-                run_part(t, PARTS[started]);
-        show_bar(NULL, "compiling", (double)ended / PART_COUNT);
+                run_part(t, started);
+        show_bar(NULL, "compiling", (double)ended / (double)parts);
         wait(NULL);
     }
     t->warming_ms = wall_ms() - t->start_ms;

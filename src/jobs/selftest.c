@@ -84,6 +84,14 @@ static ekiln_status run_rows(selftest *s)
                        : EKILN_OK;
 }
 
+const char *ekiln_operation_name(size_t index)
+{
+    const ek_operation *const *operation = EK_OPERATIONS;
+    while (*operation && index-- > 0)
+        operation++;
+    return *operation ? (*operation)->form->name : NULL;
+}
+
 ekiln_status ekiln_selftest(ekiln_context *context, const ekiln_selftest_options *options)
 {
     selftest s = {EKILN_SELFTEST_OPTIONS_INIT};

@@ -289,6 +289,24 @@ static void prebuilding_and_packs_survive(void **state)
     assert_int_equal(wrong, 0);
 }
 
+static void pinning_survives(void **state)
+{
+    (void)state;
+    ekiln_context *context = open_cached_context();
+    const holdings before = held_now();
+    start_faults(true);
+    for (const char *failed = ""; failed;) {
+        void *array = NULL;
+        arm_fault();
+        const ekiln_status status = ekiln_host_allocate(context, 100, &array);
+        failed = disarm_fault();
+        assert_int_equal(status, failed ? EKILN_OUT_OF_MEMORY : EKILN_OK);
+        ekiln_host_free(context, array);
+        assert_null(changed_since(&before));
+    }
+    ekiln_context_destroy(context);
+}
+
 static void every_operation_is_among_these(void **state)
 {
     (void)state;
@@ -310,6 +328,7 @@ int main(void)
         cmocka_unit_test(runs_on_host_arrays_survive),
         cmocka_unit_test(prepared_runs_on_buffers_survive),
         cmocka_unit_test(deflation_survives),
+        cmocka_unit_test(pinning_survives),
         cmocka_unit_test(narrowed_doubles_survive),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -76,7 +76,7 @@ static size_t rows_at_once(const ekiln_hadamard *plan, const request *run)
     if (!run->on_host)
         return slice;
     const uint64_t room = plan->options.memory_limit - plan->table.bytes - plan->carry.bytes;
-    size_t rows = ek_hadamard_rows_within(plan, room < STAGING_BYTES ? room : STAGING_BYTES,
+    size_t rows = ek_hadamard_rows_within(plan, kg_least(room, STAGING_BYTES),
                                           kg_bytes(plan->schedule.passes[0].input));
     if (run->host_x.narrowed && rows > MOST_NARROWED_ROWS)
         rows = MOST_NARROWED_ROWS;

@@ -1,6 +1,7 @@
 /* Inputs that are known to break projections. */
 #include "src/ops/psd/plan.h"
 #include "tests/support/fixture.h"
+#include "tests/support/workloads.h"
 
 #include <float.h>
 
@@ -126,6 +127,31 @@ static void magnitudes_span_eight_decades(void **state)
     assert_projects(&t, matrix_with_spectrum(600, values, 3));
 }
 
+/* These are too few for the sketch to notice, and lie where the first filter does worst. */
+static void a_filter_that_misses_goes_on_from_its_sign(void **state)
+{
+    (void)state;
+    double values[300];
+    for (size_t i = 0; i < 300; i++)
+        values[i] = (i % 2 ? 1 : -1) * (i < 8 ? 2e-4 : (double)i / 300);
+    psd_trial t = new_trial(300, EKILN_F32, 1e-5);
+    t.options.precision = EKILN_PRECISION_SINGLE;
+    assert_projects(&t, matrix_with_spectrum(300, values, 3));
+    assert_int_equal(t.report.attempts, 2);
+    assert_int_equal(t.report.products, 3 * t.report.stages + 2);
+}
+
+static void the_workloads_meet_loose_and_tight_tolerances(void **state)
+{
+    (void)state;
+    const size_t n = test_device.is_gpu ? 2100 : 260;
+    for (size_t i = 0; i < WORKLOAD_KINDS * (test_device.has_f64 ? 2U : 1); i++) {
+        const bool tight = i >= WORKLOAD_KINDS;
+        psd_trial t = new_trial(n, tight ? EKILN_F64 : EKILN_F32, tight ? 1e-8 : 1e-3);
+        assert_projects(&t, WORKLOADS[i % WORKLOAD_KINDS].make(n));
+    }
+}
+
 static void one_huge_negative_hides_the_rest(void **state)
 {
     (void)state;
@@ -236,11 +262,10 @@ static void a_floor_too_small_for_the_type_is_a_prompt_miss(void **state)
     free(run_trial(&t, NULL, a));
     assert_refused(t.status, EKILN_MISSED, "smallest usable");
     t.tolerance.min_eigenvalue = strtod(strrchr(ekiln_last_error(), ' '), NULL);
-    /* In f32 alone, the solvers' own rounding is larger than the result's. */
-    if (test_device.has_f64) {
-        assert_int_equal(t.report.attempts, 1);
-        assert_at_most(t.tolerance.min_eigenvalue, 1e-5);
-    }
+    /* In f32 alone the exact solver gets a turn too, and rounds to some epsilons of the norm. */
+    assert_int_equal(t.report.attempts, test_device.has_f64 ? 1 : 2);
+    assert_at_most(t.tolerance.min_eigenvalue,
+                   test_device.has_f64 ? 1e-5 : 3 * 10 * FLT_EPSILON * distance(a, NULL, 130));
     assert_projects(&t, a);
 }
 
@@ -292,6 +317,8 @@ int main(void)
         cmocka_unit_test(five_small_positives_are_not_lost),
         cmocka_unit_test(ten_positives_lie_beside_a_negative_bulk),
         cmocka_unit_test(magnitudes_span_eight_decades),
+        cmocka_unit_test(a_filter_that_misses_goes_on_from_its_sign),
+        cmocka_unit_test(the_workloads_meet_loose_and_tight_tolerances),
         cmocka_unit_test(one_huge_negative_hides_the_rest),
         cmocka_unit_test(both_sides_are_accurate),
         cmocka_unit_test(a_radius_that_is_too_low_is_enlarged),

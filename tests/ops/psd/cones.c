@@ -1,5 +1,7 @@
 /* Batches and lists of cones: every item meets the tolerance on its own. */
 #include "kernelgen/spectral/items.h"
+#include "kernelgen/vendor/profiles.h"
+#include "src/ops/psd/items.h"
 #include "tests/support/profiles.h"
 
 #include <float.h>
@@ -178,19 +180,45 @@ static void batches_meet_the_tolerance(void **state)
     }
 }
 
-static void split_halves_serve_a_batch(void **state)
+static void halves_serve_a_batch(void **state)
 {
     (void)state;
-    psd_trial t = new_trial(130, EKILN_F32, 1e-4);
-    t.options.precision = EKILN_PRECISION_SPLIT;
-    t.tolerance.atol = 1e-4;
-    list l = new_list(t, NULL, KINDS, 0);
-    run_in_place(&l, NULL);
-    assert_int_equal(judge_each(&l), 0);
-    assert_int_equal(l.t.report.precision, EKILN_PRECISION_SPLIT);
-    /* None needed the pipeline, which sketches. */
-    assert_true(l.t.report.sketch_ms == 0);
-    free_list(&l);
+    for (int splits = 0; splits < 2; splits++) {
+        psd_trial t = new_trial(130, EKILN_F32, splits ? 1e-4 : 1e-2);
+        t.options.precision = splits ? EKILN_PRECISION_SPLIT : EKILN_PRECISION_HALF;
+        t.tolerance.atol = t.tolerance.rtol;
+        list l = new_list(t, NULL, KINDS, 0);
+        run_in_place(&l, NULL);
+        assert_int_equal(judge_each(&l), 0);
+        assert_int_equal(l.t.report.precision, t.options.precision);
+        /* None needed the pipeline, which sketches. */
+        assert_true(l.t.report.sketch_ms == 0);
+        free_list(&l);
+    }
+}
+
+static size_t batched_on(const char *profile, const size_t *orders, size_t count)
+{
+    ekiln_cones cones = {sizeof cones, orders, count};
+    for (size_t i = 0; i < count; i++)
+        cones.length += orders[i] * (orders[i] + 1) / 2;
+    ek_items items = {0};
+    assert_ok(ek_items_sort(&items, kg_profile_named(profile),
+                            &(ekiln_psd_options)EKILN_PSD_OPTIONS_INIT, &cones));
+    ek_items_free(&items);
+    return items.batched;
+}
+
+static void large_cones_share_the_filter_where_that_pays(void **state)
+{
+    (void)state;
+    assert_int_equal(batched_on("nvidia-sm90", (size_t[]){520, 5, 600}, 3), 3);
+    assert_int_equal(batched_on("nvidia-sm90", (size_t[]){520, 1100, 1100, 1300, 0}, 5), 3);
+    assert_int_equal(batched_on("nvidia-sm90", (size_t[]){500, 800}, 2), 1);
+    assert_int_equal(batched_on("nvidia-sm90", (size_t[]){3000, 3000}, 2), 0);
+    assert_int_equal(batched_on("intel-xe", (size_t[]){1100, 1100}, 2), 0);
+    if (test_device.is_gpu)
+        assert_all_met(new_list(new_trial(700, EKILN_F32, 1e-2), NULL, KINDS, 0));
 }
 
 static void cones_of_every_bucket_meet_the_tolerance(void **state)
@@ -344,7 +372,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(batches_meet_the_tolerance),
-        cmocka_unit_test(split_halves_serve_a_batch),
+        cmocka_unit_test(halves_serve_a_batch),
+        cmocka_unit_test(large_cones_share_the_filter_where_that_pays),
         cmocka_unit_test(cones_of_every_bucket_meet_the_tolerance),
         cmocka_unit_test(a_floor_holds_for_each_item),
         cmocka_unit_test(a_small_gpu_without_f64_takes_host_doubles),

@@ -1,6 +1,11 @@
 /* The promise, over seeded spectra, orders, scales and tolerances. EIGENKILN_TEST_SWEEP sets how
- * many matrices, and EIGENKILN_TEST_SWEEP_FROM the first seed. */
+ * many matrices, a twentieth of which is the number of warm series, and EIGENKILN_TEST_SWEEP_FROM
+ * the first seed. */
 #include "tests/support/fixture.h"
+
+enum {
+    SERIES_STEPS = 8
+};
 
 typedef enum family {
     FLAT,
@@ -67,56 +72,123 @@ static double *draw_matrix(family kind, size_t n, uint64_t *seed)
     return a;
 }
 
-static psd_trial run_one(uint64_t index)
-{
-    uint64_t seed = index << 32;
-    const family kind = (family)(index % FAMILIES);
-    const size_t n = (size_t)(40 * pow(test_device.is_gpu ? 30 : 10, uniform(&seed)));
-    const bool f64 = uniform(&seed) < 0.5 && test_device.has_f64;
-    psd_trial t =
-        new_trial(n, f64 ? EKILN_F64 : EKILN_F32, pow(10, -2 - (f64 ? 9 : 4) * uniform(&seed)));
-    t.options.seed = index;
-    t.tolerance.both_sides = uniform(&seed) < 0.2;
-    double *a = draw_matrix(kind, n, &seed);
-    scale_matrix(a, n, pow(10, (f64 ? 200 : 20) * (2 * uniform(&seed) - 1)));
+typedef struct tally {
+    size_t runs, met, attempts, by_method[EKILN_PSD_SUBSPACE + 1];
+    double worst;
+} tally;
 
-    double *result = run_trial(&t, NULL, a);
-    double *truth = reference_projection(a, n, 0);
-    judge_trial(&t, a, result, truth);
-    if (t.status != EKILN_OK || t.error > t.bound || getenv("EIGENKILN_TEST_VERBOSE"))
-        print_message("seed %zu, family %d, order %zu, f%d, rtol %.1e: %s, %.2f of the bound, %s, "
-                      "%u attempts\n",
-                      (size_t)index, kind, n, f64 ? 64 : 32, t.tolerance.rtol,
-                      ekiln_status_name(t.status), t.error / t.bound,
-                      ekiln_precision_name(t.report.precision), t.report.attempts);
-    free(a);
+static psd_trial draw_trial(uint64_t index, size_t n, uint64_t *seed)
+{
+    const bool f64 = uniform(seed) < 0.5 && test_device.has_f64;
+    psd_trial t =
+        new_trial(n, f64 ? EKILN_F64 : EKILN_F32, pow(10, -2 - (f64 ? 9 : 4) * uniform(seed)));
+    t.options.seed = index;
+    t.tolerance.both_sides = uniform(seed) < 0.2;
+    return t;
+}
+
+static double draw_scale(const psd_trial *t, uint64_t *seed)
+{
+    return pow(10, (t->options.dtype == EKILN_F64 ? 200 : 20) * (2 * uniform(seed) - 1));
+}
+
+static void run_and_count(psd_trial *t, ekiln_psd *plan, double *a, tally *all)
+{
+    const size_t n = t->options.order;
+    double *result = run_trial(t, plan, a), *truth = reference_projection(a, n, 0);
+    judge_trial(t, a, result, truth);
+    if (t->status != EKILN_OK || t->error > t->bound || getenv("EIGENKILN_TEST_VERBOSE"))
+        print_message("seed %zu, order %zu, %s, rtol %.1e: %s, %.2f of the bound, %s in %s, %u "
+                      "attempts\n",
+                      (size_t)t->options.seed, n, ekiln_dtype_name(t->options.dtype),
+                      t->tolerance.rtol, ekiln_status_name(t->status), t->error / t->bound,
+                      ekiln_psd_method_name(t->report.method),
+                      ekiln_precision_name(t->report.precision), t->report.attempts);
+    all->runs++;
+    all->met += t->report.met;
+    all->attempts += t->report.attempts;
+    all->by_method[t->report.method]++;
+    if (t->report.met && t->error > 0)
+        all->worst = fmax(all->worst, t->error / t->bound);
     free(result);
     free(truth);
-    return t;
+}
+
+static void run_one(uint64_t index, tally *all)
+{
+    uint64_t seed = index << 32;
+    const size_t n = (size_t)(40 * pow(test_device.is_gpu ? 30 : 10, uniform(&seed)));
+    psd_trial t = draw_trial(index, n, &seed);
+    double *a = draw_matrix((family)(index % FAMILIES), n, &seed);
+    scale_matrix(a, n, draw_scale(&t, &seed));
+    run_and_count(&t, NULL, a, all);
+    free(a);
+}
+
+/* Up to 5% of the eigenvalues start on one side. Each step adds noise, and moves a few eigenvalues
+ * by any amount, which may take them across 0. */
+static void run_series(uint64_t index, tally *all)
+{
+    uint64_t seed = index << 32 | 1;
+    const size_t n = (size_t)((test_device.is_gpu ? 900 : 350) * (1 + uniform(&seed) / 3));
+    psd_trial t = draw_trial(index, n, &seed);
+    t.options.warm_start = true;
+    /* At these orders a GPU's exact solver would be the cheaper. */
+    t.options.engine = EKILN_ENGINE_TILED;
+    const double scale = (index % 2 ? -1 : 1) * draw_scale(&t, &seed);
+    const size_t rank = (size_t)(0.05 * (double)n * uniform(&seed));
+    double *values = new_doubles(n);
+    for (size_t i = 0; i < n; i++)
+        values[i] = i < rank ? -pow(10, 1 - 5 * uniform(&seed)) : uniform(&seed);
+    ekiln_psd *plan = plan_for(&t);
+    for (size_t step = 0; step < SERIES_STEPS; step++) {
+        double *a = matrix_with_spectrum(n, values, index), *noise = gaussian_matrix(n, ++seed);
+        const double size = pow(10, -2 - 6 * uniform(&seed));
+        for (size_t i = 0; i < n * n; i++)
+            a[i] = scale * (a[i] + size * noise[i]);
+        run_and_count(&t, plan, a, all);
+        if (uniform(&seed) < 0.4)
+            values[(size_t)((double)n * uniform(&seed))] = -pow(10, -8 * uniform(&seed));
+        free(a);
+        free(noise);
+    }
+    ekiln_psd_destroy(plan);
+    free(values);
+}
+
+static tally sweep(void (*run)(uint64_t index, tally *all), size_t one_in)
+{
+    const size_t count = size_from_environment("EIGENKILN_TEST_SWEEP", 100) / one_in;
+    const size_t first = size_from_environment("EIGENKILN_TEST_SWEEP_FROM", 0);
+    tally all = {0};
+    for (size_t i = 0; i < count; i++)
+        run(first + i, &all);
+    print_message(
+        "%zu of %zu met in %zu attempts, %zu by Cholesky and %zu in a subspace; the worst "
+        "is %.2f of its bound\n",
+        all.met, all.runs, all.attempts, all.by_method[EKILN_PSD_CHOLESKY],
+        all.by_method[EKILN_PSD_SUBSPACE], all.worst);
+    assert_at_most(all.worst, PROMISE_SLACK);
+    assert_at_most(0.99 * (double)all.runs, (double)all.met);
+    return all;
 }
 
 static void the_promise_holds(void **state)
 {
     (void)state;
-    const size_t count = size_from_environment("EIGENKILN_TEST_SWEEP", 100);
-    const size_t first = size_from_environment("EIGENKILN_TEST_SWEEP_FROM", 0);
-    size_t met = 0;
-    size_t attempts = 0;
-    double worst = 0;
-    for (size_t i = 0; i < count; i++) {
-        const psd_trial t = run_one(first + i);
-        met += t.report.met;
-        attempts += t.report.attempts;
-        worst = t.report.met && t.error > 0 ? fmax(worst, t.error / t.bound) : worst;
-    }
-    print_message("%zu of %zu met in %zu attempts; the worst is %.2f of its bound\n", met, count,
-                  attempts, worst);
-    assert_at_most(worst, PROMISE_SLACK);
-    assert_at_most(0.99 * (double)count, (double)met);
+    sweep(run_one, 1);
+}
+
+static void it_holds_for_warm_series(void **state)
+{
+    (void)state;
+    const tally all = sweep(run_series, 20);
+    assert_in_range(all.by_method[EKILN_PSD_SUBSPACE], all.runs / 8, all.runs);
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_promise_holds)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_promise_holds),
+                                       cmocka_unit_test(it_holds_for_warm_series)};
     return RUN_ON_DEVICE(tests);
 }
