@@ -20,6 +20,8 @@ psd_problem solved(const bench *b, double *a, size_t n)
         b->cuda->projection(a, n, true, &p.truth);
     else
         p.truth = reference_projection(a, n, 0);
+    p.norm = distance(a, NULL, n);
+    p.true_norm = distance(p.truth, NULL, n);
     return p;
 }
 
@@ -50,7 +52,7 @@ const char *data_file(const char *folder, const char *name)
 /* Frees the result. */
 static double error_of(const psd_problem *p, double *result)
 {
-    const double error = distance(result, p->truth, p->n) / distance(p->truth, NULL, p->n);
+    const double error = distance(result, p->truth, p->n) / p->true_norm;
     free(result);
     return error;
 }
@@ -76,8 +78,7 @@ measurement measure_ours(const bench *b, const psd_problem *p, bool f64, double 
     REQUIRE(!ekiln_psd_create(b->context, &options, &call.plan));
     const double ms = median_ms(NULL, run_ours, &call);
     const double error = error_of(p, host_copy(b, call.result.buffer, count, f64));
-    const double doubt =
-        REFERENCE_ERROR * distance(p->a, NULL, p->n) / distance(p->truth, NULL, p->n);
+    const double doubt = REFERENCE_ERROR * p->norm / p->true_norm;
     REQUIRE(error <= call.report.rtol + doubt);
     *report = call.report;
     ekiln_psd_destroy(call.plan);

@@ -7,6 +7,7 @@
 typedef struct psd_problem {
     size_t n;
     double *a, *truth;
+    double norm, true_norm;
 } psd_problem;
 
 /* Takes over `a`. */

@@ -31,7 +31,8 @@ static void access_view(kg_source *source, const kg_profile *profile, const kg_t
 {
     kg_view_access(source, spec->format.type);
     kg_define(source, "BY_ROWS",
-              spec->real_type == KG_F64 && !profile->is_cpu && profile->vendor != KG_NVIDIA);
+              kg_wider(spec->real_type, spec->format.type) == KG_F64 && !profile->is_cpu &&
+                  profile->vendor != KG_NVIDIA);
     kg_define_text(source, "MATRIX_PARAMETERS", "VIEW_PARAMETERS");
     kg_define_text(source, "LOAD_BLOCK(row, col, block)", CL(
         const view a = VIEW;

@@ -113,6 +113,31 @@ void kg_row_distances(kg_source *source, const kg_profile *profile, const void *
     ));
 }
 
+void kg_add_parts(kg_source *source, const kg_profile *profile, const void *spec)
+{
+    kg_begin(source, "add_parts", kg_group_size(profile, KG_VECTOR_PIECE));
+    kg_define_type(source, "real", ((const kg_vectors_spec *)spec)->type);
+    kg_define(source, "PIECE", KG_VECTOR_PIECE);
+    kg_code(source, CL(
+        KERNEL void add_parts(uint order, uint count, global const real *parts, ulong offset,
+                              real beta, uint length, global real *c, ulong c_offset,
+                              ulong leading) {
+            const uint start = get_group_id(0) * PIECE, end = min(start + PIECE, order);
+            for (uint at = start + get_local_id(0); at < end; at += GROUP) {
+                global real *own = c + c_offset + at / length * leading + at % length;
+                real total = beta == 0 ? 0 : beta * *own;
+                for (uint first = 0; first < count; first += 16) {
+                    real some = 0;
+                    UNROLL for (uint i = 0; i < 16; i++)
+                        some += first + i < count ? parts[offset + (ulong)(first + i) * order + at] : 0;
+                    total += some;
+                }
+                *own = total;
+            }
+        }
+    ));
+}
+
 void kg_lanczos(kg_source *source, const kg_profile *profile, const void *spec)
 {
     kg_begin_reduction(source, profile, "lanczos", ((const kg_vectors_spec *)spec)->type);

@@ -29,6 +29,9 @@ kg_generator kg_combine;
  * y, the identity takes its place. A row's w is a constant, plus its value if there are any. */
 kg_generator kg_row_distances;
 
+/* c = beta * c + the sum of several dense matrices, a group for each KG_VECTOR_PIECE entries. */
+kg_generator kg_add_parts;
+
 /* Turns M q into the next Lanczos vector and records alpha and beta, a group for each probe. */
 kg_generator kg_lanczos;
 

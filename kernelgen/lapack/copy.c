@@ -81,22 +81,3 @@ void kg_copy_part(kg_source *source, const kg_profile *profile, const void *spec
 }
 
 /* Adds `count` arrays of `order` entries into the first. */
-void kg_add_parts(kg_source *source, const kg_profile *profile, const void *spec)
-{
-    kg_dense_begin(source, profile, "add_parts", kg_dense_group(profile), spec);
-    kg_code(source, CL(
-        KERNEL void add_parts(uint order, uint count, global real *parts) {
-            const uint at = get_global_id(0);
-            if (at >= order)
-                return;
-            real total = 0;
-            for (uint first = 0; first < count; first += 16) {
-                real some = 0;
-                UNROLL for (uint i = 0; i < 16; i++)
-                    some += load_if(first + i < count, parts + (ulong)(first + i) * order + at);
-                total += some;
-            }
-            parts[at] = total;
-        }
-    ));
-}

@@ -52,7 +52,7 @@ unsigned kg_reflector_block(const kg_profile *profile);
 /* Of the vector that kg_probe_product takes for this seed; between -1 and 1. */
 double kg_probe_entry(uint32_t seed, uint32_t index);
 
-kg_generator kg_find_largest, kg_copy_part, kg_add_parts;
+kg_generator kg_find_largest, kg_copy_part;
 kg_generator kg_symmetric_product, kg_tridiagonal_column, kg_tridiagonal_step;
 kg_generator kg_bidiagonal_pass, kg_bidiagonal_column;
 kg_generator kg_qr_step, kg_block_solve;

@@ -57,8 +57,8 @@ enum {
 kg_generator kg_jacobi_project;
 kg_jacobi_spec kg_projection_team(const kg_items_spec *spec);
 
-/* The ends of a sign filter on dense copies. kg_scan_items takes a group for each item, and the
- * next three take one for each strip of rows. */
+/* The ends of a sign filter on dense copies. kg_scan_items takes a few groups for each item, and
+ * the next three take one for each strip of rows. */
 enum {
     KG_STRIP = 16,
     KG_ITEM_SCAN_TERMS = 3,

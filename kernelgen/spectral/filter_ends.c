@@ -22,8 +22,28 @@ static void begin(kg_source *source, const kg_profile *profile, const kg_items_s
              col = i / (STRIP * STRIP) * STRIP + i % STRIP, col < (width); i += GROUP)
     ));
     kg_code(source, CL(
-        enum { NORM, TRACE, EXPONENT };
         enum { LACKING, SKEW, POSITIVE, NEGATIVE, POSITIVE_TRACE, SIGNS, LARGEST };
+
+        typedef struct {
+            wide norm, trace;
+            int exponent;
+        } scan;
+
+        /* Each piece of the scan has its squares and its trace at the scale of its largest entry. */
+        INLINE scan scan_of(const batch_item *m, global const element *pieces, uint count) {
+            wide largest = 0;
+            for (uint i = 0; i < count; i++)
+                largest = fmax(largest, (wide)vload3(i, pieces).z);
+            scan all = {0, 0, exponent_for(m, largest)};
+            for (uint i = 0; i < count; i++) {
+                const element3 piece = vload3(i, pieces);
+                const int down = all.exponent - exponent_for(m, piece.z);
+                all.norm += ldexp((wide)piece.x, 2 * down);
+                all.trace += ldexp((wide)piece.y, down);
+            }
+            all.norm = isfinite(largest) ? sqrt(all.norm) : NAN;
+            return all;
+        }
     ));
 }
 
@@ -34,16 +54,17 @@ void kg_scan_items(kg_source *source, const kg_profile *profile, const void *spe
     kg_define_text(
         source, "EACH_STORED(row, col)",
         CL(
-        for (uint row = get_local_id(0) / STRIP; row < m.order; row += GROUP / STRIP)
+        for (uint row = (get_group_id(0) % pieces * GROUP + get_local_id(0)) / STRIP; row < m.order;
+             row += pieces * GROUP / STRIP)
             UNROLL4 for (uint col = (upper ? row : 0) + get_local_id(0) % STRIP;
                          col < (upper ? m.order : row + 1); col += STRIP)
     ));
     kg_code(source, CL(
-        KERNEL void scan_items(ITEM_PARAMETERS, global element *scans) {
+        KERNEL void scan_items(ITEM_PARAMETERS, uint pieces, global element *scans) {
             local real scratch[GROUP];
             if (order == 0)
                 return;
-            ITEM(m, get_group_id(0));
+            ITEM(m, get_group_id(0) / pieces);
             real largest = 0, squares = 0, trace = 0;
             EACH_STORED (row, col)
                 largest = fmax(largest, fmax(magnitude(entry(&m, row, col)),
@@ -58,8 +79,7 @@ void kg_scan_items(kg_source *source, const kg_profile *profile, const void *spe
             squares = group_sum(squares, scratch);
             trace = group_sum(trace, scratch);
             if (get_local_id(0) == 0)
-                vstore3((element3)(isfinite(largest) ? sqrt(squares) : NAN, trace, by.exponent),
-                        get_group_id(0), scans);
+                vstore3((element3)(squares, trace, largest), get_group_id(0), scans);
         }
     ));
 }
@@ -68,15 +88,16 @@ void kg_gather(kg_source *source, const kg_profile *profile, const void *spec)
 {
     begin(source, profile, spec, "gather");
     kg_code(source, CL(
-        KERNEL void gather(ITEM_PARAMETERS, uint n, global const element *scans,
+        KERNEL void gather(ITEM_PARAMETERS, uint n, uint pieces, global const element *scans,
                            global real *copies) {
             if (order == 0)
                 return;
             const uint number = get_group_id(0) / (n / STRIP);
             const uint top = get_group_id(0) % (n / STRIP) * STRIP;
             ITEM(m, number);
-            const wide norm = scans[number * ITEM_SCAN_TERMS + NORM];
-            const int exponent = scans[number * ITEM_SCAN_TERMS + EXPONENT];
+            const scan all = scan_of(&m, scans + number * pieces * ITEM_SCAN_TERMS, pieces);
+            const wide norm = all.norm;
+            const int exponent = all.exponent;
             const wide scale = ldexp((wide)1, exponent / 2);
             const wide rescale = ldexp(1 / norm, exponent - exponent / 2);
             EACH_IN_STRIP (row, col, top, n)
@@ -128,7 +149,7 @@ void kg_deliver(kg_source *source, const kg_profile *profile, const void *spec)
     kg_code(source, CL(
         /* No sign is above 1 + ripple. `margin` is what their sum may lack while each is still
          * above a half, or negative if rounding could have made a sign. */
-        KERNEL void deliver(ITEM_PARAMETERS, uint n, global const element *scans,
+        KERNEL void deliver(ITEM_PARAMETERS, uint n, uint pieces, global const element *scans,
                             global const real *strips, global const real *h, float margin) {
             if (order == 0)
                 return;
@@ -136,8 +157,8 @@ void kg_deliver(kg_source *source, const kg_profile *profile, const void *spec)
             const uint top = get_group_id(0) % (n / STRIP) * STRIP;
             const bool records = top == 0 && get_local_id(0) == 0;
             ITEM(m, number);
-            global const element *scan = scans + number * ITEM_SCAN_TERMS;
-            const wide norm = scan[NORM];
+            const scan all = scan_of(&m, scans + number * pieces * ITEM_SCAN_TERMS, pieces);
+            const wide norm = all.norm;
             if (isnan(norm)) {
                 if (records)
                     refuse(&m);
@@ -150,10 +171,10 @@ void kg_deliver(kg_source *source, const kg_profile *profile, const void *spec)
                                            : sums[i] + strips[strip * STRIP_TERMS + i];
             const bool definite = norm == 0 || (margin > 0 && m.order - fabs(sums[SIGNS]) < margin);
             const wide share = !definite ? 0.5f : sums[SIGNS] > 0;
-            const findings f = {scan[EXPONENT], norm, scan[TRACE],
+            const findings f = {all.exponent, norm, all.trace,
                                 norm * (definite ? share : sqrt(sums[POSITIVE])),
                                 norm * (definite ? 1 - share : sqrt(sums[NEGATIVE])),
-                                definite ? share * scan[TRACE] : norm * sums[POSITIVE_TRACE],
+                                definite ? share * all.trace : norm * sums[POSITIVE_TRACE],
                                 definite ? 0 : norm * sums[LARGEST] * packing_factor(1, 0), -norm,
                                 norm,
                                 definite ? 0 : norm * (sqrt(sums[LACKING] + sums[SKEW]) / 2 +
@@ -173,22 +194,22 @@ void kg_deliver(kg_source *source, const kg_profile *profile, const void *spec)
 
 void kg_restack(kg_source *source, const kg_profile *profile, const void *spec)
 {
-
     kg_begin(source, "restack", kg_group_size(profile, profile->is_cpu ? 16 : 256));
     kg_real(source, KG_F32);
     kg_storage_access(source, profile, ((const kg_restack_spec *)spec)->format);
     kg_define(source, "STRIP", KG_STRIP);
     kg_code(source, CL(
-        /* The copies are one tall matrix. */
-        KERNEL void restack(uint order, global real8 *dense, global stored *packed, uint packs,
-                            real scale) {
+        /* The packed matrices are one tall one, and may have more padding than the dense. */
+        KERNEL void restack(uint order, uint n, global real8 *dense, global stored *packed,
+                            uint packs, real scale) {
+            const uint top = get_group_id(0) * STRIP;
             for (uint i = get_local_id(0); i < STRIP * order / 8; i += GROUP) {
-                const uint row = get_group_id(0) * STRIP + i / (order / 8);
-                const uint col = i % (order / 8) * 8;
-                global real8 *eight = dense + ((ulong)row * order + col) / 8;
+                const uint row = top + i / (order / 8), col = i % (order / 8) * 8;
+                const bool is_dense = max(row % order, col) < n;
+                global real8 *eight = dense + (((ulong)(top / order) * n + row % order) * n + col) / 8;
                 if (packs)
-                    store8(packed, order, row, col, scale * *eight);
-                else
+                    store8(packed, order, row, col, is_dense ? scale * *eight : (real8)(0));
+                else if (is_dense)
                     *eight = scale * load8(packed, order, row, col);
             }
         }

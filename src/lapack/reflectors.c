@@ -1,6 +1,7 @@
 /* A block is applied as c -= V T V' c. V is in EK_MEDIUM, V' V in EK_SMALL and V' c in EK_LARGE. */
 #include "src/lapack/reflectors.h"
 
+#include "src/blas/deep.h"
 #include "src/lapack/copy.h"
 
 enum {
@@ -49,22 +50,11 @@ static ek_matrix project(ek_lapack *work, ek_matrix v, ek_matrix c, size_t depth
     const size_t entries = v.columns * c.columns;
     const size_t parts =
         kg_least(wanted_parts(needs, v.columns, c.columns, depth), needs->reals[space] / entries);
-    const size_t share = parts > 1 ? depth / parts / 4 * 4 : depth, rest = depth - parts * share;
     const ek_matrix sum =
         ek_column_major(work->spaces[space]->memory, c.type, v.columns, c.columns, v.columns);
-    ek_lapack_gemm(
-        work, &(ek_product){1,
-                            ek_batched(ek_transposed(ek_block(v, 0, 0, share, v.columns)), parts,
-                                       share * v.down),
-                            ek_batched(ek_block(c, 0, 0, share, c.columns), parts, share * c.down),
-                            0, ek_batched(sum, parts, entries)});
-    if (rest)
-        ek_lapack_gemm(
-            work, &(ek_product){1, ek_transposed(ek_block(v, depth - rest, 0, rest, v.columns)),
-                                ek_block(c, depth - rest, 0, rest, c.columns), 1, sum});
-    if (parts > 1)
-        EK_DENSE_LAUNCH(work, kg_add_parts, kg_pieces(entries, kg_dense_group(needs->profile)),
-                        ek_uint(entries), ek_uint(parts), ek_space_arg(work, space));
+    const ek_product product = {1, ek_transposed(ek_block(v, 0, 0, depth, v.columns)),
+                                ek_block(c, 0, 0, depth, c.columns), 0, sum};
+    ek_gemm_in_parts(&work->blas, &product, parts, sum);
     return sum;
 }
 

@@ -3,14 +3,14 @@
 #include "src/runtime/buffer.h"
 #include "src/runtime/pinned.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#define SIDE ((size_t)(getenv("XSIDE") ? atoi(getenv("XSIDE")) : 384))
-#define MOST_THREADS ((size_t)(getenv("XTHREADS") ? atoi(getenv("XTHREADS")) : 8))
-#define SLOT_BYTES (SIDE * SIDE * sizeof(double))
 enum {
-    LEAST_TILES = 3, /* with less than fills these, the driver's own way is as fast */
+    SIDE = 384, /* of a triangle's tiles */
+    SLOT_BYTES = sizeof(double[SIDE][SIDE]),
+    LEAST_TILES = 20, /* less stays in the host's cache, and the driver's own way is as fast */
+    TILES_FOR_A_THREAD = 4,
+    MOST_THREADS = 8,
     MIRRORED_LINES = 8
 };
 
@@ -142,12 +142,13 @@ static void transfer(ek_stream *stream, const ek_transfer *all, bool downloads)
     ek_shape *shape = &t.all.shape;
     const size_t room = SLOT_BYTES / shape->element_bytes;
     const size_t tiles = shape->batch * shape->lines * shape->length / room;
-    const bool pays = !stream->profile->is_cpu && tiles >= LEAST_TILES;
-    const bool is_pinned = pays && ek_is_pinned(stream->context, all->host);
+    const bool has_bus = !stream->profile->is_cpu;
+    const bool is_pinned = has_bus && tiles > 0 && ek_is_pinned(stream->context, all->host);
+    const bool pays = has_bus && !is_pinned && tiles >= LEAST_TILES;
     /* Without pinned memory to spare, the driver's own way still works. */
-    if (pays && !is_pinned && !stream->slots)
-        ek_pinned_create(stream->context, MOST_THREADS * SLOT_BYTES, &stream->slots);
-    const bool in_tiles = pays && !is_pinned && stream->slots;
+    if (pays && !stream->slots)
+        ek_pinned_create(stream->context, (size_t)MOST_THREADS * SLOT_BYTES, &stream->slots);
+    const bool in_tiles = pays && stream->slots;
 
     if (!all->part || shape->lines <= SIDE || !(in_tiles || (is_pinned && !downloads))) {
         t.all.part = EK_WHOLE_LINES;
@@ -157,7 +158,7 @@ static void transfer(ek_stream *stream, const ek_transfer *all, bool downloads)
         t.lines = room / t.length;
     }
     if (in_tiles)
-        ek_run_on_threads(kg_least(tiles, MOST_THREADS), take_tiles, &t);
+        ek_run_on_threads(kg_least(tiles / TILES_FOR_A_THREAD, MOST_THREADS), take_tiles, &t);
     ek_stream_check(stream, in_tiles ? t.code : move_directly(&t),
                     downloads ? "read a matrix from the device" : "write a matrix to the device");
 }

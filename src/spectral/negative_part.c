@@ -55,7 +55,7 @@ ekiln_status ek_nothing_is_hidden(ek_subspace *s, const ek_negative_part *part, 
                               ek_block_vectors(s, 2, EK_CHECK_PROBES)};
     const ek_matrix along = ek_row_major(s->small, block.type, EK_CHECK_PROBES, s->count, s->count);
     ek_fill_gaussian(work->stream, ek_slice(s->sets[1], 0, EK_CHECK_PROBES), seed);
-    ek_gemm(&work->blas, &(ek_product){1, pair[0], ek_transposed(block), 0, along});
+    ek_subspace_gemm(s, &(ek_product){1, pair[0], ek_transposed(block), 0, along});
     ek_gemm(&work->blas, &(ek_product){-1, along, block, 1, pair[0]});
 
     /* Eigenvalues just past the block would grow too if the interval left them out. */

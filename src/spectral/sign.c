@@ -60,16 +60,17 @@ static ekiln_status iterate(ek_spectral *work, const ek_iteration *iteration, co
     for (unsigned i = design->first; i < design->depth; i++) {
         EK_TRY(ek_stream_step(work->stream, "filter", 0.15 + 0.75 * i / design->depth));
         const ek_stage *stage = &design->stages[i];
-        const double t = mean->square[i];
-        const double u = stage->quintic * (mean->fourth[i] - t * t);
+        const bool adds = !iteration->skips_addends;
+        const double t = adds ? mean->square[i] : -stage->cubic / (2 * stage->quintic);
+        const double at_t = stage->linear + t * (stage->cubic + t * stage->quintic);
+        const double u = adds ? stage->quintic * (mean->fourth[i] - t * t) : -at_t;
         const ek_packed square = beside(&x, spare[i % 2], 3, t);
         const ek_packed factor = beside(&x, spare[2], stage->linear, u);
         const ek_packed next = beside(&x, spare[i % 2], 1, 0);
         multiply(work, design, 1, &x, &x, 0, &square);
         multiply(work, design, stage->quintic, &square, &square,
-                 stage->cubic + 2 * stage->quintic * t, &factor);
-        multiply(work, design, 1, &factor, &x,
-                 stage->linear + t * (stage->cubic + t * stage->quintic) + u, &next);
+                 adds ? stage->cubic + 2 * stage->quintic * t : 0, &factor);
+        multiply(work, design, 1, &factor, &x, at_t + u, &next);
         x = next;
     }
     filtered->sign = x;

@@ -18,7 +18,8 @@ typedef struct ek_iteration {
     const ek_design *design;
     const ek_spectrum *spectrum; /* if not NULL, the matrix's, which leaves less to round */
     uint64_t seed;
-    cl_mem spare[3]; /* each the size of the matrix */
+    cl_mem spare[3];    /* each the size of the matrix */
+    bool skips_addends; /* shifts take their place, which is faster and rounds more */
 } ek_iteration;
 
 static inline unsigned ek_filter_products(const ek_design *design)

@@ -107,6 +107,18 @@ ek_parts ek_sketched_parts(const ek_spectrum *spectrum)
     return parts;
 }
 
+ek_parts ek_sure_parts(const ek_spectrum *spectrum)
+{
+    double squares[2] = {0}, trace = 0;
+    for (const ek_node *node = spectrum->nodes; node < spectrum->nodes + spectrum->node_count;
+         node++) {
+        const double least = fmax(0, fabs(node->value) - node->spread);
+        squares[node->value < 0] += node->count * least * least;
+        trace += node->value > 0 ? node->count * least : 0;
+    }
+    return (ek_parts){sqrt(squares[0]), sqrt(squares[1]), trace};
+}
+
 double ek_node_count_between(const ek_node *node, double low, double high)
 {
     const double from = node->value - node->spread;

@@ -37,6 +37,9 @@ void ek_spectrum_estimate(ek_spectrum *spectrum, size_t order, const double *coe
 /* The norms are rough where a side is small. */
 ek_parts ek_sketched_parts(const ek_spectrum *spectrum);
 
+/* The same, with each node at the end of its spread that is nearer to 0. */
+ek_parts ek_sure_parts(const ek_spectrum *spectrum);
+
 /* The part of a node's count that lies in [low, high). */
 double ek_node_count_between(const ek_node *node, double low, double high);
 

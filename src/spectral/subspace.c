@@ -1,6 +1,7 @@
 #include "src/spectral/subspace.h"
 
 #include "kernelgen/spectral/rebuild.h"
+#include "src/blas/deep.h"
 #include "src/lapack/cholesky.h"
 #include "src/lapack/dense.h"
 
@@ -26,12 +27,21 @@ double ek_chebyshev_rate(double low, double high, double x)
     return acosh(fmax(1, (high + low - 2 * x) / (high - low)));
 }
 
+void ek_subspace_gemm(const ek_subspace *s, const ek_product *product)
+{
+    const ek_matrix scratch = {s->small, .offset = s->sets->rows * s->sets->rows};
+    const size_t room = s->matrix.down * s->matrix.down - scratch.offset;
+    ek_gemm_in_parts(&s->work->blas, product,
+                     kg_least(ek_parts_to_fill(s->work->stream->profile, product),
+                              room / (product->c.rows * product->c.columns)),
+                     scratch);
+}
+
 void ek_chebyshev(const ek_subspace *s, const ek_matrix pair[2], unsigned from, unsigned to)
 {
     for (unsigned k = from; k < to; k++)
-        ek_gemm(&s->work->blas,
-                &(ek_product){(k ? 2 : 1) / s->half_width, pair[k % 2], ek_as_strided(s->matrix),
-                              k ? -1 : 0, pair[1 - k % 2]});
+        ek_subspace_gemm(s, &(ek_product){(k ? 2 : 1) / s->half_width, pair[k % 2],
+                                          ek_as_strided(s->matrix), k ? -1 : 0, pair[1 - k % 2]});
 }
 
 static ek_matrix vectors(const ek_subspace *s, size_t set)
@@ -57,8 +67,8 @@ static ek_matrix stacked(const ek_subspace *s, size_t set)
 static void orthonormalise(ek_subspace *s)
 {
     const ek_matrix block = vectors(s, 0), gram = ek_block(stacked(s, 0), 0, 0, s->count, s->count);
-    ek_gemm(&s->work->blas, &(ek_product){1, block, ek_transposed(block), 0,
-                                          ek_structured(gram, EK_LOWER_TRIANGLE)});
+    ek_subspace_gemm(s, &(ek_product){1, block, ek_transposed(block), 0,
+                                      ek_structured(gram, EK_LOWER_TRIANGLE)});
     ek_cholesky(&s->work->blas, stacked(s, 0), stacked(s, 1), 0, s->count);
     make_block(s, 1);
 }
@@ -102,9 +112,10 @@ static ekiln_status rayleigh_ritz(ek_subspace *s, ek_ritz_pairs *pairs)
     const ek_matrix small = ek_column_major(s->small, type, count, count, count);
     cl_mem values = ek_reserve(stream, &s->work->values, s->sets->rows * sizeof(double));
     cl_mem numbers = ek_numbers(s->work, count);
-    ek_gemm(blas, &(ek_product){1, vectors(s, 0), ek_as_strided(s->matrix), 0, vectors(s, 1)});
-    ek_gemm(blas, &(ek_product){1, vectors(s, 0), ek_transposed(vectors(s, 1)), 0,
-                                ek_structured(small, EK_LOWER_TRIANGLE)});
+    ek_subspace_gemm(s,
+                     &(ek_product){1, vectors(s, 0), ek_as_strided(s->matrix), 0, vectors(s, 1)});
+    ek_subspace_gemm(s, &(ek_product){1, vectors(s, 0), ek_transposed(vectors(s, 1)), 0,
+                                      ek_structured(small, EK_LOWER_TRIANGLE)});
     const ekiln_status status = solve_small(s, small, values);
     if (status == EKILN_NOT_FINITE || status == EKILN_MISSED)
         return EKILN_OK;
@@ -115,7 +126,7 @@ static ekiln_status rayleigh_ritz(ek_subspace *s, ek_ritz_pairs *pairs)
 
     double *host = s->work->host_numbers;
     ek_row_distances(stream, vectors(s, 2), 0, values, vectors(s, 0), numbers);
-    ek_gemm(blas, &(ek_product){1, vectors(s, 0), ek_transposed(vectors(s, 0)), 0, small});
+    ek_subspace_gemm(s, &(ek_product){1, vectors(s, 0), ek_transposed(vectors(s, 0)), 0, small});
     ek_read_reals(stream, numbers, type, count, host + count);
     ek_row_distances(stream, ek_transposed(small), 1, NULL, (ek_matrix){0}, numbers);
     ek_read_reals(stream, numbers, type, count, host + 2 * count);

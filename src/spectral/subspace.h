@@ -18,7 +18,7 @@ typedef struct ek_subspace {
     /* The block, and two spare sets, which take turns. A row has room for a row of the block's Gram
      * matrix before its vector. */
     ek_matrix sets[3];
-    cl_mem small; /* with room for that Gram matrix */
+    cl_mem small; /* as large as the matrix: for that Gram matrix, and then for parts of products */
     size_t count;
     double lowest, low, high; /* the spectrum's ends, and where the block's part of it ends */
     double purity; /* the logarithm of how little of the lowest eigenvector the others hold */
@@ -48,6 +48,9 @@ void ek_subspace_resize(ek_subspace *s, size_t count, uint64_t seed);
 
 /* The logarithm of what each degree gains at x, beside the damped interval. */
 double ek_chebyshev_rate(double low, double high, double x);
+
+/* ek_gemm, for a product whose depth is the order. */
+void ek_subspace_gemm(const ek_subspace *s, const ek_product *product);
 
 /* Takes T(from) in `pair[from % 2]`, and T(from - 1) in the other, to T(to) of the last shifted
  * copy. */

@@ -73,11 +73,11 @@ static void every_entry_arrives_and_nothing_else_changes(void **state)
 {
     (void)state;
     static const layout layouts[] = {
-        {{1100, 1100, 1, 8}, 1100, EK_TO_DIAGONAL},
-        {{771, 771, 3, 4}, 773, EK_FROM_DIAGONAL},
-        {{90, 90, 120, 8}, 90, EK_TO_DIAGONAL},
-        {{1, 1000003, 1, 8}, 1000003},
-        {{700, 801, 2, 4}, 802},
+        {{1750, 1750, 1, 8}, 1750, EK_TO_DIAGONAL},
+        {{771, 771, 10, 4}, 773, EK_FROM_DIAGONAL},
+        {{90, 90, 370, 8}, 90, EK_TO_DIAGONAL},
+        {{1, 3000003, 1, 8}, 3000003},
+        {{700, 4301, 2, 4}, 4302},
         {{30, 20, 2, 4}, 21},
     };
     ek_stream stream;

@@ -10,6 +10,10 @@ static const size_t ENOUGH_BYTES = (size_t)64 << 20;
 /* These cannot be relied on to reach an error below this part of the norm. */
 static const double SINGLE_LIMIT = 2e-6, HALF_LIMIT = 1.4e-3;
 
+/* With this much to spare, the products need no addends. Those take a quarter of a small one's
+ * time. */
+static const double ROUNDING_MARGIN = 5;
+
 unsigned ek_filter_efforts(const ekiln_psd *plan)
 {
     return plan->stream.profile->has_f64 && plan->options.precision == EKILN_PRECISION_AUTO ? 3 : 2;
@@ -89,27 +93,32 @@ static const ek_design *design_for(ekiln_psd *plan, const ekiln_psd_tolerance *t
 }
 
 /* Returns the sign of m[0], as m[1] or m[2]. */
-static ek_matrix find_signs(ekiln_psd *plan, const ek_design *design, size_t order,
+static ek_matrix find_signs(ekiln_psd *plan, const ek_bucket *bucket, size_t order,
                             const ek_matrix m[EK_PSD_MATRICES])
 {
     ek_stream *stream = &plan->stream;
+    const ek_design *design = &bucket->design;
     const kg_restack_spec spec = {ek_format_for(design->precision)};
     const bool in_tiles = spec.format.type == KG_F16;
-    const size_t strips = m->batch * m->rows / KG_STRIP;
+    const size_t n = kg_padded(order), strips = m->batch * n / KG_STRIP;
     ek_filtered filtered = {
         {ek_batched(ek_packed_matrix(m[in_tiles ? 2 : 0].memory, spec.format, order), m->batch,
-                    m->stride),
+                    n * n),
          ek_scale_for(spec.format.type, 1)}};
     if (in_tiles)
-        EK_LAUNCH(stream, kg_restack, &spec, strips, ek_uint(m->rows), ek_mem(m[0].memory),
-                  ek_mem(m[2].memory), ek_uint(true), ek_real(KG_F32, filtered.matrix.scale));
-    stream->status = ek_sign(
-        &plan->work, &(ek_iteration){design, .spare = {m[1].memory, m[2].memory, m[3].memory}},
-        &filtered);
+        EK_LAUNCH(stream, kg_restack, &spec, strips, ek_uint(n), ek_uint(m->rows),
+                  ek_mem(m[0].memory), ek_mem(m[2].memory), ek_uint(true),
+                  ek_real(KG_F32, filtered.matrix.scale));
+    stream->status =
+        ek_sign(&plan->work,
+                &(ek_iteration){design, .spare = {m[1].memory, m[2].memory, m[3].memory},
+                                bucket->target > ROUNDING_MARGIN * design->rounding},
+                &filtered);
     const size_t last = filtered.sign.stored.memory == m[1].memory ? 1 : 2;
     if (in_tiles)
-        EK_LAUNCH(stream, kg_restack, &spec, strips, ek_uint(m->rows), ek_mem(m[3 - last].memory),
-                  ek_mem(m[last].memory), ek_uint(false), ek_real(KG_F32, 1 / filtered.sign.scale));
+        EK_LAUNCH(stream, kg_restack, &spec, strips, ek_uint(n), ek_uint(m->rows),
+                  ek_mem(m[3 - last].memory), ek_mem(m[last].memory), ek_uint(false),
+                  ek_real(KG_F32, 1 / filtered.sign.scale));
     return m[in_tiles ? 3 - last : last];
 }
 
@@ -121,11 +130,17 @@ static void multiply(ekiln_psd *plan, size_t order, ek_matrix x, ek_matrix m, ek
 }
 
 static void filter_part(ekiln_psd *plan, const ek_request *run, const ek_batch *batch,
-                        const ek_design *design)
+                        const ek_bucket *bucket)
 {
     ek_stream *stream = &plan->stream;
+    const ek_design *design = &bucket->design;
     const kg_type type = kg_sum_type(ek_format_for(design->precision).type);
-    const size_t n = kg_padded(batch->order);
+    /* Halves are packed apart, so their copies need little padding. */
+    const size_t n = ek_format_for(design->precision).type == KG_F16
+                         ? kg_pieces(batch->order, KG_STRIP) * KG_STRIP
+                         : kg_padded(batch->order);
+    const size_t pieces =
+        kg_least(n / KG_STRIP, kg_pieces(4 * (size_t)stream->profile->compute_units, batch->count));
     const size_t strips = batch->count * n / KG_STRIP;
     const kg_items_spec spec = ek_items_spec(plan, type);
     const kg_items_spec widest = ek_items_spec(plan, spec.element_type);
@@ -138,10 +153,11 @@ static void filter_part(ekiln_psd *plan, const ek_request *run, const ek_batch *
         ek_mem(ek_reserve(stream, &plan->scans, terms_bytes(plan, KG_ITEM_SCAN_TERMS)));
     const ek_arg sums =
         ek_mem(ek_reserve(stream, &plan->strips, terms_bytes(plan, KG_STRIP_TERMS)));
-    EK_LAUNCH_ON_BATCH(plan, run, batch, kg_scan_items, &widest, batch->count, scans);
-    EK_LAUNCH_ON_BATCH(plan, run, batch, kg_gather, &spec, strips, ek_uint(n), scans,
-                       ek_mem(m[0].memory));
-    const ek_matrix x = find_signs(plan, design, batch->order, m);
+    EK_LAUNCH_ON_BATCH(plan, run, batch, kg_scan_items, &widest, batch->count * pieces,
+                       ek_uint(pieces), scans);
+    EK_LAUNCH_ON_BATCH(plan, run, batch, kg_gather, &spec, strips, ek_uint(n), ek_uint(pieces),
+                       scans, ek_mem(m[0].memory));
+    const ek_matrix x = find_signs(plan, bucket, batch->order, m);
 
     /* The filter's products assume that their factors commute. These two do not, and so can test
      * it. */
@@ -152,8 +168,8 @@ static void filter_part(ekiln_psd *plan, const ek_request *run, const ek_batch *
               ek_mem(m[0].memory), ek_mem(x.memory), ek_mem(m[3].memory), ek_mem(again.memory),
               sums);
     const double excess = (double)batch->order * (ek_last_stage(design)->ripple + design->rounding);
-    EK_LAUNCH_ON_BATCH(plan, run, batch, kg_deliver, &spec, strips, ek_uint(n), scans, sums,
-                       ek_mem(m[3].memory),
+    EK_LAUNCH_ON_BATCH(plan, run, batch, kg_deliver, &spec, strips, ek_uint(n), ek_uint(pieces),
+                       scans, sums, ek_mem(m[3].memory),
                        ek_real(KG_F32, ek_design_can_prove(design) ? 0.5 - excess : -1));
 }
 
@@ -170,7 +186,7 @@ void ek_filter_batch(ekiln_psd *plan, const ek_request *run, ek_bucket *bucket, 
         if (done > 0)
             ek_stream_pace(&plan->stream, 0);
         do
-            filter_part(plan, run, &part, design);
+            filter_part(plan, run, &part, bucket);
         while (ek_stream_refit(&plan->stream, plan->stream.status));
     }
     method->method = EKILN_PSD_FILTER;

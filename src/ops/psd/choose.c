@@ -12,7 +12,7 @@
 static const double STOP_LOSS = 1.3;
 
 /* Slices hold memory and are less sure, so they may take at most this part of the time. */
-static const double SLICING_GAIN = 0.8;
+static const double SLICING_GAIN = 0.75;
 
 enum {
     USUAL_DEPTH = 8,
@@ -185,6 +185,12 @@ static double exact_seconds(const ekiln_psd *plan, ekiln_precision precision)
                                     costs->eigh_products * n * n / exact_speed(plan, precision));
 }
 
+bool ek_is_too_dear_to_lose(const ekiln_psd *plan, const ek_design *design, double spent)
+{
+    return spent + ek_filter_seconds(plan, design) >
+           (STOP_LOSS - 1) * exact_seconds(plan, design->precision);
+}
+
 /* A filter that is too dear to give up must leave time to go on after a miss. */
 bool ek_exact_is_cheaper(const ekiln_psd *plan, const ek_design *design, double spent)
 {
@@ -192,7 +198,7 @@ bool ek_exact_is_cheaper(const ekiln_psd *plan, const ek_design *design, double 
     const double filter = ek_filter_seconds(plan, design);
     const double second_leg = 3 * SECOND_LEG * prices_of(plan, design).filter_product;
     return filter > exact ||
-           (spent <= (STOP_LOSS - 1) * exact && spent + filter > (STOP_LOSS - 1) * exact &&
+           (spent <= (STOP_LOSS - 1) * exact && ek_is_too_dear_to_lose(plan, design, spent) &&
             spent + filter + second_leg > STOP_LOSS * exact);
 }
 

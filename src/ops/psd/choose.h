@@ -40,6 +40,9 @@ double ek_filter_seconds(const ekiln_psd *plan, const ek_design *design);
 /* Of the matrix times so many vectors. */
 double ek_thin_seconds(const ekiln_psd *plan, size_t vectors, ekiln_precision precision);
 
+/* Whether the exact solver would come too late after it. */
+bool ek_is_too_dear_to_lose(const ekiln_psd *plan, const ek_design *design, double spent);
+
 /* A plan with a forced engine wants its products, so it never finds this. */
 bool ek_exact_is_cheaper(const ekiln_psd *plan, const ek_design *design, double spent);
 

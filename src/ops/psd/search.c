@@ -218,6 +218,8 @@ static ekiln_status go_on(search *s)
     const double doubt = s->density.order * (ek_last_stage(last)->ripple + last->rounding);
     last->rounding = s->findings.rounding / s->density.norm;
     ek_density_learn(&s->density, last, s->findings.unconverged, fabs(s->shortfall) + doubt);
+    /* That has seen further than a scout would. */
+    s->may_scout &= last->precision == EKILN_PRECISION_HALF;
     s->demand.lowest = last->precision;
     s->demand.done = last;
     s->demand.least_slices = last->slices + 1;
@@ -314,14 +316,32 @@ static ekiln_status choose_first(search *s, ek_design *design)
     return EKILN_OK;
 }
 
+/* A filter that is too dear to give up must not rest on a guess at the smaller part's norm. */
+static void be_cautious(search *s, ek_design *design)
+{
+    const double target = s->demand.target;
+    if (s->report->attempts > 0 || !ek_is_too_dear_to_lose(s->plan, design, s->spent))
+        return;
+    ek_parts parts = ek_sure_parts(&s->plan->work.spectrum);
+    ek_deflation_restore_parts(&s->deflation, &parts);
+    aim(s, &parts, 0);
+    if (s->demand.target < target / 2)
+        *design = tested_design(s, false);
+    else
+        s->demand.target = target;
+}
+
 /* Scouts if that pays, and adds a correction. */
 static ekiln_status refine(search *s, ek_design *design)
 {
+    be_cautious(s, design);
     const ekiln_precision cheap = s->may_scout && !design->first
                                       ? ek_choose_scout(s->plan, design, s->spent)
                                       : EKILN_PRECISION_AUTO;
     if (cheap != EKILN_PRECISION_AUTO) {
         s->may_scout = false;
+        /* It overwrites the last sign. */
+        s->demand.done = NULL;
         s->demand.lowest = design->precision;
         EK_TRY(scout(s, cheap));
         *design = tested_design(s, false);

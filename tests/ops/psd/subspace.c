@@ -1,5 +1,5 @@
 /* The warm subspace path, on matrices that change slowly and have few eigenvalues on one side. */
-#include "tests/support/fixture.h"
+#include "tests/support/costs.h"
 
 #include <cblas.h>
 
@@ -18,9 +18,9 @@ typedef struct series {
 
 /* With `side` 1, RANK eigenvalues are negative. The first others thin out towards 0, as a solver's
  * do. */
-static series start(ekiln_context *context, ekiln_dtype dtype, double rtol, int side)
+static series start(ekiln_dtype dtype, double rtol, int side)
 {
-    const size_t n = test_device.is_gpu ? 1800 : 380;
+    const size_t n = 380;
     series s = {new_trial(n, dtype, rtol), .n = n, .seed = 1};
     double *values = new_doubles(n);
     for (size_t i = 0; i < n; i++)
@@ -28,7 +28,8 @@ static series start(ekiln_context *context, ekiln_dtype dtype, double rtol, int 
                                      : 0.1 * pow((double)(i + 1 - RANK) / (double)n, 0.6));
     s.a = matrix_with_spectrum(n, values, 1);
     free(values);
-    s.t.context = context;
+    s.t.context = context_without_latency(dtype == EKILN_F32 ? EKILN_FEATURE_F64 : 0);
+    s.t.options.engine = EKILN_ENGINE_TILED;
     s.t.options.warm_start = true;
     s.t.tolerance.both_sides = true;
     s.plan = plan_for(&s.t);
@@ -38,6 +39,7 @@ static series start(ekiln_context *context, ekiln_dtype dtype, double rtol, int 
 static void end(const series *s)
 {
     ekiln_psd_destroy(s->plan);
+    ekiln_context_destroy(s->t.context);
     free(s->a);
 }
 
@@ -73,7 +75,7 @@ static void either_side_is_followed(void **state)
     (void)state;
     skip_without_f64();
     for (int side = -1; side <= 1; side += 2) {
-        series s = start(test_context, EKILN_F64, side > 0 ? 1e-9 : 1e-6, side);
+        series s = start(EKILN_F64, side > 0 ? 1e-9 : 1e-6, side);
         settle(&s, 1e-5);
         assert_int_equal(s.t.report.deflated, RANK);
         assert_int_equal(s.t.report.products, 0);
@@ -88,13 +90,11 @@ static void either_side_is_followed(void **state)
 static void it_works_without_f64_and_with_a_floor(void **state)
 {
     (void)state;
-    ekiln_context *context = context_without(EKILN_FEATURE_F64 | EKILN_FEATURE_MATRIX_UNITS);
-    series s = start(context, EKILN_F32, 1e-4, 1);
+    series s = start(EKILN_F32, 1e-4, 1);
     s.t.tolerance.min_eigenvalue = 5e-4;
     settle(&s, 1e-4);
     assert_int_equal(s.t.report.precision, EKILN_PRECISION_SINGLE);
     end(&s);
-    ekiln_context_destroy(context);
 }
 
 /* An eigenvector from the bulk is orthogonal to the block, which therefore converges as before. */
@@ -104,7 +104,7 @@ static void a_hidden_eigenvalue_is_found_in_the_same_run(void **state)
     skip_without_f64();
     const double hidden[] = {-1e-3, -1e-5};
     for (size_t i = 0; i < 2; i++) {
-        series s = start(test_context, EKILN_F64, 1e-6, 1);
+        series s = start(EKILN_F64, 1e-6, 1);
         settle(&s, 0);
         /* The filter then has too low a degree to find it by luck. */
         for (int runs = 0; s.t.report.stages > 2; runs++) {
@@ -127,9 +127,9 @@ static void a_hidden_eigenvalue_is_found_in_the_same_run(void **state)
 static void sudden_changes_are_right_and_soon_followed_again(void **state)
 {
     (void)state;
-    series s = start(test_context, widest_dtype(), test_device.has_f64 ? 1e-7 : 1e-4, 1);
+    series s = start(widest_dtype(), test_device.has_f64 ? 1e-7 : 1e-4, 1);
     assert_ok(ekiln_psd_prepare(s.plan, EKILN_PRECISION_AUTO));
-    const uint64_t programs = programs_in(test_context);
+    const uint64_t programs = programs_in(s.t.context);
     settle(&s, 1e-5);
     const uint64_t held = s.t.report.workspace_bytes;
     double *values = new_doubles(s.n);
@@ -143,7 +143,7 @@ static void sudden_changes_are_right_and_soon_followed_again(void **state)
     assert_in_range(s.t.report.deflated, RANK + 12, RANK + 14);
     assert_int_not_equal(step(&s, 10), EKILN_PSD_SUBSPACE);
     assert_int_equal(s.t.report.workspace_bytes, held);
-    assert_int_equal(programs_in(test_context), programs);
+    assert_int_equal(programs_in(s.t.context), programs);
     end(&s);
 }
 

@@ -1,7 +1,7 @@
 /* The promise, over seeded spectra, orders, scales and tolerances. EIGENKILN_TEST_SWEEP sets how
  * many matrices, a twentieth of which is the number of warm series, and EIGENKILN_TEST_SWEEP_FROM
  * the first seed. */
-#include "tests/support/fixture.h"
+#include "tests/support/costs.h"
 
 enum {
     SERIES_STEPS = 8
@@ -125,15 +125,17 @@ static void run_one(uint64_t index, tally *all)
     free(a);
 }
 
+static ekiln_context *series_context;
+
 /* Up to 5% of the eigenvalues start on one side. Each step adds noise, and moves a few eigenvalues
  * by any amount, which may take them across 0. */
 static void run_series(uint64_t index, tally *all)
 {
     uint64_t seed = index << 32 | 1;
-    const size_t n = (size_t)((test_device.is_gpu ? 900 : 350) * (1 + uniform(&seed) / 3));
+    const size_t n = (size_t)(350 * (1 + uniform(&seed) / 3));
     psd_trial t = draw_trial(index, n, &seed);
     t.options.warm_start = true;
-    /* At these orders a GPU's exact solver would be the cheaper. */
+    t.context = series_context;
     t.options.engine = EKILN_ENGINE_TILED;
     const double scale = (index % 2 ? -1 : 1) * draw_scale(&t, &seed);
     const size_t rank = (size_t)(0.05 * (double)n * uniform(&seed));
@@ -182,7 +184,9 @@ static void the_promise_holds(void **state)
 static void it_holds_for_warm_series(void **state)
 {
     (void)state;
+    series_context = context_without_latency(0);
     const tally all = sweep(run_series, 20);
+    ekiln_context_destroy(series_context);
     assert_in_range(all.by_method[EKILN_PSD_SUBSPACE], all.runs / 8, all.runs);
 }
 
