@@ -72,6 +72,7 @@ tests += {
   'ops/symm/shapes': [internals],
   'runtime/transfer': [internals],
   'spectral/check': [internals],
+  'spectral/folds': [internals],
   'spectral/host_numerics': [internals],
   'spectral/scout': [internals],
   'spectral/subspace_correction': [eigenkiln],

@@ -16,6 +16,7 @@ void kg_cholesky_panel(kg_source *source, const kg_profile *profile, const void 
     kg_reserve_registers(source, profile, 80 * kg_words(type));
     kg_define_type(source, "real", type);
     kg_define(source, "PANEL", KG_PANEL);
+    kg_define(source, "AHEAD", profile->vendor == KG_NVIDIA ? 8 : 4);
     kg_define(source, "BLOCK", KG_CHOLESKY_BLOCK);
     kg_code(source, CL(
         KERNEL void cholesky_panel(uint order, uint first, uint width, global const real *a,
@@ -35,15 +36,22 @@ void kg_cholesky_panel(kg_source *source, const kg_profile *profile, const void 
             real x[PANEL];
             UNROLL for (uint j = 0; j < PANEL; j++)
                 x[j] = a[min(j, width - 1) * leading];
-            UNROLL4 for (uint i = item; i < done * PANEL; i += GROUP)
-                earlier[i / PANEL][i % PANEL] =
-                    l[i / PANEL * leading + min(first + i % PANEL, order - 1)];
+            /* Each round's loads start during the round before. */
+            real own[AHEAD], next[AHEAD];
+            UNROLL for (uint i = 0; i < AHEAD; i++)
+                next[i] = done ? l[i * leading + read_row] : 0;
+            for (uint k = 0; k < done; k += PANEL) {
+                UNROLL for (uint i = 0; i < PANEL; i += GROUP / PANEL)
+                    earlier[k + i + item / PANEL][item % PANEL] =
+                        l[(k + i + item / PANEL) * leading + min(first + item % PANEL, order - 1)];
+            }
             barrier(CLK_LOCAL_MEM_FENCE);
-            for (uint k = 0; k < done; k += 8) {
-                real own[8];
-                UNROLL for (uint i = 0; i < 8; i++)
-                    own[i] = l[(k + i) * leading + read_row];
-                UNROLL for (uint i = 0; i < 8; i++)
+            for (uint k = 0; k < done; k += AHEAD) {
+                UNROLL for (uint i = 0; i < AHEAD; i++) {
+                    own[i] = next[i];
+                    next[i] = l[min(k + AHEAD + i, done - 1) * leading + read_row];
+                }
+                UNROLL for (uint i = 0; i < AHEAD; i++)
                     UNROLL for (uint j = 0; j < PANEL; j++)
                         x[j] -= own[i] * earlier[k + i][j];
             }

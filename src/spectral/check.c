@@ -78,11 +78,19 @@ static ekiln_status measure_parts(ek_spectral *work, const ek_filtered *filtered
     return EKILN_OK;
 }
 
-ekiln_status ek_measure_shortfall(ek_spectral *work, const ek_packed *sign, double *shortfall)
+ekiln_status ek_measure_norm(ek_spectral *work, const ek_packed *matrix, double *norm)
 {
     ek_parts parts;
-    EK_TRY(measure_parts(work, &(ek_filtered){*sign, .magnitude = *sign}, &parts));
-    *shortfall = (double)sign->stored.rows - parts.positive_norm * parts.positive_norm;
+    EK_TRY(measure_parts(work, &(ek_filtered){*matrix, .magnitude = *matrix}, &parts));
+    *norm = parts.positive_norm;
+    return EKILN_OK;
+}
+
+ekiln_status ek_measure_shortfall(ek_spectral *work, const ek_packed *sign, double *shortfall)
+{
+    double norm = 0;
+    EK_TRY(ek_measure_norm(work, sign, &norm));
+    *shortfall = (double)sign->stored.rows - norm * norm;
     return EKILN_OK;
 }
 

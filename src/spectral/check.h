@@ -32,6 +32,8 @@ typedef struct ek_check {
 
 ekiln_status ek_run_check(ek_spectral *work, const ek_check *check, ek_findings *found);
 
+ekiln_status ek_measure_norm(ek_spectral *work, const ek_packed *matrix, double *norm);
+
 /* The sum of 1 - s^2 over the signs, in full. It counts the eigenvalues that are left near 0. */
 ekiln_status ek_measure_shortfall(ek_spectral *work, const ek_packed *sign, double *shortfall);
 

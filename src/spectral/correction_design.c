@@ -11,7 +11,7 @@ enum {
 double ek_design_seconds(const ek_prices *prices, const ek_design *design, double order)
 {
     const double probes = (double)design->correction.probes;
-    const double stages = 3 * prices->filter_product * (design->depth - design->first);
+    const double stages = prices->filter_product * ek_design_products(design);
     if (probes == 0)
         return stages;
     if (probes > fmin(MOST_PROBES, order / 3))
@@ -46,7 +46,8 @@ static bool sharpen(const ek_density *density, ek_design *design, double target,
         design->error = 100 * blur * density->norm + 10 * least * design->gap * density->radius;
         if (design->error < target || design->depth >= limit)
             return design->error < target;
-        ek_design_add_stage(design, design->depth ? ek_last_stage(design)->low : design->gap);
+        ek_design_add_stage(design, design->depth ? ek_last_stage(design)->low
+                                                  : ek_design_low(design, design->gap));
     }
 }
 
@@ -61,7 +62,7 @@ ek_design ek_plan_correction(const ek_prices *prices, const ek_density *density,
         ek_design_seconds(prices, design, density->order) - 3 * prices->filter_product;
     for (int step = 3 * EK_BINS_PER_OCTAVE; step <= 24 * EK_BINS_PER_OCTAVE; step++) {
         const double gap = exp2(-(double)step / EK_BINS_PER_OCTAVE);
-        ek_design found = ek_design_start(density, design->precision, design->slices);
+        ek_design found = ek_design_start(density, design->precision, design->slices, gap);
         found.gap = gap;
         found.correction.probes = probes_for(count_below(density, gap));
         if (gap <= design->gap || (density->counted_gap && gap > density->counted_gap) ||

@@ -1,7 +1,5 @@
 #include "src/spectral/design.h"
 
-#include "kernelgen/core/counts.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -26,17 +24,23 @@ static const double MAX_RIPPLE = 0.3;
 /* For each stage, in the order times the peak times the last slice's unit. */
 static const double SLICING_NOISE = 0.3;
 
+/* The room that it needs around a spectrum, in units of that. */
+static const double SLICING_PAD = 100;
+
+/* Beside a stage's. */
+static const double FOLD_NOISE = 0.2;
+
 /* The peak of a Gaussian row, times its length. */
 static const double LEAST_PEAK = 16;
 
-/* How far a gap is tried above the magnitudes that must converge. */
-static const unsigned WIDEST_OCTAVES = 6;
+/* How far above ek_widest_gap the search starts. */
+static const double GAP_SLACK = 32;
 
 /* Where no filter meets the target, another stage must gain this much. */
 static const double STAGE_PENALTY = 1.05;
 
 /* Of a crowd at 0, this part is taken to be where it does most harm. */
-static const double CROWD_SHARE = 0.03;
+static const double CROWD_SHARE = 0.015;
 
 /* The middle of each bin, as a part of the radius. */
 static void bin_middles(double *middles)
@@ -66,6 +70,7 @@ void ek_density_fill(ek_density *density, const ek_spectrum *spectrum, size_t or
             top *= ratio;
         }
     }
+    density->short_end = spectrum->short_end / radius;
     density->peak = fmin(1, LEAST_PEAK / (double)order + diagonal * diagonal);
 }
 
@@ -86,18 +91,31 @@ double ek_rounding_noise(ekiln_precision precision)
     return PRECISIONS[precision].noise + PRECISIONS[precision].noise_per_stage;
 }
 
+/* Of the magnitudes above its gap. */
+static double least_image(const ek_design *design)
+{
+    return design->depth         ? ek_last_stage(design)->low
+           : design->folds.count ? design->folds.least
+                                 : 1;
+}
+
 void ek_design_add_stage(ek_design *design, double low)
 {
     const limits *own = &PRECISIONS[design->precision];
     const double high = (design->depth ? 1 + ek_last_stage(design)->ripple : 1) *
-                        (own->pad + 100 * design->slicing_noise);
-    design->rounding = (design->depth ? design->rounding : own->noise) + own->noise_per_stage +
-                       design->slicing_noise;
+                        (own->pad + SLICING_PAD * design->slicing_noise);
+    design->rounding += own->noise_per_stage + design->slicing_noise;
     design->stages[design->depth++] = ek_stage_fit(low, high);
+}
+
+double ek_design_low(const ek_design *design, double gap)
+{
+    return fmin(ek_design_apply(design, gap), least_image(design));
 }
 
 double ek_design_apply(const ek_design *design, double x)
 {
+    x = fabs(ek_folds_apply(&design->folds, copysign(x, design->folds.ends[0])));
     for (unsigned stage = 0; stage < design->depth; stage++)
         x = ek_stage_apply(&design->stages[stage], x);
     return x;
@@ -182,16 +200,22 @@ static double gap_after(const ek_design *done, const double *middles, const doub
     return fmin(done->gap, middles[i] * low / signs[i]);
 }
 
-/* Much wider gaps than the eigenvalues that the target can spare only need more stages. */
-static unsigned first_step(const ek_density *density, const ek_design *start, const double *middles,
-                           double target)
+double ek_widest_gap(const ek_density *density, double target)
 {
-    const limits *own = &PRECISIONS[start->precision];
+    double middles[EK_BINS];
+    bin_middles(middles);
+    return 2 * middles[bins_that_matter(density, middles, target) - 1];
+}
+
+/* Gaps much wider than that only need more stages. */
+static unsigned first_step(const ek_density *density, const ek_design *done, double target)
+{
+    const limits *own = &PRECISIONS[done->precision];
     const double spared =
-        fmax(target, density->norm * (ek_rounding_noise(start->precision) + start->slicing_noise));
-    const unsigned octaves = (unsigned)kg_least(
-        bins_that_matter(density, middles, spared) / EK_BINS_PER_OCTAVE, own->gap_octaves);
-    return octaves > WIDEST_OCTAVES ? (octaves - WIDEST_OCTAVES) * own->gaps_per_octave : 1;
+        fmax(target, density->norm * (ek_rounding_noise(done->precision) + done->slicing_noise));
+    const double gap = fmax(ek_widest_gap(density, spared), exp2(-(double)own->gap_octaves));
+    const double low = fmin(least_image(done), GAP_SLACK * gap * ek_folds_gain(&done->folds));
+    return done->depth ? 0 : (unsigned)fmax(1, -log2(low) * own->gaps_per_octave);
 }
 
 ek_design ek_design_more(const ek_density *density, const ek_design *done, double target,
@@ -204,13 +228,13 @@ ek_design ek_design_more(const ek_density *density, const ek_design *done, doubl
         start[i] = ek_design_apply(done, middles[i]);
     const size_t bins = bins_that_matter(density, middles, target / 50);
     ek_design best = {.precision = done->precision, .error = INFINITY};
-    for (unsigned step = done->depth ? 0 : first_step(density, done, middles, target);; step++) {
-        double low = fmin(exp2(-(double)step / own->gaps_per_octave),
-                          done->depth ? ek_last_stage(done)->low : 1);
+    for (unsigned step = first_step(density, done, target);; step++) {
+        double low = fmin(exp2(-(double)step / own->gaps_per_octave), least_image(done));
         ek_design candidate = *done;
         candidate.first = done->depth;
         candidate.correction.probes = 0;
-        candidate.gap = done->depth ? gap_after(done, middles, start, low) : low;
+        candidate.gap =
+            done->depth || done->folds.count ? gap_after(done, middles, start, low) : low;
         if (step && candidate.gap < exp2(-(double)own->gap_octaves))
             break;
         double signs[EK_BINS];
@@ -231,18 +255,29 @@ ek_design ek_design_more(const ek_density *density, const ek_design *done, doubl
 
 /* Slices keep a row's digits down from its largest entry, and each of a product's terms loses the
  * rest. */
-ek_design ek_design_start(const ek_density *density, ekiln_precision precision, unsigned slices)
+ek_design ek_design_start(const ek_density *density, ekiln_precision precision, unsigned slices,
+                          double gap)
 {
-    return (ek_design){
-        precision, density->radius, .slices = slices,
-        .slicing_noise =
-            slices ? ldexp(SLICING_NOISE * density->order * density->peak, -8 * (int)slices) : 0};
+    const limits *own = &PRECISIONS[precision];
+    const double noise =
+        slices ? ldexp(SLICING_NOISE * density->order * density->peak, -8 * (int)slices) : 0;
+    const ek_folds folds =
+        ek_folds_for(density->short_end, fmax(1, density->norm / density->radius), gap,
+                     own->pad + SLICING_PAD * noise, own->roundoff + SLICING_PAD * noise);
+    return (ek_design){precision,
+                       density->radius,
+                       1,
+                       .rounding =
+                           own->noise + folds.count * FOLD_NOISE * (own->noise_per_stage + noise),
+                       .folds = folds,
+                       slices,
+                       noise};
 }
 
 ek_design ek_design_filter(const ek_density *density, ekiln_precision precision, double target,
                            unsigned min_depth)
 {
-    const ek_design start = ek_design_start(density, precision, 0);
+    const ek_design start = ek_design_start(density, precision, 0, ek_widest_gap(density, target));
     return ek_design_more(density, &start, target, min_depth);
 }
 
@@ -259,7 +294,7 @@ ek_design ek_design_certificate(const ek_density *density, ekiln_precision preci
 
 bool ek_design_can_prove(const ek_design *design)
 {
-    double slope = 1;
+    double slope = ek_folds_gain(&design->folds);
     for (unsigned i = 0; i < design->depth; i++)
         slope *= design->stages[i].linear;
     return design->depth > 0 &&

@@ -3,6 +3,7 @@
 #ifndef EK_SPECTRAL_DESIGN_H
 #define EK_SPECTRAL_DESIGN_H
 
+#include "src/spectral/fold.h"
 #include "src/spectral/spectrum.h"
 #include "src/spectral/stage.h"
 
@@ -18,11 +19,12 @@ enum {
 typedef struct ek_density {
     double order;
     double radius;
-    double norm;
+    double norm; /* measured, since folds take it for a bound */
     double counts[EK_BINS];
     /* Eigenvalues that the sketch missed: this many in some one bin, and we cannot tell which. */
     double hidden[EK_BINS];
     double peak;        /* the part of a row's squares that its largest entry will hold */
+    double short_end;   /* the spectrum's, as a part of the radius */
     double counted_gap; /* if not 0, the counts are sure only below this part of the radius */
 } ek_density;
 
@@ -41,6 +43,7 @@ typedef struct ek_design {
     double rounding; /* as a part of the norm */
     double error;    /* predicted, rounding included */
     ek_correction correction;
+    ek_folds folds;       /* that come before the stages */
     unsigned slices;      /* if not 0, products in double precision are cut into so many */
     double slicing_noise; /* what that adds to each stage's rounding */
 } ek_design;
@@ -62,7 +65,17 @@ void ek_density_recount(ek_density *density, double gap, double count);
 void ek_density_learn(ek_density *density, const ek_design *design, double unconverged,
                       double shortfall);
 
+/* Of a magnitude on the side that it widens less. */
 double ek_design_apply(const ek_design *design, double x);
+
+/* The least that it maps any magnitude above this gap to. */
+double ek_design_low(const ek_design *design, double gap);
+
+/* That it still has to run. */
+static inline unsigned ek_design_products(const ek_design *design)
+{
+    return 3 * (design->depth - design->first) + (design->first ? 0 : design->folds.count);
+}
 
 /* The least error that rounding adds, as a part of the matrix's norm. */
 double ek_rounding_noise(ekiln_precision precision);
@@ -75,8 +88,12 @@ static inline const ek_stage *ek_last_stage(const ek_design *design)
     return &design->stages[design->depth - 1];
 }
 
-/* One of no stages. */
-ek_design ek_design_start(const ek_density *density, ekiln_precision precision, unsigned slices);
+/* About the widest gap that could meet the target. */
+double ek_widest_gap(const ek_density *density, double target);
+
+/* One of no stages, with the folds that pay for this gap. */
+ek_design ek_design_start(const ek_density *density, ekiln_precision precision, unsigned slices,
+                          double gap);
 
 /* Adds the fewest stages to `done` that meet the target at `min_depth` or more, or else the best.
  * Its depth is 0 if the precision allows none so deep. */

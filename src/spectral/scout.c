@@ -30,7 +30,7 @@ static double reach_of(const ek_design *design)
 
 static void zoom(ek_design *design, double gap)
 {
-    double low = ek_design_apply(design, gap);
+    double low = ek_design_low(design, gap);
     design->first = design->depth;
     design->gap = gap;
     do {
@@ -42,12 +42,13 @@ static void zoom(ek_design *design, double gap)
 ekiln_status ek_scout(ek_spectral *work, const ek_packed *matrix, const cl_mem spare[3],
                       ek_density *density, ek_design *ran)
 {
-    *ran = (ek_design){ek_precision_of(ek_format(&matrix->stored)), density->radius};
+    const ekiln_precision precision = ek_precision_of(ek_format(&matrix->stored));
     const ek_iteration iteration = {ran, &work->spectrum, 0, {spare[0], spare[1], spare[2]}};
-    const double blur = 4 * ek_rounding_noise(ran->precision) * density->norm /
-                        (sqrt(density->order) * density->radius);
+    const double blur =
+        4 * ek_rounding_noise(precision) * density->norm / (sqrt(density->order) * density->radius);
     ek_filtered filtered = {*matrix};
     double count = 0, reach = fmax(blur, gap_with_few(density));
+    *ran = ek_design_start(density, precision, 0, reach / REACH);
     for (bool closer = true; closer;) {
         const bool is_closest = reach <= blur;
         zoom(ran, reach / REACH);

@@ -22,6 +22,7 @@ static means predict_means(const ek_iteration *iteration, size_t order)
         const double share = node->count / (double)order;
         double x = fmin(1, fabs(node->value) / design->radius);
         mean.magnitude += share * x * design->radius;
+        x = fmin(1, fabs(ek_folds_apply(&design->folds, copysign(x, node->value))));
         for (unsigned stage = 0; stage < design->depth; stage++) {
             mean.square[stage] += share * x * x;
             mean.fourth[stage] += share * x * x * x * x;
@@ -50,13 +51,26 @@ static void multiply(ek_spectral *work, const ek_design *design, double weight, 
     work->filter.slices = 0;
 }
 
+/* The last fold leaves the first and the third spare matrix to the first stage. */
+static ek_packed fold(ek_spectral *work, const ek_iteration *iteration, ek_packed x)
+{
+    const ek_design *design = iteration->design;
+    const ek_folds *folds = &design->folds;
+    x.scale *= design->radius;
+    for (unsigned i = 0; i < folds->count; i++) {
+        const ek_packed next = beside(&x, iteration->spare[(folds->count - i) % 2], 1, 0);
+        multiply(work, design, -folds->gains[i] / folds->ends[i], &x, &x, folds->gains[i], &next);
+        x = next;
+    }
+    return x;
+}
+
 static ekiln_status iterate(ek_spectral *work, const ek_iteration *iteration, const means *mean,
                             ek_filtered *filtered)
 {
     const ek_design *design = iteration->design;
     const cl_mem *spare = iteration->spare;
-    ek_packed x = design->first ? filtered->sign : filtered->matrix;
-    x.scale *= design->first ? 1 : design->radius;
+    ek_packed x = design->first ? filtered->sign : fold(work, iteration, filtered->matrix);
     for (unsigned i = design->first; i < design->depth; i++) {
         EK_TRY(ek_stream_step(work->stream, "filter", 0.15 + 0.75 * i / design->depth));
         const ek_stage *stage = &design->stages[i];

@@ -24,12 +24,12 @@ typedef struct ek_iteration {
 
 static inline unsigned ek_filter_products(const ek_design *design)
 {
-    return 3 * (design->depth - design->first) + 1;
+    return ek_design_products(design) + 1;
 }
 
-/* Fills in the sign, which lies in one of the first two spare matrices. If it need not be kept,
- * filtered->matrix may lie in the second. A design whose first stages have run goes on from the
- * sign that they left. */
+/* Fills in the sign, which lies in one of the first two spare matrices. If it need not be kept and
+ * there are no folds, filtered->matrix may lie in the second. A design whose first stages have run
+ * goes on from the sign that they left. */
 ekiln_status ek_sign(ek_spectral *work, const ek_iteration *iteration, ek_filtered *filtered);
 
 /* The same, and then the magnitude. */

@@ -8,6 +8,9 @@
 /* In parts of the order over the steps. A semicircle has 2. */
 static const double EVEN_CROWD = 2.6;
 
+/* Eight probes hold less than this of an eigenvalue once in 40,000 times. */
+static const double LEAST_SEEN = 0.04;
+
 size_t ek_probe_tridiagonal(const double *coefficients, size_t probes, size_t steps, size_t probe,
                             double *diagonal, double *off)
 {
@@ -46,14 +49,15 @@ static void add_probe(ek_spectrum *spectrum, double total, double *values, doubl
     }
 }
 
-/* One over the sum of the squares of a probe's orthonormal polynomials at 0. */
-static double christoffel(const double *diagonal, const double *off, size_t size)
+/* One over the sum of the squares of a probe's orthonormal polynomials, which is the most of its
+ * weight that can lie at x. */
+static double christoffel(const double *diagonal, const double *off, size_t size, double x)
 {
     double squares = 1, value = 1, previous = 0;
     for (size_t i = 0; i < size && squares < 1e30; i++) {
         if (off[i] == 0)
             return 0;
-        const double next = (-diagonal[i] * value - (i ? off[i - 1] * previous : 0)) / off[i];
+        const double next = ((x - diagonal[i]) * value - (i ? off[i - 1] * previous : 0)) / off[i];
         previous = value;
         value = next;
         squares += value * value;
@@ -68,6 +72,33 @@ static int by_falling_magnitude(const void *first, const void *second)
     return (a < b) - (a > b);
 }
 
+typedef struct quadrature {
+    const double *coefficients;
+    size_t order, probes, steps;
+} quadrature;
+
+static double most_eigenvalues_at(const quadrature *q, double x)
+{
+    double weight = 0;
+    for (size_t probe = 0; probe < q->probes; probe++) {
+        double diagonal[EK_MAX_STEPS], off[EK_MAX_STEPS];
+        const size_t size =
+            ek_probe_tridiagonal(q->coefficients, q->probes, q->steps, probe, diagonal, off);
+        weight += christoffel(diagonal, off, size, x);
+    }
+    return weight * (double)q->order / (double)q->probes;
+}
+
+static double find_short_end(const ek_spectrum *spectrum, const quadrature *q)
+{
+    const double side = spectrum->high > -spectrum->low ? -1 : 1;
+    const double radius = fmax(spectrum->high, -spectrum->low);
+    double extent = fmax(fmin(spectrum->high, -spectrum->low), EK_SKETCH_ROUNDING * radius);
+    while (extent < radius / 2 && most_eigenvalues_at(q, side * extent) > LEAST_SEEN)
+        extent *= 1.1;
+    return extent < radius / 2 ? side * (extent + EK_SKETCH_ROUNDING * radius / 2) : 0;
+}
+
 void ek_spectrum_estimate(ek_spectrum *spectrum, size_t order, const double *coefficients,
                           size_t probes, size_t steps)
 {
@@ -76,11 +107,12 @@ void ek_spectrum_estimate(ek_spectrum *spectrum, size_t order, const double *coe
         double diagonal[EK_MAX_STEPS];
         double off[EK_MAX_STEPS];
         const size_t size = ek_probe_tridiagonal(coefficients, probes, steps, probe, diagonal, off);
-        spectrum->crowd += christoffel(diagonal, off, size) * (double)order / (double)probes;
         add_probe(spectrum, (double)order / (double)probes, diagonal, off, size);
     }
-    if (spectrum->crowd < EVEN_CROWD * (double)order / (double)steps)
-        spectrum->crowd = 0;
+    const quadrature q = {coefficients, order, probes, steps};
+    const double crowd = most_eigenvalues_at(&q, 0);
+    spectrum->crowd = crowd > EVEN_CROWD * (double)order / (double)steps ? crowd : 0;
+    spectrum->short_end = find_short_end(spectrum, &q);
     qsort(spectrum->nodes, spectrum->node_count, sizeof *spectrum->nodes, by_falling_magnitude);
 }
 

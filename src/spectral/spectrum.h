@@ -12,6 +12,9 @@ enum {
     EK_MAX_STEPS = 128
 };
 
+/* Of the radius: how far rounding to halves can move the sketch's values. */
+#define EK_SKETCH_ROUNDING 0x1p-10
+
 /* About `count` eigenvalues within `spread` of `value`. */
 typedef struct ek_node {
     double value, spread, count;
@@ -24,6 +27,8 @@ typedef struct ek_spectrum {
     /* The most eigenvalues that could be crowded at 0 unseen, by Christoffel's function; or 0 if
      * that is no more than an even spectrum would allow. */
     double crowd;
+    /* On the side that reaches less far, no eigenvalue is beyond this. 0 if that is unknown. */
+    double short_end;
 } ek_spectrum;
 
 /* The tridiagonal matrix of one probe, from alpha and beta for each step and probe. Returns its

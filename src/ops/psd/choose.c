@@ -39,12 +39,18 @@ static double speed_of(const ekiln_psd *plan, kg_loop loop, ekiln_precision prec
     return ek_speed(plan->stream.context, loop, ek_format_for(precision));
 }
 
-/* Without slices. */
+/* Without slices. On matrix units a compute unit takes one tile at a time. */
 static double product_seconds(const ekiln_psd *plan, ekiln_precision precision)
 {
+    const kg_profile *profile = plan->stream.profile;
     const kg_loop loop = ek_plan_only_slices(plan) ? KG_FMA : ek_plan_kernel(plan, precision)->loop;
-    return pow((double)plan->order, 3) / speed_of(plan, loop, precision) +
-           plan->stream.profile->costs->launch;
+    const size_t side = kg_padded(plan->order) / KG_BLOCK, units = profile->compute_units;
+    const double order = (double)plan->order;
+    const double area =
+        loop >= KG_MMA
+            ? 2.0 * KG_BLOCK * KG_BLOCK * (double)(kg_pieces(side * (side + 1) / 2, units) * units)
+            : order * order;
+    return area * order / speed_of(plan, loop, precision) + profile->costs->launch;
 }
 
 static ek_prices prices_of(const ekiln_psd *plan, const ek_design *design)
@@ -81,7 +87,8 @@ static ek_design design_in_double(const ekiln_psd *plan, const ek_density *densi
     const bool is_forced = ek_plan_only_slices(plan);
     for (unsigned slices = (unsigned)kg_most(KG_FEWEST_SLICES, demand->least_slices);
          slices <= most; slices++) {
-        const ek_design start = ek_design_start(density, EKILN_PRECISION_DOUBLE, slices);
+        const ek_design start = ek_design_start(density, EKILN_PRECISION_DOUBLE, slices,
+                                                ek_widest_gap(density, demand->target));
         const bool is_last = is_forced && slices == most;
         if (!is_last && 2 * USUAL_DEPTH * start.slicing_noise * density->norm > demand->target)
             continue;
@@ -267,10 +274,10 @@ bool ek_deflation_pays(const ekiln_psd *plan, const ek_density *density,
                        const ek_outliers *outliers, const ek_design *design,
                        const ek_demand *demand)
 {
-    const double plain =
-        design->error > demand->target ? INFINITY : ek_filter_seconds(plan, design);
+    const double exact = exact_seconds(plan, design->precision);
+    const double plain = design->error > demand->target ? exact : ek_filter_seconds(plan, design);
     const double search = ek_deflation_seconds(plan, outliers, demand->target / density->norm);
-    if (search >= fmin(plain, (STOP_LOSS - 1) / 2 * exact_seconds(plan, design->precision)))
+    if (search >= fmin(plain, (STOP_LOSS - 1) / 2 * exact))
         return false;
     if (isinf(plain) || outliers->rest_radius == 0)
         return true;

@@ -3,9 +3,6 @@
 #include "src/ops/psd/warm.h"
 #include "src/spectral/definite.h"
 
-/* Of the radius: how far rounding to halves can move the sketch's values. */
-static const double SKETCH_ROUNDING = 0x1p-10;
-
 static ek_parts parts_of(const ek_problem *problem, int side)
 {
     const double norm = problem->promise.norm;
@@ -17,7 +14,7 @@ static bool could_be(const ekiln_psd *plan, const ek_problem *problem, int side,
 {
     const ek_spectrum *spectrum = &plan->work.spectrum;
     const double least = -allowed / sqrt((double)plan->order);
-    const double rounding = SKETCH_ROUNDING * fmax(spectrum->high, -spectrum->low);
+    const double rounding = EK_SKETCH_ROUNDING * fmax(spectrum->high, -spectrum->low);
     for (size_t i = 0; i < spectrum->node_count; i++)
         if (side * spectrum->nodes[i].value < least - rounding)
             return false;

@@ -92,11 +92,10 @@ static void fill_density(search *s, double radius, double norm)
 }
 
 /* Starts the search for a filter afresh, from the last sketch. */
-static void start_over(search *s)
+static void start_over(search *s, double norm)
 {
     ekiln_psd *plan = s->plan;
     const ek_spectrum *spectrum = &plan->work.spectrum;
-    const double norm = is_deflated(s) ? s->deflation.norm : s->problem->promise.norm;
     const double extent =
         fmax(fmax(spectrum->high, -spectrum->low), norm / sqrt((double)plan->order) / 2);
     fill_density(s, plan->radius_margin * extent, norm);
@@ -112,7 +111,10 @@ static void start_over(search *s)
 static ekiln_status sketch_again(search *s)
 {
     EK_TRY(ek_sketch_problem(s->plan, s->problem, &s->deflation));
-    start_over(s);
+    double norm = s->problem->promise.norm;
+    if (is_deflated(s))
+        EK_TRY(ek_measure_norm(&s->plan->work, &s->plan->packed, &norm));
+    start_over(s, norm);
     lap(s, &s->report->sketch_ms);
     return EKILN_OK;
 }
@@ -153,7 +155,7 @@ static ekiln_status scout(search *s, ekiln_precision precision)
     const ek_packed *matrix = pack(s->plan, s->problem, &s->deflation, precision);
     find_spares(s->plan, precision, spare);
     EK_TRY(ek_scout(&s->plan->work, matrix, spare, &s->density, &ran));
-    s->report->products += 3 * ran.depth;
+    s->report->products += ek_design_products(&ran);
     s->spent += ek_filter_seconds(s->plan, &ran);
     lap(s, &s->report->sketch_ms);
     return EKILN_OK;
@@ -179,16 +181,15 @@ static ekiln_status check(search *s)
     EK_TRY(ek_stream_step(&plan->stream, "check", 0.9));
     EK_TRY(ek_run_check(&plan->work, &check, &s->findings));
     if (!plan->stream.is_dry)
-        ek_log(
-            plan->stream.context, EKILN_LOG_DEBUG,
-            "%s%.0u, %u stages, gap %.1e, %zu deflated, %zu correcting: predicted %.2e with "
-            "rounding "
-            "%.2e; unconverged %.2e, rounding %.2e, deflation %.2e, goal %.2e of the norm, by %u "
-            "probes",
-            ekiln_precision_name(ek_reported_precision(design)), design->slices, design->depth,
-            design->gap, s->deflation.term.v.rows, design->correction.probes, design->error / norm,
-            design->rounding, found->unconverged / norm, found->rounding / norm,
-            s->deflation.error / norm, found->goal / norm, found->probes);
+        ek_log(plan->stream.context, EKILN_LOG_DEBUG,
+               "%s%.0u, %u folds, %u stages, gap %.1e, %zu deflated, %zu correcting: predicted "
+               "%.2e with rounding %.2e; unconverged %.2e, rounding %.2e, deflation %.2e, goal "
+               "%.2e of the norm, by %u probes",
+               ekiln_precision_name(ek_reported_precision(design)), design->slices,
+               design->folds.count, design->depth, design->gap, s->deflation.term.v.rows,
+               design->correction.probes, design->error / norm, design->rounding,
+               found->unconverged / norm, found->rounding / norm, s->deflation.error / norm,
+               found->goal / norm, found->probes);
     lap(s, &s->report->check_ms);
     return EKILN_OK;
 }
@@ -234,6 +235,7 @@ static ekiln_status reconsider(search *s)
     s->demand.done = NULL;
     if (found->diverged) {
         fill_density(s, s->density.radius * s->radius_growth, s->density.norm);
+        s->density.short_end = 0;
         s->radius_growth *= s->radius_growth;
         return EKILN_OK;
     }
@@ -442,7 +444,7 @@ ekiln_status ek_search(ekiln_psd *plan, const ek_problem *problem, ekiln_psd_rep
                 .may_deflate = ek_plan_deflates(plan),
                 .may_correct = !(warm && warm->depth && warm->correction_failed)};
     bool yields = false;
-    start_over(&s);
+    start_over(&s, problem->promise.norm);
     EK_TRY(run_attempts(&s, &yields));
     lap(&s, &report->design_ms);
     if (warm && s.design.depth > 0)
