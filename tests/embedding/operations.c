@@ -59,7 +59,7 @@ static ekiln_status psd_run_host(void *plan, void *const at[ARRAYS])
 /* Adds an outlier to the input, and leaves in the second output whether that was deflated. */
 static ekiln_status psd_deflate_host(void *plan, void *const at[ARRAYS])
 {
-    static const ekiln_psd_tolerance tight = {sizeof tight, 1e-6, EKILN_DEFAULT_ATOL};
+    static const ekiln_psd_tolerance tight = {sizeof tight, 1e-5, 0};
     float a[DEFLATED_ORDER * DEFLATED_ORDER];
     for (size_t i = 0; i < sizeof a / sizeof *a; i++)
         a[i] = ((const float *)at[0])[i] - 500;
