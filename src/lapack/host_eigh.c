@@ -24,10 +24,11 @@ static void rotate(void *user, bool left, ek_rotation r)
     }
 }
 
-bool ek_eigh_tridiagonal(size_t n, double *diagonal, double *off, double *rows, size_t width)
+bool ek_eigh_tridiagonal(size_t n, double *diagonal, double *off, double epsilon, double *rows,
+                         size_t width)
 {
     return ek_chase_tridiagonal(
-        &(ek_chase){n, diagonal, off, 4 * DBL_EPSILON, false, rotate, &(rotated){rows, width}});
+        &(ek_chase){n, diagonal, off, 4 * epsilon, false, rotate, &(rotated){rows, width}});
 }
 
 /* Overwrites x with the v for which I - v v' maps x onto its first axis, and returns that image. */
@@ -85,5 +86,5 @@ bool ek_eigh_host(size_t n, double *a, double *values, double *vectors, double *
                 row[j] -= along * v[j];
         }
     }
-    return ek_eigh_tridiagonal(n, values, work, vectors, n);
+    return ek_eigh_tridiagonal(n, values, work, DBL_EPSILON, vectors, n);
 }

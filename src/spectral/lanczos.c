@@ -4,6 +4,7 @@
 #include "src/lapack/host_eigh.h"
 #include "src/runtime/kernel.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +44,7 @@ static void mix_probe(const ek_spectral *work, size_t probe, double cut, size_t 
         work->coefficients, probes, work->lanczos_vectors.rows / probes, probe, values, off);
     for (size_t i = 0; i < size * size; i++)
         vectors[i] = i % (size + 1) == 0;
-    ek_eigh_tridiagonal(size, values, off, vectors, size);
+    ek_eigh_tridiagonal(size, values, off, FLT_EPSILON, vectors, size);
     for (size_t j = probe; j < count; j += probes)
         for (size_t i = 0; i < size; i++) {
             const double share =

@@ -2,6 +2,7 @@
 
 #include "src/lapack/host_eigh.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -28,7 +29,7 @@ static void add_probe(ek_spectrum *spectrum, double total, double *values, doubl
     double ends[EK_MAX_STEPS][2] = {{1}};
     ends[size - 1][1] = 1;
     const double last_beta = off[size - 1];
-    ek_eigh_tridiagonal(size, values, off, *ends, 2);
+    ek_eigh_tridiagonal(size, values, off, FLT_EPSILON, *ends, 2);
     for (size_t i = 0; i < size; i++) {
         const double residual = fabs(last_beta * ends[i][1]);
         double spread = residual;
@@ -165,7 +166,11 @@ double ek_node_count_between(const ek_node *node, double low, double high)
 void ek_histogram_add(double *bins, size_t bin_count, double low, double high, const ek_node *node)
 {
     const double width = (high - low) / (double)bin_count;
-    for (size_t i = 0; i < bin_count; i++)
+    const double top = (double)bin_count - 1;
+    /* One more on each side, for rounding. */
+    const double first = fmin(fmax((node->value - node->spread - low) / width - 1, 0), top);
+    const double last = fmax(fmin((node->value + node->spread - low) / width + 1, top), 0);
+    for (size_t i = (size_t)first; i <= (size_t)last; i++)
         bins[i] +=
             ek_node_count_between(node, i == 0 ? -INFINITY : low + (double)i * width,
                                   i + 1 == bin_count ? INFINITY : low + (double)(i + 1) * width);
