@@ -29,7 +29,7 @@ typedef struct ekiln_psd_options {
     uint32_t sketch_steps;  /* 2 to 128 */
     uint64_t seed;
     uint64_t memory_limit; /* on the workspace, in bytes */
-    /* Each matrix's run starts from its last one's precision, depth and deflated vectors. That
+    /* Each matrix's run starts from its last one's precision, depth and eigenvectors. That
      * saves time when the input changes slowly, and the tolerance holds however it changes. */
     bool warm_start;
     uint64_t flags; /* EKILN_ALLOW_NARROWING, or 0 */
@@ -162,7 +162,7 @@ EKILN_API void ekiln_psd_reset(ekiln_psd *plan);
 EKILN_API void ekiln_psd_destroy(ekiln_psd *plan);
 
 /* The most device memory that runs up to the given precision hold; AUTO means the plan's highest.
- * Runs on host arrays also hold a copy of the input, or of one of its matrices above order 512. */
+ * Runs on host arrays also hold a copy of the input, or of one matrix if they go one by one. */
 EKILN_API ekiln_status ekiln_psd_workspace(const ekiln_psd *plan, ekiln_precision highest,
                                            uint64_t *bytes);
 
