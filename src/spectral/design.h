@@ -48,6 +48,15 @@ typedef struct ek_design {
     double slicing_noise; /* what that adds to each stage's rounding */
 } ek_design;
 
+/* What a design is asked for. */
+typedef struct ek_demand {
+    double target;
+    ekiln_precision lowest;
+    unsigned min_depth; /* on the lowest precision; the others are free */
+    unsigned least_slices;
+    const ek_design *done; /* if not NULL, the lowest precision goes on from this */
+} ek_demand;
+
 static inline ekiln_precision ek_reported_precision(const ek_design *design)
 {
     return design->slices ? EKILN_PRECISION_SLICED : design->precision;

@@ -56,6 +56,24 @@ void filter(size_t order, ekiln_precision precision, ekiln_engine engine, double
     assert_int_equal(t.report.precision, precision);
 }
 
+/* As a solver's first iterate, so that its change is sketched too. */
+void prove_definite(size_t order)
+{
+    psd_trial t = new_trial(order, EKILN_F32, EKILN_FOLLOWING_RTOL);
+    t.context = emulated_context();
+    t.options.engine = EKILN_ENGINE_TILED;
+    t.options.precision = EKILN_PRECISION_SINGLE;
+    t.options.warm_start = true;
+    double *a = gaussian_matrix(order, 1);
+    for (size_t i = 0; i < order; i++)
+        a[i * order + i] += 4 * sqrt((double)order);
+    double *result = run_trial(&t, NULL, a);
+    assert_int_equal(t.report.method, EKILN_PSD_CHOLESKY);
+    assert_memory_equal(result, a, order * order * sizeof *a);
+    free(result);
+    free(a);
+}
+
 static double *gaussian_batch(size_t order, size_t batch)
 {
     double *a = new_doubles(batch * order * order);

@@ -131,6 +131,7 @@ static void the_projection(void **state)
 {
     (void)state;
     filter(34, EKILN_PRECISION_SINGLE, EKILN_ENGINE_TILED, 1e-2);
+    prove_definite(34);
 }
 
 static void batches_of_projections(void **state)

@@ -103,6 +103,7 @@ static void the_filter_projects_on_fmas(void **state)
         filter(150, EKILN_PRECISION_DOUBLE, EKILN_ENGINE_TILED, 1e-11);
     else
         filter(150, EKILN_PRECISION_SINGLE, EKILN_ENGINE_TILED, 1e-5);
+    prove_definite(150);
 }
 
 static void symm_multiplies_on_fmas(void **state)

@@ -6,14 +6,6 @@
 #include "src/ops/psd/plan.h"
 #include "src/spectral/lobpcg.h"
 
-typedef struct ek_demand {
-    double target;
-    ekiln_precision lowest;
-    unsigned min_depth; /* on the lowest precision; the others are free */
-    unsigned least_slices;
-    const ek_design *done; /* if not NULL, the lowest precision goes on from this */
-} ek_demand;
-
 /* Those that a run may take, from the lowest up. Returns how many there are. */
 size_t ek_usable_precisions(const ekiln_psd *plan, ekiln_precision usable[EKILN_PRECISION_DOUBLE]);
 

@@ -1,5 +1,6 @@
 #include "src/ops/psd/search.h"
 
+#include "src/ops/psd/choose.h"
 #include "src/ops/psd/exact.h"
 #include "src/ops/psd/warm.h"
 #include "src/spectral/check.h"

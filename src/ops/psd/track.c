@@ -1,5 +1,6 @@
 #include "src/ops/psd/track.h"
 
+#include "src/ops/psd/choose.h"
 #include "src/spectral/negative_part.h"
 
 /* A miss costs another small eigenproblem, so the degree aims this far inside the goal. */

@@ -3,7 +3,9 @@
 #define EK_OPS_PSD_WARM_H
 
 #include "src/blas/vectors.h"
-#include "src/ops/psd/choose.h"
+#include "src/ops/psd/backoff.h"
+#include "src/spectral/design.h"
+#include "src/spectral/lobpcg.h"
 
 /* The block of track.h. */
 typedef struct ek_tracked {
