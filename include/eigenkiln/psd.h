@@ -108,6 +108,7 @@ EKILN_API const char *ekiln_psd_method_name(ekiln_psd_method method);
 
 /* For a batch, it describes the matrix whose error is largest beside its bound, except that the
  * times and `products` are totals. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): released fields cannot move */
 typedef struct ekiln_psd_report {
     size_t size;
     bool met;
@@ -134,14 +135,14 @@ typedef struct ekiln_psd_report {
     double filter_ms;
     double check_ms;
     double write_ms;
-    double rtol; /* that the run was held to */
     ekiln_psd_method method;
+    double rtol; /* that the run was held to */
 } ekiln_psd_report;
 
 #define EKILN_PSD_REPORT_INIT                                                                      \
     {                                                                                              \
         sizeof(ekiln_psd_report), false, false, 0, 0, EKILN_PRECISION_AUTO, EKILN_ENGINE_AUTO, 0,  \
-            0, 0, 0, 0, 0, {0}, 0, 0, 0, 0, 0, 0, 0, 0, 0, EKILN_PSD_EIGENDECOMPOSITION            \
+            0, 0, 0, 0, 0, {0}, 0, 0, 0, 0, 0, 0, 0, 0, EKILN_PSD_EIGENDECOMPOSITION, 0            \
     }
 
 /* Checks the options. It compiles nothing and allocates no device memory. */

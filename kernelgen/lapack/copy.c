@@ -79,5 +79,3 @@ void kg_copy_part(kg_source *source, const kg_profile *profile, const void *spec
         }
     ));
 }
-
-/* Adds `count` arrays of `order` entries into the first. */

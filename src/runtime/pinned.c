@@ -17,11 +17,12 @@ ekiln_status ek_pinned_create(const ekiln_context *context, size_t bytes, ek_pin
     if (code == CL_SUCCESS)
         made->host = clEnqueueMapBuffer(made->queue, made->buffer, CL_TRUE,
                                         CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, &code);
-    if (code == CL_SUCCESS)
+    const ekiln_status status = ek_opencl_status(code, "allocate pinned memory");
+    if (status == EKILN_OK)
         *pinned = made;
     else
         ek_pinned_destroy(made);
-    return ek_opencl_status(code, "allocate pinned memory");
+    return status;
 }
 
 void ek_pinned_destroy(ek_pinned *pinned)

@@ -23,8 +23,11 @@ static double gap_with_few(const ek_density *density)
 static double reach_of(const ek_design *design)
 {
     double reach = 0;
-    for (double top = design->gap; top > design->gap / 1000; top *= 0.9)
+    double top = design->gap;
+    while (top > design->gap / 1000) {
         reach += 0.1 * top * (1 - pow(ek_design_apply(design, 0.95 * top), 2));
+        top *= 0.9;
+    }
     return reach;
 }
 

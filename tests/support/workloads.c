@@ -49,8 +49,9 @@ static double *pairwise_correlation(size_t n)
     double *a = gram_of(x, samples, n), *counts = gram_of(present, samples, n);
     for (size_t i = 0; i < n; i++)
         x[i] = sqrt(a[i * (n + 1)] / counts[i * (n + 1)]);
-    for (size_t i = 0; i < n * n; i++)
-        a[i] = i % (n + 1) ? a[i] / fmax(1, counts[i]) / (x[i / n] * x[i % n]) : 1;
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < n; j++)
+            a[i * n + j] = i == j ? 1 : a[i * n + j] / fmax(1, counts[i * n + j]) / (x[i] * x[j]);
     double *owned[] = {scores, loadings, x, present, counts};
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
         free(owned[i]);

@@ -112,7 +112,8 @@ static void a_hidden_eigenvalue_is_found_in_the_same_run(void **state)
             assert_int_equal(step(&s, 0), EKILN_PSD_SUBSPACE);
         }
         double *values = new_doubles(s.n);
-        values[s.n / 2] = hidden[i] - 0.1 * pow((double)(s.n / 2 + 1 - RANK) / (double)s.n, 0.6);
+        const size_t middle = s.n / 2;
+        values[middle] = hidden[i] - 0.1 * pow((double)(middle + 1 - RANK) / (double)s.n, 0.6);
         double *move = matrix_with_spectrum(s.n, values, 1);
         cblas_daxpy((int)(s.n * s.n), 1, move, 1, s.a, 1);
         assert_int_not_equal(step(&s, 0), EKILN_PSD_SUBSPACE);
