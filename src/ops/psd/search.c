@@ -8,6 +8,7 @@
 #include "src/spectral/lanczos.h"
 #include "src/spectral/scout.h"
 
+#include <float.h>
 #include <math.h>
 
 enum {
@@ -115,7 +116,8 @@ static ekiln_status sketch_again(search *s)
     double norm = s->problem->promise.norm;
     if (is_deflated(s))
         EK_TRY(ek_measure_norm(&s->plan->work, &s->plan->packed, &norm));
-    start_over(s, norm);
+    /* Deflation may leave zeros, and a filter needs a radius. */
+    start_over(s, fmax(norm, DBL_EPSILON * s->problem->promise.norm));
     lap(s, &s->report->sketch_ms);
     return EKILN_OK;
 }
