@@ -58,9 +58,7 @@ static double *read_cost(const char *path, size_t *order)
             cost[row * n + column] = *packed++ / (row == column ? 1 : sqrt(2));
     mirror_lower(cost, n);
     scale_matrix(cost, n, -1 / distance(cost, NULL, n));
-    void *owned[] = {p.orders, p.f0, p.b, p.entries, p.sizes};
-    for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
-        free(owned[i]);
+    free_sdp(&p);
     return cost;
 }
 

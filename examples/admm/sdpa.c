@@ -135,6 +135,15 @@ sdp read_sdpa(const char *path)
     return p;
 }
 
+void free_sdp(const sdp *p)
+{
+    free(p->orders);
+    free(p->f0);
+    free(p->b);
+    free(p->entries);
+    free(p->sizes);
+}
+
 void write_solution(const char *path, const sdp *p, const float *x, double unit)
 {
     FILE *file = fopen(path, "w");

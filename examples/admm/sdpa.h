@@ -22,6 +22,7 @@ typedef struct sdp {
 } sdp;
 
 sdp read_sdpa(const char *path);
+void free_sdp(const sdp *p);
 
 /* Writes unit * x, with a line "block row column value" for each entry of the upper triangles. */
 void write_solution(const char *path, const sdp *p, const float *x, double unit);

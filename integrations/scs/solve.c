@@ -66,9 +66,9 @@ int main(int argc, char **argv)
            (int)status, (int)info.iter, info.pobj, info.setup_time / 1e3, info.solve_time / 1e3,
            info.cone_time / 1e3, info.lin_sys_time / 1e3, info.accel_time / 1e3);
 
-    void *owned[] = {solution.x, solution.y, solution.s, cone.s, a.x,      a.i,
-                     a.p,        p.orders,   p.f0,       p.b,    p.entries};
+    void *owned[] = {solution.x, solution.y, solution.s, cone.s, a.x, a.i, a.p};
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
         free(owned[i]);
+    free_sdp(&p);
     return status == SCS_FAILED;
 }
