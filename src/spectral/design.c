@@ -210,12 +210,14 @@ double ek_widest_gap(const ek_density *density, double target)
 /* Gaps much wider than that only need more stages. */
 static unsigned first_step(const ek_density *density, const ek_design *done, double target)
 {
+    if (done->depth)
+        return 0;
     const limits *own = &PRECISIONS[done->precision];
     const double spared =
         fmax(target, density->norm * (ek_rounding_noise(done->precision) + done->slicing_noise));
     const double gap = fmax(ek_widest_gap(density, spared), exp2(-(double)own->gap_octaves));
     const double low = fmin(least_image(done), GAP_SLACK * gap * ek_folds_gain(&done->folds));
-    return done->depth ? 0 : (unsigned)fmax(1, -log2(low) * own->gaps_per_octave);
+    return (unsigned)fmax(1, -log2(low) * own->gaps_per_octave);
 }
 
 ek_design ek_design_more(const ek_density *density, const ek_design *done, double target,

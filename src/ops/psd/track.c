@@ -236,13 +236,15 @@ static bool is_open(const ekiln_psd *plan, kg_type type)
 {
     const size_t most = most_vectors(plan, plan->order);
     const ekiln_precision precision = ek_precision_of((kg_format){type});
-    return most && ek_plan_factorises(plan, precision) &&
+    return ek_plan_factorises(plan, precision) &&
            ek_plan_affords(plan, precision, ek_vectors_bytes(type, most, 4 * most + plan->order));
 }
 
 ekiln_status ek_try_subspace(ekiln_psd *plan, const ek_problem *problem, ekiln_psd_report *report,
                              ek_solution *solution)
 {
+    if (!most_vectors(plan, plan->order))
+        return EKILN_OK;
     const ek_promise *promise = &problem->promise;
     const ek_parts sketched = ek_sketched_parts(&plan->work.spectrum);
     const double goal = ek_error_goal(promise, &sketched, 0);
