@@ -82,7 +82,7 @@ suites = {
   'runtimes': [
     'cache/directory', 'cli/psd', 'embedding/objects', 'kernelgen/shuffles', 'lapack/runs',
     'ops/decomposition/views', 'ops/gemm/products', 'ops/hadamard/cases', 'ops/psd/defaults',
-    'ops/psd/definite', 'ops/psd/following', 'ops/psd/views', 'ops/symm/functions', 
+    'ops/psd/definite', 'ops/psd/following', 'ops/psd/views', 'ops/symm/functions',
     'ops/symm/runs', 'runtime/survival',
   ],
   'threads': ['embedding/threads'],
