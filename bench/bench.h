@@ -24,11 +24,9 @@ typedef struct measurement {
 #define REQUIRE(ok) require_that((ok), #ok)
 void require_that(bool ok, const char *what);
 
-/* The median time of `run` after one warm-up. `before` may be NULL, and is not timed. */
-double median_ms(void (*before)(void *user), void (*run)(void *user), void *user);
-
-/* The same of a single run. */
-double single_ms(void (*before)(void *user), void (*run)(void *user), void *user);
+/* The time of `run` after one warm-up. `before` may be NULL, and is not timed. */
+typedef double stopwatch(void (*before)(void *user), void (*run)(void *user), void *user);
+stopwatch median_ms, single_ms;
 
 cl_mem device_copy(const bench *b, const double *a, size_t count, bool f64);
 double *host_copy(const bench *b, cl_mem buffer, size_t count, bool f64);

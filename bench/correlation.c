@@ -7,8 +7,6 @@
 
 static const double RTOL = 1e-6;
 
-typedef double peer_projection(const double *a, size_t n, bool f64, double **result);
-
 typedef struct our_run {
     ekiln_correlation *plan;
     ekiln_view a, x;
@@ -39,7 +37,7 @@ static measurement time_ours(const bench *b, const double *a, size_t n, size_t b
     REQUIRE(!ekiln_correlation_get_report(call.plan, report));
 
     double *x = host_copy(b, call.x.buffer, n * n, f64), *projected = NULL;
-    (b->cuda ? b->cuda->projection : lapack_projection)(x, n, true, &projected);
+    peer_power(b)(single_ms, x, n, true, 1, &projected);
     const double rounding = (f64 ? 1e-12 : b->device.has_f64 ? 1e-7 : 1e-5) * distance(x, NULL, n);
     REQUIRE(distance(x, projected, n) <= rounding);
     REQUIRE(batch > 1 || fabs(distance(x, a, n) - report->distance) <= rounding);
@@ -70,7 +68,7 @@ static double scaled_distance(const double *a, const double *p, size_t n)
 
 /* Only the projections are timed, and they stop as soon as they are within the tolerance of our
  * distance. Both favour the peer. */
-static double time_dykstra(peer_projection *project, const double *a, size_t n, double ours,
+static double time_dykstra(const bench *b, const double *a, size_t n, double ours,
                            unsigned *projections)
 {
     double *corrected = widened_copy(a, n * n, true), ms = 0;
@@ -78,7 +76,7 @@ static double time_dykstra(peer_projection *project, const double *a, size_t n, 
     for (bool is_near = false; !is_near; ++*projections) {
         REQUIRE(*projections < 1000);
         double *p = NULL;
-        ms += project(corrected, n, true, &p);
+        ms += peer_power(b)(single_ms, corrected, n, true, 1, &p);
         is_near = scaled_distance(a, p, n) <= (1 + RTOL) * ours;
         for (size_t at = 0; at < n * n; at += n + 1)
             corrected[at] += 1 - p[at];
@@ -105,8 +103,7 @@ static void print_pairwise(const bench *b, size_t n)
         ekiln_correlation_report report;
         const measurement ours = time_ours(b, a, n, 1, f64, &report);
         if (projections == 0)
-            peer = time_dykstra(b->cuda ? b->cuda->projection : lapack_projection, a, n,
-                                report.distance, &projections);
+            peer = time_dykstra(b, a, n, report.distance, &projections);
         print_ours(WORKLOADS[0].name, n, 1, f64, ours, &report);
         print_measurement((measurement){peer, NAN});
         printf(" %u |", projections);

@@ -114,7 +114,8 @@ static void project(void *user)
     REQUIRE(!cudaDeviceSynchronize());
 }
 
-static double cusolver_power(const double *a, size_t n, bool f64, double exponent, double **result)
+static double cusolver_power(stopwatch *timer, const double *a, size_t n, bool f64, double exponent,
+                             double **result)
 {
     cuda_run problem = begin(a, n, f64 ? 8 : 4);
     problem.exponent = exponent;
@@ -130,7 +131,7 @@ static double cusolver_power(const double *a, size_t n, bool f64, double exponen
                                          &problem.host_work_bytes));
     problem.work = allocate(problem.work_bytes);
     problem.host_work = new_doubles(problem.host_work_bytes / sizeof(double));
-    const double ms = median_ms(restore, project, &problem);
+    const double ms = timer(restore, project, &problem);
     cusolverDnDestroy(problem.solver);
     free(problem.host_values);
     free(problem.host_work);
@@ -140,7 +141,7 @@ static double cusolver_power(const double *a, size_t n, bool f64, double exponen
 
 static double cusolver_projection(const double *a, size_t n, bool f64, double **result)
 {
-    return cusolver_power(a, n, f64, 1, result);
+    return cusolver_power(median_ms, a, n, f64, 1, result);
 }
 
 static void square(void *user)

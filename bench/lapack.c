@@ -63,7 +63,8 @@ double *full_from_lower(void *lower, size_t n, bool f64)
     return full;
 }
 
-double lapack_power(const double *a, size_t n, bool f64, double exponent, double **result)
+double lapack_power(stopwatch *timer, const double *a, size_t n, bool f64, double exponent,
+                    double **result)
 {
     lapack_run problem = {(int)n,
                           f64,
@@ -74,7 +75,7 @@ double lapack_power(const double *a, size_t n, bool f64, double exponent, double
                           new_doubles((size_t)work_length((int)n)),
                           new_doubles(5 * n + 3),
                           exponent};
-    const double ms = median_ms(restore, project, &problem);
+    const double ms = timer(restore, project, &problem);
     *result = full_from_lower(problem.result, n, f64);
     free(problem.input);
     free(problem.vectors);
@@ -86,5 +87,5 @@ double lapack_power(const double *a, size_t n, bool f64, double exponent, double
 
 double lapack_projection(const double *a, size_t n, bool f64, double **result)
 {
-    return lapack_power(a, n, f64, 1, result);
+    return lapack_power(median_ms, a, n, f64, 1, result);
 }

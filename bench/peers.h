@@ -8,10 +8,11 @@
 #include <math.h>
 
 /* syevd, then syrk over the positive eigenvalues alone, which get this exponent. */
-typedef double rebuilder(const double *a, size_t n, bool f64, double exponent, double **result);
+typedef double rebuilder(stopwatch *timer, const double *a, size_t n, bool f64, double exponent,
+                         double **result);
 rebuilder lapack_power;
 
-/* The same with an exponent of 1. */
+/* The median of the same, with an exponent of 1. */
 double lapack_projection(const double *a, size_t n, bool f64, double **result);
 
 typedef struct cuda_peers {
@@ -27,6 +28,11 @@ typedef struct cuda_peers {
 /* Exists only in a build with WITH_CUDA. */
 extern const cuda_peers CUDA_PEERS;
 measurement cusolver_batch(const test_batch *problem);
+
+static inline rebuilder *peer_power(const bench *b)
+{
+    return b->cuda ? b->cuda->power : lapack_power;
+}
 
 static inline measurement peer_batch(const bench *b, const test_batch *problem)
 {

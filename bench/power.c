@@ -28,10 +28,9 @@ static double error_of(double *result, const double *truth, size_t n)
 static void print_row(const bench *b, const char *name, const double *a, size_t n, double exponent,
                       double rtol)
 {
-    rebuilder *const peer = b->cuda ? b->cuda->power : lapack_power;
     double *truth = NULL, *theirs = NULL;
-    peer(a, n, true, exponent, &truth);
-    const double peer_ms = peer(a, n, false, exponent, &theirs);
+    peer_power(b)(single_ms, a, n, true, exponent, &truth);
+    const double peer_ms = peer_power(b)(median_ms, a, n, false, exponent, &theirs);
 
     ekiln_power_options options = EKILN_POWER_OPTIONS_INIT;
     ekiln_power_report report = EKILN_POWER_REPORT_INIT;

@@ -17,7 +17,7 @@ psd_problem solved(const bench *b, double *a, size_t n)
 {
     psd_problem p = {n, a};
     if (b->cuda)
-        b->cuda->projection(a, n, true, &p.truth);
+        b->cuda->power(single_ms, a, n, true, 1, &p.truth);
     else
         p.truth = reference_projection(a, n, 0);
     p.norm = distance(a, NULL, n);
