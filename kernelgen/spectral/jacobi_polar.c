@@ -110,6 +110,32 @@ static void write_factors(kg_source *source)
     ));
 }
 
+static void write_storing(kg_source *source)
+{
+    kg_code(source, CL(
+        /* Adjacent matrices go through local memory, so that adjacent items write adjacent entries.
+         * `to` is the group's first matrix, and `count` says how many of the group's exist. */
+        INLINE void store(const real *entries, uint rows, matrix to, ulong stride, uint count,
+                          local real *staged) {
+            const uint item = get_local_id(0), size = rows * N;
+            const bool adjoin =
+                GROUP > 1 && stride == size && (rows - 1) * to.down + (N - 1) * to.across < size;
+            if (adjoin) {
+                EACH (i, rows) EACH (j, N)
+                    staged[item * size + i * (uint)to.down + j * (uint)to.across] = entries[i * N + j];
+            } else if (item < count) {
+                EACH (i, rows) EACH (j, N)
+                    (&AT(to, i, j))[item * stride] = entries[i * N + j];
+            }
+            barrier(CLK_LOCAL_MEM_FENCE);
+            EACH (k, size)
+                if (adjoin && k * GROUP + item < count * size)
+                    to.data[k * GROUP + item] = staged[k * GROUP + item];
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+    ));
+}
+
 void kg_jacobi_polar(kg_source *source, const kg_profile *profile, const void *spec)
 {
     const kg_polar_spec *shape = spec;
@@ -123,16 +149,20 @@ void kg_jacobi_polar(kg_source *source, const kg_profile *profile, const void *s
                    shape->rows < shape->columns ? "m[j][i]" : "m[i][j]");
     write_singular_vectors(source);
     write_factors(source);
+    write_storing(source);
     kg_code(source, CL(
         KERNEL void jacobi_polar(uint order, MATRIX_PARAMETERS(a), MATRIX_PARAMETERS(u),
                                  MATRIX_PARAMETERS(h), global int *statuses, ulong statuses_offset,
                                  ulong statuses_stride, global real2 *errors, uint first,
                                  real tolerance, uint rotates) {
             JOIN_TEAM(t, COLUMNS);
-            const uint index = get_global_id(0);
-            if (index >= order)
+            local real staged[GROUP * ROWS * N];
+            if (order == 0)
                 return;
-            const matrix a = MATRIX(a, index), u = MATRIX(u, index), h = MATRIX(h, index);
+            /* Spare items repeat the last matrix. */
+            const uint lead = get_group_id(0) * GROUP, count = min(order - lead, (uint)GROUP);
+            const uint index = min((uint)get_global_id(0), order - 1);
+            const matrix a = MATRIX(a, index), u = MATRIX(u, lead), h = MATRIX(h, lead);
 
             block x, q;
             real largest = 0, squares = 0;
@@ -177,17 +207,18 @@ void kg_jacobi_polar(kg_source *source, const kg_profile *profile, const void *s
             const bool meets = error.x <= tolerance && error.y <= tolerance &&
                                !(FLUSHES && exponent < LEAST_UNFLUSHED);
 
-            EACH (i, M) EACH (j, N)
-                AT(u, i, j) = isfinite(largest) ? q[i][j] : NAN;
-            if (h_data) {
-                EACH (i, N) EACH (j, N)
-                    AT(h, i, j) = isfinite(largest) ? stored[i][j] : NAN;
-            }
-            if (statuses)
+            const bool exists = get_local_id(0) < count;
+            if (exists && statuses)
                 statuses[statuses_offset + index * statuses_stride] =
                     !isfinite(error.x) ? NOT_FINITE : meets ? 0 : MISSED;
-            if (errors)
+            if (exists && errors)
                 errors[first + index] = error;
+            EACH (i, M) EACH (j, N)
+                q[i][j] = isfinite(largest) ? q[i][j] : NAN;
+            EACH (i, N) EACH (j, N)
+                stored[i][j] = isfinite(largest) ? stored[i][j] : NAN;
+            store((real *)q, M, u, u_stride, count, staged);
+            store((real *)stored, N, h, h_stride, h_data ? count : 0, staged);
         }
     ));
 }

@@ -114,6 +114,22 @@ void kg_team_sweeps(kg_source *source)
     write_start(source);
     write_rotation(source);
     kg_code(source, CL(
+        /* An item that has all of a few columns leaves them in place, and skips an odd order's
+         * spare one. Longer columns would make Intel's compiler spill. */
+        INLINE void turn_all_pairs(team *t, column *c, sweep *now) {
+            if (RING == 1 && G_ROWS <= 4) {
+                EACH (j, COLUMNS) EACH (k, COLUMNS)
+                    if (j < k)
+                        turn_pair(t, c[j], c[k], now, false);
+                return;
+            }
+            _Pragma("unroll 1") for (uint round = 0; round < 2 * pair_count(t) - 1; round++) {
+                EACH (k, turning_pairs(t))
+                    turn_pair(t, c[k], c[OWNED + k], now, t->place * OWNED + k == round / 2);
+                pass_on(t, c + OWNED);
+            }
+        }
+
         /* Returns whether it converged. A team that has turns no further while it waits for the
          * others, so that its result does not depend on them. */
         INLINE bool diagonalise(team *t, column *c, real measure, real tolerance, uint max_sweeps) {
@@ -124,11 +140,7 @@ void kg_team_sweeps(kg_source *source)
                 now.negligible = done ? INFINITY : now.negligible;
                 EACH (k, 2 * OWNED)
                     c[k][PIVOT] = coupling(t, c[k], c[k]);
-                _Pragma("unroll 1") for (uint round = 0; round < 2 * pair_count(t) - 1; round++) {
-                    EACH (k, turning_pairs(t))
-                        turn_pair(t, c[k], c[OWNED + k], &now, t->place * OWNED + k == round / 2);
-                    pass_on(t, c + OWNED);
-                }
+                turn_all_pairs(t, c, &now);
                 /* What a sweep leaves is about its largest entry times its widest turn. */
                 off = team_max(t, now.off);
                 const real sine = team_max(t, now.sine);

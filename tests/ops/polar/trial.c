@@ -42,8 +42,8 @@ double *gaussian_input(const polar_trial *t, uint64_t seed)
 static padded padded_copy(const polar_trial *t, const double *entries, size_t rows, size_t columns)
 {
     const bool by_rows = t->options.layout == EKILN_ROW_MAJOR;
-    const size_t leading = (by_rows ? columns : rows) + 3;
-    const size_t stride = leading * (by_rows ? rows : columns) + 2;
+    const size_t leading = (by_rows ? columns : rows) + (t->is_dense ? 0 : 3);
+    const size_t stride = leading * (by_rows ? rows : columns) + (t->is_dense ? 0 : 2);
     padded m = {{sizeof m.view, NULL, 5, leading, stride},
                 9 + t->options.batch * stride,
                 .by_rows = by_rows};

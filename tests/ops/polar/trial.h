@@ -12,6 +12,7 @@ typedef struct polar_trial {
     void (*adjust)(ekiln_polar *plan); /* or NULL */
     bool only_enqueues;                /* so the statuses come from the device */
     bool in_place;
+    bool is_dense; /* the guards are only before and after the batch */
 
     ekiln_status status, *statuses;
     ekiln_polar_report report;

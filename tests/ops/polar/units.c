@@ -73,6 +73,19 @@ static void a_group_takes_many_rotations(void **state)
     assert_all_polar(&t, a);
 }
 
+static void a_group_stores_adjacent_matrices_together(void **state)
+{
+    (void)state;
+    static const size_t shapes[][2] = {{3, 3}, {2, 4}, {4, 1}};
+    for (size_t i = 0; i < 2 * sizeof shapes / sizeof *shapes; i++) {
+        polar_trial t = polar_trial_of(EKILN_F32, shapes[i / 2][0], shapes[i / 2][1], 70);
+        t.context = hopper();
+        t.is_dense = true;
+        t.options.layout = i % 2 ? EKILN_COLUMN_MAJOR : EKILN_ROW_MAJOR;
+        assert_all_polar(&t, gaussian_input(&t, i));
+    }
+}
+
 static int close_contexts(void **state)
 {
     ekiln_context_destroy(device.context);
@@ -85,6 +98,7 @@ int main(void)
         cmocka_unit_test(steps_take_packed_halves),
         cmocka_unit_test(the_filter_takes_split_products),
         cmocka_unit_test(a_group_takes_many_rotations),
+        cmocka_unit_test(a_group_stores_adjacent_matrices_together),
     };
     return cmocka_run_group_tests(tests, open_test_context, close_contexts);
 }
