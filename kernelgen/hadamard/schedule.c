@@ -153,9 +153,9 @@ static void fit_to_gpu(const kg_profile *profile, unsigned room, kg_hadamard_pas
     const unsigned tile = kg_tile_size(pass);
     pass->group_size = group_size(profile, pass);
     pass->padded = kg_padded_tile(tile, pass->input) <= room;
-    /* Few large groups share a compute unit, and with 16-bit rows they compute for too long to
-     * hide one another's reads. */
-    if (pass->whole_rows && kg_bytes(pass->input) == 2 && tile * sizeof(float) > MIDDLE_TILE_BYTES)
+    /* On long 16-bit rows, groups compute for too long to hide one another's reads. */
+    if (pass->whole_rows && kg_bytes(pass->input) == 2 &&
+        pass->order * sizeof(float) >= SMALL_TILE_BYTES)
         pass->ahead = PREFETCH_BYTES / (2 * tile);
     kg_step *first = &pass->steps[0];
     const unsigned size = first->width * first->radix;
