@@ -11,7 +11,7 @@ enum {
     FEWEST_RUNS = 3
 };
 
-static const double ENOUGH_MS = 1000;
+static const double ENOUGH_MS = 300;
 
 void require_that(bool ok, const char *what)
 {
