@@ -64,7 +64,12 @@ static void the_iteration_finds_each_root(void **state)
         t.parameters.exponent = exponents[i / 4];
         t.parameters.damping = i % 5 ? 0 : 0.02;
         assert_power(&t, plan, a);
-        assert_true(t.report.iterated == 1 && t.report.widened == 0 && t.report.products <= 36);
+        /* Matrix units truncate their sums, which costs an inverse about 1e-6 times its condition.
+         * That is all of rtol here, so it may have to go on in f64. */
+        const bool may_widen = test_device.has_matrix_units && t.parameters.exponent == -1 && i % 3;
+        assert_int_equal(t.report.iterated, 1);
+        assert_in_range(t.report.widened, 0, may_widen);
+        assert_in_range(t.report.products, 1, 36);
     }
     ekiln_power_destroy(plan);
 }
