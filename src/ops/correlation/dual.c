@@ -12,6 +12,9 @@ static const double FIRST_ACCURACY = 1e-3, GRADIENT_SHARE = 0.02;
 /* Of the gap that is aimed at, the part that the projection's error may take. */
 static const double ERROR_SHARE = 0.1;
 
+/* An error may be somewhat over its bound, unless that is at the level of rounding. */
+static const double ERROR_MARGIN = 2;
+
 /* In epsilons of M's norm, whatever was measured. It keeps the scaling's divisors positive. */
 static const double LEAST_ERROR = 4;
 
@@ -131,10 +134,11 @@ void ek_dual_scale(ek_dual *dual, double tolerance, double error, double *diagon
     dual->is_final = tolerance <= dual->final_accuracy * norm;
     dual->is_finest = tolerance <= finest_accuracy(dual) * norm;
     const double slack = 1 + (dual->is_final ? tolerated(dual) : 1);
+    const double lift = (dual->is_final && !dual->is_finest ? ERROR_MARGIN : 1) * dual->error;
     for (size_t i = 0; i < dual->terms->order; i++) {
         const double p = diagonal[i];
         dual->gradient[i] = p - dual->b;
-        diagonal[i] = sqrt((1 - dual->terms->floor) / fmax(p, (fmax(p, 0) + dual->error) / slack));
+        diagonal[i] = sqrt((1 - dual->terms->floor) / fmax(p, (fmax(p, 0) + lift) / slack));
     }
 }
 
@@ -170,13 +174,30 @@ static double aim_of(const ek_dual *dual)
     return (polishes ? SMALL_AIM : AIM) * dual->terms->rtol * (dual->distance - dual->gap);
 }
 
-/* The accuracy only tightens, and is a result's once the next gap should be small enough. */
-static void tighten(ek_dual *dual, double gradient_norm, double negative_norm, bool is_near)
+/* Of P - M. Lifting P's diagonal by 1 adds this, over the distance, to the distance. */
+static double negative_trace(const ek_dual *dual)
 {
-    const double for_gap = ERROR_SHARE * aim_of(dual) * dual->distance / negative_norm;
-    const double for_floor = tolerated(dual) * dual->b / 2;
+    double trace = 0;
+    for (size_t i = 0; i < dual->terms->order; i++)
+        trace += dual->gradient[i] + dual->b - dual->search.x[i];
+    return trace;
+}
+
+/* The error of a projection that gives a result. The gap must have room for it, and either the
+ * floor tolerates it, or the gap has room for a lift too. */
+static double final_error(const ek_dual *dual, double negative_norm)
+{
+    const double room = ERROR_SHARE * aim_of(dual) * dual->distance;
+    const double lift =
+        fmax(tolerated(dual) * dual->b, room / fmax(negative_trace(dual), negative_norm));
+    return negative_norm > 0 ? fmin(room / negative_norm, lift / ERROR_MARGIN) : 0;
+}
+
+/* The accuracy only tightens, and is a result's once the next gap should be small enough. */
+static void tighten(ek_dual *dual, double gradient_norm, double error, bool is_near)
+{
     const double norm = m_norm(dual), finest = finest_accuracy(dual);
-    dual->final_accuracy = fmax(finest, negative_norm > 0 ? fmin(for_gap, for_floor) / norm : 0);
+    dual->final_accuracy = fmax(finest, error / norm);
     dual->accuracy = fmin(dual->accuracy, fmax(finest, GRADIENT_SHARE * gradient_norm / norm));
     if (is_near)
         dual->accuracy = fmin(dual->accuracy, dual->final_accuracy);
@@ -186,7 +207,7 @@ bool ek_dual_advance(ek_dual *dual, const double *lines)
 {
     const size_t n = dual->terms->order;
     const double last_gap = dual->gap;
-    const double negative_norm = measure(dual, lines);
+    const double error = final_error(dual, measure(dual, lines));
     const double gradient_norm = norm_of(dual->gradient, n), aim = aim_of(dual);
     const bool is_noise = gradient_norm <= dual->noise;
     if ((dual->is_final && dual->distance - dual->least <= aim) ||
@@ -205,7 +226,7 @@ bool ek_dual_advance(ek_dual *dual, const double *lines)
     else if (!is_noise)
         ek_lbfgs_advance(&dual->search, dual->gradient);
     const double rate = dual->gap < last_gap && dual->gap > 0 ? dual->gap / last_gap : 1;
-    tighten(dual, gradient_norm, negative_norm, is_ending || rate * dual->gap <= aim);
+    tighten(dual, gradient_norm, error, is_ending || rate * dual->gap <= aim);
     return false;
 }
 

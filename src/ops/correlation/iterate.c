@@ -180,8 +180,10 @@ static ekiln_status project(run *r, double allowed)
     EK_TRY(ek_read_reals(stream, plan->vectors.memory, plan->terms.type, r->active * n,
                          plan->host_vectors));
     /* With one bound for all, the report has the largest error. That is measured in full for a
-     * small matrix. For a large one that met the bound, it is only an estimate. */
-    const double met = plan->terms.is_small ? fmin(allowed, 2 * report.estimated_error) : allowed;
+     * small matrix, and by the exact solver. Any other is only an estimate. */
+    const bool is_known =
+        plan->terms.is_small || (r->active == 1 && report.precision == EKILN_PRECISION_EXACT);
+    const double met = is_known ? fmin(allowed, 2 * report.estimated_error) : allowed;
     for (size_t slot = 0; slot < r->active; slot++)
         ek_dual_scale(&plan->duals[slot], allowed,
                       plan->projected[slot] == EKILN_OK ? met : report.estimated_error,
