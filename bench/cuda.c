@@ -139,11 +139,6 @@ static double cusolver_power(stopwatch *timer, const double *a, size_t n, bool f
     return ms;
 }
 
-static double cusolver_projection(const double *a, size_t n, bool f64, double **result)
-{
-    return cusolver_power(median_ms, a, n, f64, 1, result);
-}
-
 static void square(void *user)
 {
     cuda_run *problem = user;
@@ -171,4 +166,4 @@ static double cublas_square(const double *a, size_t n, size_t entry_bytes, doubl
     return ms;
 }
 
-const cuda_peers CUDA_PEERS = {cusolver_projection, cublas_square, cusolver_batch, cusolver_power};
+const cuda_peers CUDA_PEERS = {cublas_square, cusolver_batch, cusolver_power};

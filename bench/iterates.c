@@ -106,7 +106,7 @@ static measurement last_error(const solver *s)
     const size_t n = s->n;
     double *a = host_copy(s->b, s->buffers[A], n * n, true), *truth = NULL;
     double *result = host_copy(s->b, s->buffers[SLACK], n * n, true);
-    const double ms = (s->b->cuda ? s->b->cuda->projection : lapack_projection)(a, n, true, &truth);
+    const double ms = peer_power(s->b)(median_ms, a, n, true, 1, &truth);
     const double error =
         distance(result, truth, n) / fmin(distance(truth, NULL, n), distance(truth, a, n));
     REQUIRE(error <= RTOL);

@@ -84,8 +84,3 @@ double lapack_power(stopwatch *timer, const double *a, size_t n, bool f64, doubl
     free(problem.indices);
     return ms;
 }
-
-double lapack_projection(const double *a, size_t n, bool f64, double **result)
-{
-    return lapack_power(median_ms, a, n, f64, 1, result);
-}

@@ -1,4 +1,4 @@
-/* Other libraries doing the same work. Each returns its median time with the data already in its
+/* Other libraries doing the same work. Each returns its time with the data already in its
  * own memory, and a new full matrix of results. */
 #ifndef BENCH_PEERS_H
 #define BENCH_PEERS_H
@@ -7,16 +7,13 @@
 
 #include <math.h>
 
-/* syevd, then syrk over the positive eigenvalues alone, which get this exponent. */
+/* syevd, then syrk over the positive eigenvalues alone, which get this exponent: 1 for a
+ * projection. */
 typedef double rebuilder(stopwatch *timer, const double *a, size_t n, bool f64, double exponent,
                          double **result);
 rebuilder lapack_power;
 
-/* The median of the same, with an exponent of 1. */
-double lapack_projection(const double *a, size_t n, bool f64, double **result);
-
 typedef struct cuda_peers {
-    double (*projection)(const double *a, size_t n, bool f64, double **result);
     /* a * a, with entries of 2, 4 or 8 bytes. */
     double (*square)(const double *a, size_t n, size_t entry_bytes, double **result);
     /* cuSOLVER's best routine, with vectors. For a projection it is an eigendecomposition and one

@@ -1,6 +1,5 @@
 #include "bench/problem.h"
 
-#include "bench/peers.h"
 #include "src/cli/files.h"
 
 /* Of the input's norm. It matters where the projection is much smaller. */
@@ -87,10 +86,9 @@ measurement measure_ours(const bench *b, const psd_problem *p, bool f64, double 
     return (measurement){ms, error};
 }
 
-measurement measure_peer(const psd_problem *p, bool f64,
-                         double (*peer)(const double *, size_t, bool, double **))
+measurement measure_peer(const psd_problem *p, bool f64, rebuilder *peer)
 {
     double *result = NULL;
-    const double ms = peer(p->a, p->n, f64, &result);
+    const double ms = peer(median_ms, p->a, p->n, f64, 1, &result);
     return (measurement){ms, error_of(p, result)};
 }

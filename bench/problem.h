@@ -2,7 +2,7 @@
 #ifndef BENCH_PROBLEM_H
 #define BENCH_PROBLEM_H
 
-#include "bench/bench.h"
+#include "bench/peers.h"
 
 typedef struct psd_problem {
     size_t n;
@@ -25,7 +25,6 @@ const char *data_file(const char *folder, const char *name);
 measurement measure_ours(const bench *b, const psd_problem *p, bool f64, double rtol,
                          ekiln_psd_options options, ekiln_psd_report *report);
 
-measurement measure_peer(const psd_problem *p, bool f64,
-                         double (*peer)(const double *, size_t, bool, double **));
+measurement measure_peer(const psd_problem *p, bool f64, rebuilder *peer);
 
 #endif

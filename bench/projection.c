@@ -29,9 +29,9 @@ static void print_row(const bench *b, const psd_problem *p, const char *name, bo
     const measurement absent = {NAN, NAN};
     const measurement ours =
         measure_ours(b, p, f64, rtol, (ekiln_psd_options)EKILN_PSD_OPTIONS_INIT, &report);
-    const measurement cusolver = b->cuda ? measure_peer(p, f64, b->cuda->projection) : absent;
+    const measurement cusolver = b->cuda ? measure_peer(p, f64, b->cuda->power) : absent;
     const measurement lapack =
-        p->n <= LARGEST_FOR_LAPACK || !b->cuda ? measure_peer(p, f64, lapack_projection) : absent;
+        p->n <= LARGEST_FOR_LAPACK || !b->cuda ? measure_peer(p, f64, lapack_power) : absent;
     printf("| %s, %zu | f%d, %.0e |", name, p->n, f64 ? 64 : 32, rtol);
     print_measurement(ours);
     print_measurement(cusolver);

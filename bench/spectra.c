@@ -32,7 +32,7 @@ static void print_rows(const bench *b, const char *name, double *a, size_t n, su
     for (size_t i = 0; i < (b->device.has_f64 ? JOBS : 1); i++) {
         ekiln_psd_report r;
         if (i == 0 || jobs[i].f64 != jobs[i - 1].f64)
-            peer = measure_peer(&p, jobs[i].f64, b->cuda ? b->cuda->projection : lapack_projection);
+            peer = measure_peer(&p, jobs[i].f64, peer_power(b));
         if (i == 0)
             exact = measure_ours(b, &p, b->device.has_f64, jobs[i].rtol, forced, &r);
         const measurement ours = measure_ours(b, &p, jobs[i].f64, jobs[i].rtol, usual, &r);
