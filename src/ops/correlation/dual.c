@@ -142,18 +142,24 @@ void ek_dual_scale(ek_dual *dual, double tolerance, double error, double *diagon
     }
 }
 
+/* Of P - M. */
+typedef struct negative_part {
+    double norm, trace;
+} negative_part;
+
 /* The least distance's square is at least |P - M|^2 - |b - y|^2. That is taken as the distance's
- * square less a sum of small terms, which cancels nothing. Returns |P - M|. */
-static double measure(ek_dual *dual, const double *lines)
+ * square less a sum of small terms, which cancels nothing. */
+static negative_part measure(ek_dual *dual, const double *lines)
 {
     const size_t n = dual->terms->order;
-    double sums[KG_LINE_TERMS] = {0}, diagonal_change = 0, diagonal_squares = 0;
+    double sums[KG_LINE_TERMS] = {0}, diagonal_change = 0, diagonal_squares = 0, trace = 0;
     for (size_t i = 0; i < n; i++) {
         for (size_t term = 0; term < KG_LINE_TERMS; term++)
             sums[term] += 2 * lines[KG_LINE_TERMS * i + term];
         const double g = dual->gradient[i], rest = dual->b - dual->search.x[i];
         diagonal_change -= g * (g + 2 * rest);
         diagonal_squares += (g + rest) * (g + rest);
+        trace += g + rest;
     }
     const double off_diagonal = sums[KG_LINE_DISTANCE] - sums[KG_LINE_CHANGE];
     const double negative_norm = sqrt(fmax(off_diagonal, 0) + diagonal_squares);
@@ -165,7 +171,7 @@ static double measure(ek_dual *dual, const double *lines)
     dual->x_norm = sqrt(sums[KG_LINE_NORM] + (double)n);
     dual->gap = dual->distance - fmax(sqrt(fmax(least_squared, 0)), trivial);
     dual->least = fmax(sqrt(fmax(least_squared - 2 * dual->error * negative_norm, 0)), trivial);
-    return negative_norm;
+    return (negative_part){negative_norm, trace};
 }
 
 static double aim_of(const ek_dual *dual)
@@ -174,30 +180,21 @@ static double aim_of(const ek_dual *dual)
     return (polishes ? SMALL_AIM : AIM) * dual->terms->rtol * (dual->distance - dual->gap);
 }
 
-/* Of P - M. Lifting P's diagonal by 1 adds this, over the distance, to the distance. */
-static double negative_trace(const ek_dual *dual)
-{
-    double trace = 0;
-    for (size_t i = 0; i < dual->terms->order; i++)
-        trace += dual->gradient[i] + dual->b - dual->search.x[i];
-    return trace;
-}
-
 /* The error of a projection that gives a result. The gap must have room for it, and either the
- * floor tolerates it, or the gap has room for a lift too. */
-static double final_error(const ek_dual *dual, double negative_norm)
+ * floor tolerates it, or the gap has room for a lift of P's diagonal too. Each unit of that adds
+ * the trace, over the distance, to the distance. */
+static double final_error(const ek_dual *dual, negative_part negative)
 {
     const double room = ERROR_SHARE * aim_of(dual) * dual->distance;
-    const double lift =
-        fmax(tolerated(dual) * dual->b, room / fmax(negative_trace(dual), negative_norm));
-    return negative_norm > 0 ? fmin(room / negative_norm, lift / ERROR_MARGIN) : 0;
+    const double lift = fmax(tolerated(dual) * dual->b, room / fmax(negative.trace, negative.norm));
+    return negative.norm > 0 ? fmin(room / negative.norm, lift / ERROR_MARGIN) : 0;
 }
 
 /* The accuracy only tightens, and is a result's once the next gap should be small enough. */
-static void tighten(ek_dual *dual, double gradient_norm, double error, bool is_near)
+static void tighten(ek_dual *dual, double gradient_norm, negative_part negative, bool is_near)
 {
     const double norm = m_norm(dual), finest = finest_accuracy(dual);
-    dual->final_accuracy = fmax(finest, error / norm);
+    dual->final_accuracy = fmax(finest, final_error(dual, negative) / norm);
     dual->accuracy = fmin(dual->accuracy, fmax(finest, GRADIENT_SHARE * gradient_norm / norm));
     if (is_near)
         dual->accuracy = fmin(dual->accuracy, dual->final_accuracy);
@@ -207,7 +204,7 @@ bool ek_dual_advance(ek_dual *dual, const double *lines)
 {
     const size_t n = dual->terms->order;
     const double last_gap = dual->gap;
-    const double error = final_error(dual, measure(dual, lines));
+    const negative_part negative = measure(dual, lines);
     const double gradient_norm = norm_of(dual->gradient, n), aim = aim_of(dual);
     const bool is_noise = gradient_norm <= dual->noise;
     if ((dual->is_final && dual->distance - dual->least <= aim) ||
@@ -226,7 +223,7 @@ bool ek_dual_advance(ek_dual *dual, const double *lines)
     else if (!is_noise)
         ek_lbfgs_advance(&dual->search, dual->gradient);
     const double rate = dual->gap < last_gap && dual->gap > 0 ? dual->gap / last_gap : 1;
-    tighten(dual, gradient_norm, error, is_ending || rate * dual->gap <= aim);
+    tighten(dual, gradient_norm, negative, is_ending || rate * dual->gap <= aim);
     return false;
 }
 
