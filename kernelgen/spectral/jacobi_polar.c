@@ -215,10 +215,12 @@ void kg_jacobi_polar(kg_source *source, const kg_profile *profile, const void *s
                 errors[first + index] = error;
             EACH (i, M) EACH (j, N)
                 q[i][j] = isfinite(largest) ? q[i][j] : NAN;
+            store((real *)q, M, u, u_stride, count, staged);
+            if (!h_data)
+                return;
             EACH (i, N) EACH (j, N)
                 stored[i][j] = isfinite(largest) ? stored[i][j] : NAN;
-            store((real *)q, M, u, u_stride, count, staged);
-            store((real *)stored, N, h, h_stride, h_data ? count : 0, staged);
+            store((real *)stored, N, h, h_stride, count, staged);
         }
     ));
 }
