@@ -24,10 +24,13 @@ static void restore(void *user)
 static void multiply(const steps_run *r, cublasOperation_t op, int rows, int depth, float alpha,
                      const void *a, const void *b, float beta, void *c)
 {
-    const int k = (int)r->problem->options.columns;
-    REQUIRE(!cublasGemmEx(r->blas, op, CUBLAS_OP_N, rows, k, depth, &alpha, a, CUDA_R_16BF,
-                          op == CUBLAS_OP_T ? depth : rows, b, CUDA_R_16BF, depth, &beta, c,
-                          CUDA_R_16BF, rows, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+    const ekiln_polar_options *o = &r->problem->options;
+    const int k = (int)o->columns;
+    REQUIRE(!cublasGemmStridedBatchedEx(
+        r->blas, op, CUBLAS_OP_N, rows, k, depth, &alpha, a, CUDA_R_16BF,
+        op == CUBLAS_OP_T ? depth : rows, (long long)rows * depth, b, CUDA_R_16BF, depth,
+        (long long)depth * k, &beta, c, CUDA_R_16BF, rows, (long long)rows * k, (int)o->batch,
+        CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
 }
 
 static void run(void *user)
@@ -38,7 +41,7 @@ static void run(void *user)
     for (unsigned step = 0; step < o->steps; step++) {
         void *x = r->x[step % 2], *next = r->x[!(step % 2)];
         multiply(r, CUBLAS_OP_T, k, m, 1, x, x, 0, r->gram);
-        REQUIRE(!cudaMemcpyAsync(r->factor, r->gram, 2 * o->columns * o->columns,
+        REQUIRE(!cudaMemcpyAsync(r->factor, r->gram, 2 * o->batch * o->columns * o->columns,
                                  cudaMemcpyDeviceToDevice, 0));
         multiply(r, CUBLAS_OP_T, k, k, QUINTIC, r->gram, r->gram, CUBIC, r->factor);
         REQUIRE(!cudaMemcpyAsync(next, x, polar_bytes(r->problem), cudaMemcpyDeviceToDevice, 0));

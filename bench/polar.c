@@ -8,7 +8,7 @@
 #include <cblas.h>
 
 enum {
-    RUNS_TOGETHER = 10 /* of a batch, so that the wait is not what is timed */
+    RUNS_TOGETHER = 10 /* of rotations, so that the wait is not what is timed */
 };
 
 typedef struct own_run {
@@ -117,7 +117,7 @@ static void print_row(const bench *b, const ekiln_polar_options *o, const char *
         NULL,
         EKILN_VIEW_INIT(clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, polar_bytes(&p), p.a, NULL)),
         EKILN_VIEW_INIT(clCreateBuffer(context, 0, polar_bytes(&p), NULL, NULL)),
-        o->batch > 1 ? RUNS_TOGETHER : 1};
+        o->rotation ? RUNS_TOGETHER : 1};
     ekiln_polar_report report = EKILN_POLAR_REPORT_INIT;
     REQUIRE(r.a.buffer && r.u.buffer && !ekiln_polar_create(b->context, o, &r.plan));
     const double ms = median_ms(NULL, run_own, &r) / r.repeats;
@@ -128,10 +128,10 @@ static void print_row(const bench *b, const ekiln_polar_options *o, const char *
     printf("| %zu × %zu × %zu | %s | %s | %s | %u |", o->batch, o->rows, o->columns,
            ekiln_dtype_name(o->dtype), job, ekiln_polar_method_name(report.method), report.stages);
     print_measurement((measurement){ms, error_of(&p)});
-    const measurement peer = o->batch > 1
+    const measurement peer = o->rotation
                                  ? (measurement){median_ms(NULL, run_copies, &r) / r.repeats, NAN}
                                  : time_cuda(b, &p);
-    printf(" %s |", o->batch > 1 ? "a copy" : o->steps ? "cuBLAS" : "gesvd");
+    printf(" %s |", o->rotation ? "a copy" : o->steps ? "cuBLAS" : "gesvd");
     print_measurement(peer);
     printf(isnan(peer.ms) ? " |\n" : " %.2f |\n", peer.ms / ms);
     clReleaseMemObject(r.a.buffer);
@@ -154,6 +154,11 @@ void polar_table(const bench *b)
                 {1, 2048, 2048, EKILN_F64, 0, EKILN_DEFAULT_RTOL, "default"},
                 {1, 8192, 8192, EKILN_BF16, 5, EKILN_DEFAULT_RTOL, "5 steps"},
                 {1, 16384, 4096, EKILN_BF16, 5, EKILN_DEFAULT_RTOL, "5 steps"},
+                {1, 4096, 4096, EKILN_BF16, 5, EKILN_DEFAULT_RTOL, "5 steps"},
+                {1, 2048, 2048, EKILN_BF16, 5, EKILN_DEFAULT_RTOL, "5 steps"},
+                {1, 3072, 768, EKILN_BF16, 5, EKILN_DEFAULT_RTOL, "5 steps"},
+                {24, 3072, 768, EKILN_BF16, 5, EKILN_DEFAULT_RTOL, "5 steps"},
+                {48, 768, 768, EKILN_BF16, 5, EKILN_DEFAULT_RTOL, "5 steps"},
                 {1000000, 3, 3, EKILN_F32, 0, EKILN_DEFAULT_RTOL, "rotation"}};
     const size_t shrink = b->device.is_gpu ? 1 : 16;
     puts("\n| Batch × rows × columns | Type | Job | Method | Stages | Eigenkiln | Peer | Its time "
@@ -161,7 +166,7 @@ void polar_table(const bench *b)
          "|---|---|---|---|---|---|---|---|---|");
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         ekiln_polar_options o = EKILN_POLAR_OPTIONS_INIT;
-        o.rotation = rows[i].batch > 1;
+        o.rotation = rows[i].columns == 3;
         o.batch = kg_pieces(rows[i].batch, shrink);
         o.rows = rows[i].rows / (o.rotation ? 1 : shrink);
         o.columns = rows[i].columns / (o.rotation ? 1 : shrink);

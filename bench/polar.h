@@ -18,7 +18,7 @@ static inline size_t polar_bytes(const polar_problem *p)
            ekiln_dtype_bytes(p->options.dtype);
 }
 
-/* Muon's quintic steps on one matrix in bf16, whose norm must be at most 1. Returns the time, and
+/* Muon's quintic steps on matrices in bf16, whose norms must be at most 1. Returns the time, and
  * fills in U. Exists only in a build with WITH_CUDA. */
 double cublas_polar_steps(const polar_problem *p);
 
