@@ -88,7 +88,7 @@ tests += {
   'ops/hadamard/plans': [emulation],
   'ops/hadamard/shapes': [hadamard_trials, internals],
   'ops/polar/cases': [polar_trials],
-  'ops/polar/families': [polar_trials, decompose],
+  'ops/polar/families': [polar_trials, decompose, emulation],
   'ops/polar/units': [polar_trials, emulation],
   'ops/power/cases': [power_trials, eigenkiln],
   'ops/power/families': [power_trials, eigenkiln],

@@ -110,6 +110,25 @@ void kg_total_norms(kg_source *source, const kg_profile *profile, const void *sp
     ));
 }
 
+static void define_entry_at(kg_source *source, kg_storage storage)
+{
+    if (storage == KG_STRIDED) {
+        kg_define_text(
+            source, "ENTRY_AT(line, place)",
+            "widen_input(from[number * from_stride + line * from_down + place * from_across])");
+        return;
+    }
+    kg_define_tiles(source, storage == KG_SPLIT);
+    kg_define_text(source, "ENTRY_AT(line, place)",
+                   "unpacked(from + (number * from_stride << SPLIT), from_down, line, place)");
+    kg_code(source, CL(
+        INLINE real unpacked(global const input *matrix, uint n, uint row, uint col) {
+            global const input *head = matrix + 8 * chunk_index(n, row, col) + col % 8;
+            return SPLIT ? widen_input(*head) + widen_input(head[8 * TILE_CHUNKS]) : widen_input(*head);
+        }
+    ));
+}
+
 void kg_scaled_copy(kg_source *source, const kg_profile *profile, const void *spec)
 {
     const kg_entrywise_spec *types = spec;
@@ -120,6 +139,7 @@ void kg_scaled_copy(kg_source *source, const kg_profile *profile, const void *sp
     kg_define(source, "SCALED_UP", KG_SCALED_UP);
     kg_define_input(source, types->from);
     kg_define_element(source, types->to);
+    define_entry_at(source, types->storage);
     kg_code(source, CL(
         KERNEL void scaled_copy(uint order, uint length, uint width, uint tiles, int lowest,
                                 int highest, real weight, real shift, uint scaling,
@@ -136,7 +156,7 @@ void kg_scaled_copy(kg_source *source, const kg_profile *profile, const void *sp
                 power_of_two(scaling == MARKED ? 0 : (int)(scaling == SCALED_UP ? norm.x : -norm.x));
             const real factor = scaling == NORMALISED && norm.y > 0 ? weight * rsqrt(norm.y) : weight;
             const real failed = scaling >= MARKED ? NAN : 0;
-            from += from_offset + number * from_stride + first.x * from_down;
+            from += from_offset;
             to += to_offset + number * to_stride + first.x * leading;
 
             real x[ENTRIES];
@@ -145,7 +165,7 @@ void kg_scaled_copy(kg_source *source, const kg_profile *profile, const void *sp
                 const uint place = first.y + (i << width);
                 copied[i] = first.x < order && place < length &&
                             is_in_band(first.x, place, lowest, highest);
-                x[i] = copied[i] && weight != 0 ? widen_input(from[place * from_across]) : 0;
+                x[i] = copied[i] && weight != 0 ? ENTRY_AT(first.x, place) : 0;
             }
             UNROLL for (uint i = 0; i < ENTRIES; i++) {
                 const uint place = first.y + (i << width);

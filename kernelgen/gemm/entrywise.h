@@ -4,10 +4,12 @@
 #ifndef KG_GEMM_ENTRYWISE_H
 #define KG_GEMM_ENTRYWISE_H
 
-#include "kernelgen/core/type.h"
+#include "kernelgen/gemm/storage.h"
 
 typedef struct kg_entrywise_spec {
-    kg_type from, to; /* `to` is only for copies */
+    kg_type from;
+    kg_type to;         /* of a copy, */
+    kg_storage storage; /* which may also unpack a type of 16 bits */
 } kg_entrywise_spec;
 
 /* A norm is 2^exponent * sqrt(squares), in the type of the entries' sums. The squares are not

@@ -2,22 +2,50 @@
 
 #include "kernelgen/core/prelude.h"
 
+/* `rows` and `columns` are the padded sides of C, and `n` is the padded depth. */
+static void define_packed_result(kg_source *source, const kg_packed_spec *spec)
+{
+    const bool is_paired = spec->epilogue == KG_PAIRED;
+    kg_print(source, "#define PACKED_PARAMETERS %s %s, %s\n",
+             "uint order, uint n, global const stored *a, global const stored *b,",
+             is_paired ? "global stored *transpose" : "global const stored *d",
+             CL(
+        global stored *c, uint rows, uint columns, real alpha, real beta, real gamma,
+        global const uint *tiles, uint tile_count, uint first_tile, uint end_tile
+    ));
+    kg_print(
+        source,
+        "#define ITEM_AT(j, r, c) ((size_t)((j) / tile_count) * r * c * %u / sizeof(stored))\n",
+        (unsigned)kg_entry_bytes(spec->format));
+    /* Wider types are always square, and have no registers to spare. */
+    const bool is_square = kg_bytes(spec->format.type) > 2;
+    kg_define_text(source, "C_ROWS", is_square ? "n" : "rows");
+    kg_define_text(source, "C_COLUMNS", is_paired ? "columns" : "C_ROWS");
+    kg_define_text(source, "A_AT(j)", "ITEM_AT(j, C_ROWS, n)");
+    kg_define_text(source, "B_AT(j)", "ITEM_AT(j, C_COLUMNS, n)");
+    kg_define_text(source, "C_AT(j)", "ITEM_AT(j, C_ROWS, C_COLUMNS)");
+    kg_define_text(source, "TILE(j)", "tiles[(j) % tile_count]");
+}
+
+static void define_paired(kg_source *source)
+{
+    kg_define_text(source, "EPILOGUE(j)",
+                   "{rows, columns, c + C_AT(j), transpose + C_AT(j), alpha}");
+    kg_code(source, CL(
+        typedef struct {
+            uint rows, columns;
+            global stored *c, *transpose;
+            real alpha;
+        } epilogue;
+    ));
+}
+
 static void define_mirrored(kg_source *source, kg_format format)
 {
-    kg_define_text(source, "PACKED_PARAMETERS",
-                   CL(
-        uint order, uint n, global const stored *a, global const stored *b, global const stored *d,
-        global stored *c, real alpha, real beta, real gamma, global const uint *tiles,
-        uint tile_count, uint first_tile, uint end_tile
-    ));
-    kg_print(source,
-             "#define ITEM_AT(j) ((size_t)((j) / tile_count) * n * n * %u / sizeof(stored))\n",
-             (unsigned)kg_entry_bytes(format));
-    kg_define_text(source, "TILE(j)", "tiles[(j) % tile_count]");
     kg_define_text(source, "EPILOGUE(j)",
                    format.is_compact
                        ? "{2 * order, 2 * n, d, c, alpha, beta, gamma}"
-                       : "{order, n, d + ITEM_AT(j), c + ITEM_AT(j), alpha, beta, gamma}");
+                       : "{order, C_COLUMNS, d + C_AT(j), c + C_AT(j), alpha, beta, gamma}");
     kg_code(source, CL(
         typedef struct {
             uint order, n;
@@ -58,7 +86,8 @@ static void define_full(kg_source *source, const kg_packed_spec *spec, bool wide
         global const int *a_exponents, global const int *b_exponents,
     ),
                  is_listed ? "global const uint *tiles" : "uint wide_count");
-    kg_define_text(source, "ITEM_AT(j)", "0");
+    kg_define_text(source, "A_AT(j)", "0");
+    kg_define_text(source, "B_AT(j)", "0");
     kg_define_text(source, "TILE(j)",
                    is_listed ? "tiles[j]" : "tile_at(j, rows, columns, wide_count)");
     kg_define_text(
@@ -120,10 +149,15 @@ void kg_epilogue(kg_source *source, const kg_profile *profile, const kg_packed_s
     kg_real(source, kg_sum_type(spec->format.type));
     kg_storage_access(source, profile, spec->format);
     kg_define_tile_names(source);
-    if (spec->epilogue == KG_MIRRORED)
-        define_mirrored(source, spec->format);
-    else
+    if (spec->epilogue >= KG_FULL) {
         define_full(source, spec, wide);
+        return;
+    }
+    define_packed_result(source, spec);
+    if (spec->epilogue == KG_PAIRED)
+        define_paired(source);
+    else
+        define_mirrored(source, spec->format);
 }
 
 void kg_epilogue_from_registers(kg_source *source)
@@ -163,7 +197,7 @@ void kg_epilogue_from_registers(kg_source *source)
     ));
 }
 
-static void finish_mirrored_piece(kg_source *source)
+static void define_places(kg_source *source)
 {
     kg_code(source, CL(
         /* Of an item's eight entries within the piece, or within its mirror image. */
@@ -172,6 +206,34 @@ static void finish_mirrored_piece(kg_source *source)
                             : (uint2)(i / (PIECE_COLUMNS / 8), i % (PIECE_COLUMNS / 8) * 8);
         }
 
+        INLINE real8 sums_at(local const real *piece, uint2 place, bool mirrored) {
+            return mirrored ? gather8(piece + place.y * PITCH + place.x, PITCH)
+                            : gather8(piece + place.x * PITCH + place.y, 1);
+        }
+    ));
+}
+
+static void finish_paired_piece(kg_source *source)
+{
+    define_places(source);
+    kg_code(source, CL(
+        INLINE void finish_piece(const epilogue *e, uint top, uint left, local const real *piece,
+                                 uint own) {
+            UNROLL for (uint i = 0; i < 2 * PIECE_COLUMNS; i += PIECE_ITEMS) {
+                const uint2 at = place_of(own + i, false), image = place_of(own + i, true);
+                store8(e->c, e->columns, top + at.x, left + at.y,
+                       e->alpha * sums_at(piece, at, false));
+                store8(e->transpose, e->rows, left + image.x, top + image.y,
+                       e->alpha * sums_at(piece, image, true));
+            }
+        }
+    ));
+}
+
+static void finish_mirrored_piece(kg_source *source)
+{
+    define_places(source);
+    kg_code(source, CL(
         /* A load cannot pass a store, so several come before the first. */
         INLINE void finish_side(const epilogue *e, uint2 corner, local const real *piece,
                                 uint first, bool mirrored) {
@@ -186,8 +248,7 @@ static void finish_mirrored_piece(kg_source *source)
             }
             UNROLL for (uint k = 0; k < AHEAD; k++) {
                 const uint2 own = place_of(first + k * PIECE_ITEMS, mirrored), at = corner + own;
-                real8 sums = mirrored ? gather8(piece + own.y * PITCH + own.x, PITCH)
-                                      : gather8(piece + own.x * PITCH + own.y, 1);
+                real8 sums = sums_at(piece, own, mirrored);
                 if (!mirrored && at.x / 8 == at.y / 8) {
                     const real8 image =
                         gather8(piece + (own.x & 8) * PITCH + own.y + own.x % 8, PITCH);
@@ -289,8 +350,10 @@ void kg_epilogue_from_local(kg_source *source, const kg_packed_spec *spec, unsig
     kg_define(source, "AHEAD",
               kg_bytes(spec->format.type) == 2 && items >= 32 ? 2 * columns / items : 1);
     kg_define(source, "PITCH", columns + 2);
-    if (spec->epilogue != KG_MIRRORED)
+    if (spec->epilogue >= KG_FULL)
         finish_full_piece(source);
+    else if (spec->epilogue == KG_PAIRED)
+        finish_paired_piece(source);
     else
         (spec->format.is_compact ? finish_compact_piece : finish_mirrored_piece)(source);
 }

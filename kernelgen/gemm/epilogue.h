@@ -8,8 +8,8 @@
 void kg_define_tile_names(kg_source *source);
 
 /* Defines those, `real`, the format's access, and PACKED_PARAMETERS. For tile number j, TILE(j) is
- * its name, ITEM_AT(j) where its operands start, and EPILOGUE(j) fills an `epilogue`. With `wide`,
- * tiles may be. */
+ * its name, A_AT(j) and B_AT(j) are where its operands start, and EPILOGUE(j) fills an `epilogue`.
+ * With `wide`, tiles may be. */
 void kg_epilogue(kg_source *source, const kg_profile *profile, const kg_packed_spec *spec,
                  bool wide);
 

@@ -47,13 +47,20 @@ void kg_pack(kg_source *source, const kg_profile *profile, const void *spec)
     begin(source, profile, format, "pack", 64);
     kg_storage_access(source, profile, format);
     kg_define(source, "SCALED", format.storage == KG_SPLIT);
+    kg_define(source, "GROUP_BYTES",
+              (unsigned)kg_entry_bytes(format) * KG_PACK_ROWS * KG_PACK_ROWS);
+    kg_define_text(source, "EXPONENT(row)", "(exponents ? exponents[row] : exponent)");
     kg_unpacked_access(source, format);
     kg_code(source, CL(
-        KERNEL void pack(OPERAND_PARAMETERS, uint n, global stored *out) {
+        KERNEL void pack(OPERAND_PARAMETERS, ulong stride, int exponent, uint groups, uint n,
+                         global stored *out) {
             if (rows == 0)
                 return;
+            const uint number = get_group_id(0) / groups, group = get_group_id(0) % groups;
+            const uint item = get_local_id(0);
+            offset += number * stride;
+            out += (size_t)number * groups * (GROUP_BYTES / sizeof(stored));
             const operand x = OPERAND;
-            const uint group = get_group_id(0), item = get_local_id(0);
             const uint row = group / (n / 64) * 64 + item / 8 * 8;
             const uint col = group % (n / 64) * 64 + item % 8 * 8;
             const bool aligned = ((size_t)x.at / sizeof(element) | leading) % 8 == 0;
@@ -63,7 +70,7 @@ void kg_pack(kg_source *source, const kg_profile *profile, const void *spec)
                     lines[i] = LOAD8(address(&x, row, col) + i * leading);
                 UNROLL for (uint i = 0; i < 8; i++) {
                     const real8 line = lies_by_rows(&x, row, col) ? lines[i] : column(lines, i);
-                    store8(out, n, row + i, col, SCALED ? ldexp(line, -exponents[row + i]) : line);
+                    store8(out, n, row + i, col, SCALED ? ldexp(line, -EXPONENT(row + i)) : line);
                 }
             } else {
                 _Pragma("nounroll") for (uint i = row; i < row + 8; i++) {
@@ -71,7 +78,7 @@ void kg_pack(kg_source *source, const kg_profile *profile, const void *spec)
                                                entry(&x, i, col + 2), entry(&x, i, col + 3),
                                                entry(&x, i, col + 4), entry(&x, i, col + 5),
                                                entry(&x, i, col + 6), entry(&x, i, col + 7));
-                    store8(out, n, i, col, SCALED && i < rows ? ldexp(line, -exponents[i]) : line);
+                    store8(out, n, i, col, SCALED && i < rows ? ldexp(line, -EXPONENT(i)) : line);
                 }
             }
         }

@@ -10,6 +10,8 @@ enum {
     KG_SCALED_ROWS = 8 /* for each group of kg_row_exponents */
 };
 
+/* Without the exponents of its rows, a split operand has one for all. Packed items lie end to end.
+ */
 kg_generator kg_pack;
 
 /* For a split operand: the exponent that kg_pack takes out of each row, to suit it to f16. */

@@ -186,7 +186,7 @@ void kg_packed_fma(kg_source *source, const kg_profile *profile, const void *spe
             if (order == 0)
                 return;
             const uint j = own_tile(first_tile);
-            const operands in = {a + ITEM_AT(j), b + ITEM_AT(j), n, tile_corner(TILE(j))};
+            const operands in = {a + A_AT(j), b + B_AT(j), n, tile_corner(TILE(j))};
             sum sums[SUMS];
             accumulate(sums, buffers, &in, order, 0);
             const epilogue e = EPILOGUE(j);

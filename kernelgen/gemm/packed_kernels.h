@@ -12,11 +12,15 @@ typedef enum kg_epilogue_kind {
     /* C = alpha X Y' + beta D + gamma I, where all four are symmetric and in one format, and C is
      * none of the others. The lower tiles are listed and mirrored, so that C is exactly symmetric.
      * Numbers past the end of the list go on to the next matrices of a batch, which lie end to end.
+     * For a Gram matrix, X and Y may have any number of columns.
      *
      * Compact real forms come one at a time, with the orders of their complex matrices as
      * arguments. The loop multiplies only their even or their odd columns, which is half the work,
      * and the four sums of a 2 x 2 block make one complex entry. */
     KG_MIRRORED,
+    /* C = alpha X Y' and its transpose, both packed, so that the next product can take either as it
+     * is. All tiles are listed, and a batch goes as above. */
+    KG_PAIRED,
     /* C = alpha X Y' + beta C, for one strided row-major C. Y has a multiple of 2 KG_BLOCK rows. */
     KG_FULL,
     /* The same for the listed tiles alone, which cover the lower triangle of a symmetric C. */

@@ -65,7 +65,7 @@ void kg_packed_mma(kg_source *source, const kg_profile *profile, const void *spe
             if (order == 0)
                 return;
             const uint number = first_tile + get_group_id(0);
-            const operands in = {a + ITEM_AT(number), b + ITEM_AT(number), n, TILE(number)};
+            const operands in = {a + A_AT(number), b + B_AT(number), n, TILE(number)};
             sum sums[SUMS];
             accumulate(sums, shared.buffers, &in, order, lane_space);
 

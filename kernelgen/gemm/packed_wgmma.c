@@ -120,13 +120,13 @@ void kg_packed_wgmma(kg_source *source, const kg_profile *profile, const void *s
             const uint own_first = first_tile + get_group_id(0), groups = get_num_groups(0);
             if (MULTIPLIES) {
                 for (uint j = own_first; j < end_tile; j += groups) {
-                    const operands in = {a + ITEM_AT(j), b + ITEM_AT(j), n, TILE(j)};
+                    const operands in = {a + A_AT(j), b + B_AT(j), n, TILE(j)};
                     const epilogue e = EPILOGUE(j);
                     multiply_tile(&r, &in, &e, steps, (local float *)pieces[item / 32]);
                 }
             } else if (COPIES) {
                 for (uint j = own_first; j < end_tile; j += groups) {
-                    const operands in = {a + ITEM_AT(j), b + ITEM_AT(j), n, TILE(j)};
+                    const operands in = {a + A_AT(j), b + B_AT(j), n, TILE(j)};
                     for (uint k = 0; k < 64 * steps; k += 64, advance(&r))
                         load_step(&r, &in, k);
                 }

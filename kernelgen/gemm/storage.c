@@ -30,7 +30,7 @@ static void portable_conversions(kg_source *source, kg_type type)
         ));
 }
 
-static void define_tiles(kg_source *source, bool split)
+void kg_define_tiles(kg_source *source, bool split)
 {
     kg_define_text(source, "stored", "uint4");
     kg_define(source, "SPLIT", split);
@@ -155,7 +155,7 @@ void kg_storage_access(kg_source *source, const kg_profile *profile, kg_format f
     }
     if (!kg_nvidia_pair_conversions(source, profile, format.type))
         portable_conversions(source, format.type);
-    define_tiles(source, format.storage == KG_SPLIT);
+    kg_define_tiles(source, format.storage == KG_SPLIT);
     (format.is_compact ? compact_tiled_access : tiled_access)(source);
 }
 

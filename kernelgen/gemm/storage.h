@@ -47,6 +47,10 @@ static inline size_t kg_entry_bytes(kg_format format)
  * is read as a whole one, and only its even rows are written. */
 void kg_storage_access(kg_source *source, const kg_profile *profile, kg_format format);
 
+/* The part of that which finds the tiles of a type of 16 bits: SPLIT, TILE_CHUNKS, and chunk_index
+ * for the 16 bytes that hold an entry. */
+void kg_define_tiles(kg_source *source, bool split);
+
 /* Defines turned(real8), which makes a real form's odd row from the even one. */
 void kg_define_turned(kg_source *source);
 

@@ -81,7 +81,7 @@ static void launch_copy(ek_stream *stream, const ek_scaled_copy *copy, const til
     const ek_matrix general = ek_structured(copy->from, EK_GENERAL);
     const ek_matrix from = to->across == 1 ? general : ek_transposed(general);
     const kg_type real = kg_sum_type(to->type);
-    const kg_entrywise_spec spec = {from.type, to->type};
+    const kg_entrywise_spec spec = {from.type, to->type, from.storage};
     EK_LAUNCH(stream, kg_scaled_copy, &spec, t->tiles * to->batch, TILING_ARGS(*t),
               ek_real(real, copy->weight), ek_real(real, copy->shift), ek_uint(copy->scaling),
               ek_mem(copy->norms ? copy->norms->totals.memory : NULL), EK_MATRIX_ARGS(from),

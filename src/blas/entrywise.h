@@ -37,7 +37,8 @@ void ek_find_norms(ek_stream *stream, ek_norms *norms, const ek_matrix *a, doubl
 ekiln_status ek_read_norms(ek_stream *stream, const ek_norms *norms, size_t count, ek_norm *to);
 
 /* to = weight * from + shift I, between types that are summed alike. If `to` is Hermitian, only its
- * lower triangle is copied. They may be the same matrix. With a weight of 0, `from` is not read. */
+ * lower triangle is copied. They may be the same matrix. With a weight of 0, `from` is not read.
+ * It may be packed in a type of 16 bits, if its rows lie as those of `to` do. */
 typedef struct ek_scaled_copy {
     ek_matrix from, to;
     double weight, shift;

@@ -156,20 +156,19 @@ static inline ekiln_precision ek_precision_of(kg_format format)
                                       : EKILN_PRECISION_HALF;
 }
 
+static inline ek_matrix ek_packed_rectangle(cl_mem memory, kg_format format, size_t rows,
+                                            size_t columns)
+{
+    ek_matrix m = ek_row_major(memory, format.type, rows, columns, kg_padded(columns));
+    m.storage = format.storage;
+    m.is_compact = format.is_compact;
+    return m;
+}
+
 /* A symmetric matrix with both of its triangles, packed. */
 static inline ek_matrix ek_packed_matrix(cl_mem memory, kg_format format, size_t order)
 {
-    const ek_matrix m = {memory,
-                         order,
-                         order,
-                         kg_padded(order),
-                         1,
-                         1,
-                         .type = format.type,
-                         format.storage,
-                         EK_HERMITIAN,
-                         .is_compact = format.is_compact};
-    return m;
+    return ek_structured(ek_packed_rectangle(memory, format, order, order), EK_HERMITIAN);
 }
 
 /* Sliced products write a compact matrix's even rows in whole blocks. */

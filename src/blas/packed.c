@@ -4,14 +4,14 @@
 #include "kernelgen/gemm/warp_tiles.h"
 #include "src/blas/clblast.h"
 #include "src/blas/speed.h"
+#include "src/blas/tiles.h"
 #include "src/runtime/kernel.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 enum {
-    LONGEST_SIDE = 1 << 21, /* of a strided product, whose tiles are named in 32 bits */
+    LONGEST_SIDE = 1 << 21, /* of a general matrix, whose tiles are named in 32 bits */
 };
 
 /* Packing holds memory, so it must save this much time. */
@@ -23,7 +23,8 @@ static kg_generator *const GENERATORS[KG_LOOPS] = {kg_finish_product, kg_packed_
 static kg_packed_spec spec_of(const ek_blas *blas, const ek_product *product, ek_choice choice)
 {
     if (ek_is_mirrored(product))
-        return (kg_packed_spec){ek_format(&product->c), KG_MIRRORED, choice.variant};
+        return (kg_packed_spec){ek_format(&product->c),
+                                ek_is_paired(product) ? KG_PAIRED : KG_MIRRORED, choice.variant};
     return (kg_packed_spec){blas->splits ? (kg_format){KG_F16, KG_SPLIT}
                                          : (kg_format){product->c.type, KG_PACKED},
                             ek_is_lower(product) ? KG_LOWER : KG_FULL};
@@ -58,72 +59,22 @@ static size_t tiles_per_launch(const ek_blas *blas, kg_loop loop, kg_format form
 
 /* ---- Mirrored products ---- */
 
-static size_t lower_blocks(size_t order)
-{
-    const size_t side = kg_padded(order) / KG_BLOCK;
-    return side * (side + 1) / 2;
-}
-
 size_t ek_filling(const kg_profile *profile, const ek_product *product)
 {
-    const size_t blocks = lower_blocks(product->c.rows) * product->c.batch;
+    const size_t blocks = ek_blocks_of(&product->c) * product->c.batch;
     return (size_t)(2 * blocks > profile->compute_units) + (blocks > profile->compute_units);
-}
-
-/* Lists up to `wide_wanted` wide tiles, then narrow ones for the rest, and returns how many. */
-static size_t list_tiles(size_t order, size_t wide_wanted, cl_uint *tiles)
-{
-    const cl_uint side = (cl_uint)(kg_padded(order) / KG_BLOCK);
-    size_t count = 0;
-    for (int listing_wide = 1; listing_wide >= 0; listing_wide--) {
-        size_t wide_left = wide_wanted;
-        for (cl_uint band = 0; band < side; band += EK_BAND_ROWS)
-            for (cl_uint col = 0; col < side; col += 2)
-                for (cl_uint row = band > col ? band : col; row < band + EK_BAND_ROWS && row < side;
-                     row++) {
-                    const cl_uint tile = row << 16 | col << 1;
-                    const bool wide = col < row && wide_left > 0;
-                    wide_left -= wide;
-                    if (wide != listing_wide)
-                        continue;
-                    tiles[count++] = tile | wide;
-                    if (!wide && col < row)
-                        tiles[count++] = tile + 2;
-                }
-    }
-    return count;
-}
-
-/* Wide tiles are more efficient, and narrow ones fill the last round evenly. */
-static const ek_tile_list *tiles_for(ek_blas *blas, size_t order, bool mixed)
-{
-    ek_tile_list *list = &blas->tiles[mixed];
-    if (list->side == kg_padded(order))
-        return list;
-    ek_stream *stream = blas->stream;
-    const size_t blocks = lower_blocks(order);
-    const size_t groups = ek_resident_groups(blas);
-    cl_uint *tiles = malloc(blocks * sizeof *tiles);
-    if (!tiles)
-        ek_stream_check(stream, CL_OUT_OF_HOST_MEMORY, "list a product's tiles");
-    list->count =
-        tiles ? list_tiles(order, mixed ? kg_pieces(blocks, groups) / 2 * groups : 0, tiles) : 0;
-    ek_write(stream, ek_reserve(stream, &list->buffer, blocks * sizeof *tiles),
-             list->count * sizeof *tiles, tiles);
-    free(tiles);
-    list->side = stream->status == EKILN_OK ? kg_padded(order) : 0;
-    return list;
 }
 
 static void launch_mirrored(ek_blas *blas, const ek_product *p, kg_loop loop,
                             const kg_packed_spec *spec)
 {
     ek_stream *stream = blas->stream;
-    const size_t order = p->c.rows, depth = order >> spec->format.is_compact;
+    const unsigned halved = spec->format.is_compact;
+    const size_t depth = p->a.columns >> halved;
     const kg_type sums = kg_sum_type(p->c.type);
     if (loop == KG_CLBLAST)
         ek_clblast_lower_blocks(blas, p, launch_operations(blas, loop, spec->format));
-    const ek_tile_list *list = tiles_for(blas, order, has_wide_tiles(loop, spec->format));
+    const ek_tile_list *list = ek_tiles_for(blas, &p->c, has_wide_tiles(loop, spec->format));
     const size_t per_launch = tiles_per_launch(blas, loop, spec->format, depth);
     const size_t total = list->count * p->c.batch;
     for (size_t first = 0; first < total; first += per_launch) {
@@ -131,8 +82,9 @@ static void launch_mirrored(ek_blas *blas, const ek_product *p, kg_loop loop,
         if (first > 0)
             ek_stream_pace(stream, (double)first / (double)total);
         EK_LAUNCH(stream, GENERATORS[loop], spec, groups_for(blas, loop, spec, count),
-                  ek_uint(depth), ek_uint(kg_padded(order) >> spec->format.is_compact),
-                  ek_mem(p->a.memory), ek_mem(p->b.memory), ek_mem(p->d), ek_mem(p->c.memory),
+                  ek_uint(depth), ek_uint(kg_padded(p->a.columns) >> halved), ek_mem(p->a.memory),
+                  ek_mem(p->b.memory), ek_mem(p->d), ek_mem(p->c.memory),
+                  ek_uint(kg_padded(p->c.rows)), ek_uint(kg_padded(p->c.columns)),
                   ek_real(sums, p->alpha), ek_real(sums, p->beta), ek_real(sums, p->gamma),
                   ek_mem(list->buffer.memory), ek_uint(list->count), ek_uint(first),
                   ek_uint(first + count));
@@ -167,7 +119,7 @@ uint64_t ek_packing_bytes(const ek_blas *blas, const ek_product *product,
                           const ek_product_kernel *kernel)
 {
     const ek_matrix *c = &product->c;
-    const size_t lists = 2 * lower_blocks(c->rows) * sizeof(cl_uint);
+    const size_t lists = 2 * ek_blocks_of(c) * sizeof(cl_uint);
     if (ek_is_mirrored(product))
         return lists + (kernel->loop == KG_CLBLAST ? ek_clblast_scratch_bytes(c) : 0);
     return operand_bytes(product, c->rows) + operand_bytes(product, c->columns) +
@@ -178,32 +130,45 @@ uint64_t ek_packing_bytes(const ek_blas *blas, const ek_product *product,
 bool ek_reserve_operands(ek_blas *blas, const ek_product *product)
 {
     ek_stream *stream = blas->stream;
-    if (stream->status != EKILN_OK)
-        return true;
-    for (size_t i = 0; i < operand_count(product); i++) {
+    bool has_room = true;
+    for (size_t i = 0; i < operand_count(product) && has_room; i++) {
         const size_t rows = i ? product->c.columns : product->c.rows;
-        ek_reserve(stream, &blas->operands[i], operand_bytes(product, rows));
-        ek_reserve(stream, &blas->exponents[i], blas->splits * rows * sizeof(cl_int));
+        has_room =
+            ek_try_to_reserve(stream, &blas->operands[i], operand_bytes(product, rows)) &&
+            ek_try_to_reserve(stream, &blas->exponents[i], blas->splits * rows * sizeof(cl_int));
     }
-    if (stream->status != EKILN_OUT_OF_MEMORY)
-        return true;
-    stream->status = EKILN_OK;
-    return false;
+    return has_room;
 }
 
-static void pack(ek_blas *blas, const kg_format *format, const ek_matrix *m, size_t slot)
+#define OPERAND_ARGS(m, exponents)                                                                 \
+    ek_uint((m)->rows), ek_uint((m)->columns), ek_mem((m)->memory), ek_ulong((m)->offset),         \
+        ek_ulong(ek_leading_of(m)), ek_uint((m)->across == 1),                                     \
+        ek_uint((m)->structure == EK_HERMITIAN), ek_mem(exponents)
+
+static void launch_pack(ek_stream *stream, const ek_matrix *from, const ek_matrix *to,
+                        cl_mem exponents, int exponent)
 {
-    const size_t n = kg_padded(m->columns);
-#define OPERAND_ARGS                                                                               \
-    ek_uint(m->rows), ek_uint(m->columns), ek_mem(m->memory), ek_ulong(m->offset),                 \
-        ek_ulong(ek_leading_of(m)), ek_uint(m->across == 1),                                       \
-        ek_uint(m->structure == EK_HERMITIAN), ek_mem(blas->exponents[slot].memory)
-    if (format->storage == KG_SPLIT)
-        EK_LAUNCH(blas->stream, kg_row_exponents, format, kg_pieces(m->rows, KG_SCALED_ROWS),
-                  OPERAND_ARGS);
-    EK_LAUNCH(blas->stream, kg_pack, format,
-              packed_rows(m->rows) / KG_PACK_ROWS * (n / KG_PACK_ROWS), OPERAND_ARGS, ek_uint(n),
-              ek_mem(blas->operands[slot].memory));
+    const kg_format format = ek_format(to);
+    const size_t groups = kg_padded(to->rows) / KG_PACK_ROWS * (to->down / KG_PACK_ROWS);
+    EK_LAUNCH(stream, kg_pack, &format, groups * from->batch, OPERAND_ARGS(from, exponents),
+              ek_ulong(from->stride), ek_uint((uint32_t)exponent), ek_uint(groups),
+              ek_uint(to->down), ek_mem(to->memory));
+}
+
+void ek_pack_strided(ek_stream *stream, const ek_matrix *from, double scale, const ek_matrix *to)
+{
+    launch_pack(stream, from, to, NULL, -ilogb(scale));
+}
+
+static void pack(ek_blas *blas, kg_format format, const ek_matrix *m, size_t slot)
+{
+    cl_mem exponents = blas->exponents[slot].memory;
+    const ek_matrix to =
+        ek_packed_rectangle(blas->operands[slot].memory, format, packed_rows(m->rows), m->columns);
+    if (format.storage == KG_SPLIT)
+        EK_LAUNCH(blas->stream, kg_row_exponents, &format, kg_pieces(m->rows, KG_SCALED_ROWS),
+                  OPERAND_ARGS(m, exponents));
+    launch_pack(blas->stream, m, &to, exponents, 0);
 }
 
 static void launch_full(ek_blas *blas, const ek_product *p, kg_loop loop,
@@ -220,14 +185,14 @@ static void launch_full(ek_blas *blas, const ek_product *p, kg_loop loop,
         kg_pieces(c.rows, KG_BLOCK) * kg_pieces(c.columns, (size_t)KG_BLOCK << wide);
     const size_t last_round = whole % ek_resident_groups(blas);
     const size_t halved = wide && 2 * last_round <= ek_resident_groups(blas) ? last_round : 0;
-    const ek_tile_list *list = ek_is_lower(p) ? tiles_for(blas, c.rows, wide) : NULL;
+    const ek_tile_list *list = ek_is_lower(p) ? ek_tiles_for(blas, &c, wide) : NULL;
     const size_t total = list ? list->count : whole + halved;
     const size_t per_launch = tiles_per_launch(blas, loop, spec->format, depth << wide);
     for (size_t item = 0; item < (blas->stream->is_dry ? 1 : c.batch); item++) {
         for (size_t i = 0; i < operand_count(p); i++) {
             const ek_matrix own = ek_item(operands[i], item);
             if (item == 0 || own.stride)
-                pack(blas, &spec->format, &own, i);
+                pack(blas, spec->format, &own, i);
         }
         for (size_t first = 0; first < total; first += per_launch) {
             const size_t count = kg_least(total - first, per_launch);
@@ -249,13 +214,16 @@ static void launch_full(ek_blas *blas, const ek_product *p, kg_loop loop,
 
 /* ---- The table's entries ---- */
 
+static bool takes_rectangles(const ek_product *p, ek_choice choice)
+{
+    return choice.kernel->loop >= KG_MMA &&
+           kg_most(kg_most(p->c.rows, p->c.columns), p->a.columns) <= LONGEST_SIDE;
+}
+
 static bool may_pack(const ek_blas *blas, const ek_product *p, ek_choice choice)
 {
-    const kg_profile *profile = blas->stream->profile;
-    return choice.kernel->loop >= KG_MMA && (blas->may_pack || blas->splits) && p->alpha != 0 &&
-           p->a.columns > 0 &&
-           kg_most(kg_most(p->c.rows, p->c.columns), p->a.columns) <= LONGEST_SIDE &&
-           !kg_loses_subnormals(profile, p->c.type);
+    return takes_rectangles(p, choice) && (blas->may_pack || blas->splits) && p->alpha != 0 &&
+           p->a.columns > 0 && !kg_loses_subnormals(blas->stream->profile, p->c.type);
 }
 
 static bool serves(const ek_blas *blas, const ek_product *product, ek_choice choice)
@@ -263,7 +231,8 @@ static bool serves(const ek_blas *blas, const ek_product *product, ek_choice cho
     const kg_profile *profile = blas->stream->profile;
     const kg_type type = spec_of(blas, product, choice).format.type;
     if ((type == KG_F64 && !profile->has_f64) || ek_is_sliced(blas, product) ||
-        !(ek_is_mirrored(product) || may_pack(blas, product, choice)))
+        !(ek_is_mirrored(product) || may_pack(blas, product, choice)) ||
+        (ek_is_paired(product) && !takes_rectangles(product, choice)))
         return false;
     switch (choice.kernel->loop) {
     case KG_CLBLAST:

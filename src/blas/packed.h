@@ -21,4 +21,8 @@ uint64_t ek_packing_bytes(const ek_blas *blas, const ek_product *product,
  * no room. */
 bool ek_reserve_operands(ek_blas *blas, const ek_product *product);
 
+/* to = scale * from, for a batch of strided real matrices. The scale is a power of two, and 1
+ * unless `to` is split. */
+void ek_pack_strided(ek_stream *stream, const ek_matrix *from, double scale, const ek_matrix *to);
+
 #endif

@@ -9,7 +9,10 @@
 /* c = alpha * a * b + beta * d + gamma * I for each item of c's batch, on the numbers as they are
  * stored. With a beta of 0, d is not read. c overlaps neither a nor b. Either all are strided, of
  * one type, real or complex, with sides below 2^31: then d is c, and gamma is 0. Or all are packed
- * alike and symmetric, a and b commute, and items lie end to end. Compact ones have no batch. */
+ * alike and symmetric, a and b commute, and items lie end to end. Compact ones have no batch.
+ *
+ * Packed matrices of 16 bits may also be general, with b as the transpose of one. Then c is a Gram
+ * matrix, or it is general too, beta and gamma are 0, and d receives its transpose. */
 typedef struct ek_product {
     double alpha;
     ek_matrix a, b;
@@ -24,6 +27,11 @@ static inline bool ek_is_mirrored(const ek_product *product)
     return product->c.storage != KG_STRIDED;
 }
 
+static inline bool ek_is_paired(const ek_product *product)
+{
+    return ek_is_mirrored(product) && product->c.structure == EK_GENERAL;
+}
+
 /* Whether c is strided and symmetric, and lies so that packed kernels can leave out its upper
  * tiles. */
 static inline bool ek_is_lower(const ek_product *product)
@@ -34,7 +42,8 @@ static inline bool ek_is_lower(const ek_product *product)
 
 typedef struct ek_tile_list {
     ek_buffer buffer;
-    size_t side, count;
+    size_t rows, columns; /* padded */
+    size_t count;
 } ek_tile_list;
 
 typedef struct ek_sliced_workspace {
@@ -61,7 +70,8 @@ typedef struct ek_blas {
     size_t expansion_room;     /* the entries that complex operands may be packed in */
     ek_buffer *lent_expansion; /* if not NULL, it takes the place of `expansion` */
 
-    ek_tile_list tiles[2]; /* narrow ones alone, and mixed with wide ones */
+    ek_tile_list lower_tiles[2]; /* narrow ones alone, and mixed with wide ones */
+    ek_tile_list all_tiles[2];
     ek_buffer operands[2], exponents[2], expansion;
     ek_buffer scratch; /* slices, or CLBlast's copies; it is free between products */
     ek_sliced_workspace sliced;

@@ -18,7 +18,7 @@ const char *const EK_FILLING_TOPICS[EK_FILLINGS] = {"tile small", "tile medium",
 
 enum {
     OPERAND_KINDS = KG_REAL_TYPES + 1, /* each type, and split operands */
-    RESULT_KINDS = 4 /* strided, mirrored, compact, and a strided one's lower tiles */
+    RESULT_KINDS = 5 /* strided, mirrored, compact, a strided one's lower tiles, and paired */
 };
 
 _Static_assert(sizeof EK_PRODUCT_KERNELS / sizeof(ek_product_kernel *) * OPERAND_KINDS *
@@ -48,7 +48,8 @@ _Atomic(ek_verdict) *ek_verdict_of(const ek_blas *blas, const ek_product *produc
         index++;
     const bool splits = blas->splits || product->c.storage == KG_SPLIT;
     const size_t kind = index * OPERAND_KINDS + (splits ? KG_REAL_TYPES : product->c.type);
-    const size_t result = kernel->packs && ek_is_lower(product)
+    const size_t result = ek_is_paired(product) ? 4
+                          : kernel->packs && ek_is_lower(product)
                               ? 3
                               : (size_t)ek_is_mirrored(product) + product->c.is_compact;
     return &blas->stream->context->verdicts[RESULT_KINDS * kind + result];

@@ -5,6 +5,7 @@
 #include "kernelgen/gemm/packed_kernels.h"
 #include "src/base/numbers.h"
 #include "src/blas/clblast.h"
+#include "src/blas/entrywise.h"
 #include "src/blas/packed.h"
 #include "src/blas/symmetric.h"
 #include "src/runtime/self_test.h"
@@ -29,7 +30,8 @@ typedef struct self_test {
     kg_format format;
     size_t order;
     bool is_lower; /* a strided result is symmetric, and only that triangle is asked for */
-    ek_buffer given[3], packed[3], vectors;
+    bool is_paired;
+    ek_buffer given[3], packed[4], vectors;
     double *matrices[2]; /* A, and B, which is also D */
     double *probes;      /* z, then C z, with padding */
 } self_test;
@@ -70,7 +72,9 @@ static void fill_real_form(double *matrix, size_t order, kg_type type, uint64_t 
 /* Floats would leave the last slices empty. */
 static kg_type given_type(const self_test *test)
 {
-    return test->format.storage == KG_STRIDED || test->blas.slices ? test->format.type : KG_F32;
+    return test->format.storage == KG_STRIDED || test->blas.slices || test->is_paired
+               ? kg_unpacked_type(test->format)
+               : KG_F32;
 }
 
 static ek_matrix upload(self_test *test, size_t slot)
@@ -113,28 +117,62 @@ static void apply(const double *matrix, size_t n, const double *in, double *out)
         out[i] = ek_dot(matrix + i * n, in, n);
 }
 
+/* Applies a strided result to so many of the probes. */
+static ekiln_status probe(self_test *test, const ek_matrix *result, size_t first, size_t count)
+{
+    const size_t n = test->order, padded = kg_padded(n);
+    double *c = malloc(n * n * sizeof *c);
+    if (!c)
+        return EK_FAIL_HOST_MEMORY();
+    ek_read_reals(&test->stream, result->memory, result->type, n * n, c);
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < i; j++) {
+            const double lower = c[i * n + j];
+            if (result->across != 1)
+                c[i * n + j] = c[j * n + i];
+            if (result->across != 1 || test->is_lower)
+                c[j * n + i] = lower;
+        }
+    for (size_t i = first; i < first + count; i++)
+        apply(c, n, test->probes + i * padded, test->probes + (PROBES + i) * padded);
+    free(c);
+    return test->stream.status;
+}
+
 static ekiln_status multiply_strided(void *user)
 {
     self_test *test = user;
-    const size_t n = test->order, padded = kg_padded(n);
-    const kg_type type = test->format.type;
     const ek_product product = {
         ALPHA, upload(test, 0), upload(test, 1), BETA,
         ek_structured(upload(test, 2), test->is_lower ? EK_HERMITIAN : EK_GENERAL)};
-    double *c = malloc(n * n * sizeof *c);
-    if (!c || (test->choice.kernel->packs && !ek_reserve_operands(&test->blas, &product))) {
-        free(c);
+    if (test->choice.kernel->packs && !ek_reserve_operands(&test->blas, &product))
         return EK_FAIL(EKILN_OUT_OF_MEMORY, "there is no memory for a self-test");
-    }
     test->choice.kernel->launch(&test->blas, &product, test->choice);
-    ek_read_reals(&test->stream, product.c.memory, type, n * n, c);
-    for (size_t i = 0; i < n && test->is_lower; i++)
-        for (size_t j = 0; j < i; j++)
-            c[j * n + i] = c[i * n + j];
-    for (size_t probe = 0; probe < PROBES; probe++)
-        apply(c, n, test->probes + probe * padded, test->probes + (PROBES + probe) * padded);
-    free(c);
-    return test->stream.status;
+    return probe(test, &product.c, 0, PROBES);
+}
+
+/* The result and its transpose each get half of the probes. */
+static ekiln_status multiply_paired(void *user)
+{
+    self_test *test = user;
+    ek_stream *stream = &test->stream;
+    const size_t n = test->order;
+    const double scale = test->format.storage == KG_SPLIT ? 64 : 1;
+    const ek_matrix given[] = {upload(test, 0), ek_transposed(upload(test, 1))};
+    ek_matrix m[4];
+    for (size_t i = 0; i < 4; i++) {
+        m[i] = ek_packed_rectangle(
+            ek_reserve(stream, &test->packed[i], ek_packed_bytes(test->format, n)), test->format, n,
+            n);
+        if (i < 2)
+            ek_pack_strided(stream, &given[i], scale, &m[i]);
+    }
+    const ek_product product = {ALPHA / scale, m[0], ek_transposed(m[1]), 0, m[2], m[3].memory};
+    test->choice.kernel->launch(&test->blas, &product, test->choice);
+    ek_copy_scaled(stream, &(ek_scaled_copy){m[2], given[0], 1 / scale});
+    ek_copy_scaled(stream, &(ek_scaled_copy){ek_transposed(m[3]), given[1], 1 / scale});
+    EK_TRY(probe(test, &given[0], 0, PROBES / 2));
+    return probe(test, &given[1], PROBES / 2, PROBES / 2);
 }
 
 /* The worst entry beside a typical one, so that one wrong entry of C shows. */
@@ -145,7 +183,8 @@ static ekiln_status compare(const self_test *test)
                          : type == KG_F64  ? 1e-12
                          : type == KG_F32  ? 2e-5
                                            : 4 * kg_epsilon(type);
-    const double gamma = test->format.storage == KG_STRIDED ? 0 : GAMMA;
+    const double beta = test->is_paired ? 0 : BETA;
+    const double gamma = test->format.storage == KG_STRIDED || test->is_paired ? 0 : GAMMA;
     const size_t n = test->order, padded = kg_padded(n);
     double *bz = test->probes + 2 * PROBES * padded, *abz = bz + n;
     double worst = 0, squares = 0;
@@ -153,7 +192,7 @@ static ekiln_status compare(const self_test *test)
         apply(test->matrices[1], n, z, bz);
         apply(test->matrices[0], n, bz, abz);
         for (size_t i = 0; i < padded; i++) {
-            const double wanted = i < n ? ALPHA * abz[i] + BETA * bz[i] + gamma * z[i] : 0;
+            const double wanted = i < n ? ALPHA * abz[i] + beta * bz[i] + gamma * z[i] : 0;
             worst = ek_worse(worst, fabs(z[PROBES * padded + i] - wanted));
             squares += wanted * wanted;
         }
@@ -167,7 +206,7 @@ static ekiln_status compare(const self_test *test)
 
 ekiln_status ek_self_test_product(const ek_blas *blas, const ek_product *like, ek_choice choice)
 {
-    const bool mirrored = ek_is_mirrored(like);
+    const bool is_paired = ek_is_paired(like), mirrored = ek_is_mirrored(like) && !is_paired;
     /* For CLBlast one panel is large, and those of the ragged last block are small. With two groups
      * on wgmma, each takes several tiles, of both widths. */
     const size_t panel =
@@ -178,10 +217,11 @@ ekiln_status ek_self_test_product(const ek_blas *blas, const ek_product *like, e
     double *matrices = malloc(2 * n * n * sizeof *matrices);
     double *probes = calloc((2 * PROBES + 2) * kg_padded(n), sizeof *probes);
     const bool is_lower = choice.kernel->packs && ek_is_lower(like);
-    self_test test = {.choice = choice, ek_format(&like->c), n, is_lower, .probes = probes};
+    self_test test = {
+        .choice = choice, ek_format(&like->c), n, is_lower, is_paired, .probes = probes};
     test.blas = (ek_blas){&test.stream,
                           .splits = blas->splits,
-                          .groups = mirrored || is_lower ? 2 : 5,
+                          .groups = ek_is_mirrored(like) || is_lower ? 2 : 5,
                           .panel = panel,
                           .slices = ek_is_sliced(blas, like) ? SLICES : 0,
                           .steps = 2};
@@ -197,7 +237,10 @@ ekiln_status ek_self_test_product(const ek_blas *blas, const ek_product *like, e
         for (size_t i = 0; i < PROBES * n; i++)
             probes[i / n * kg_padded(n) + i % n] = copysign(1, ek_noise(2 * n + i));
         status = ek_run_beside(blas->stream, &test.stream,
-                               mirrored ? multiply_packed : multiply_strided, &test);
+                               is_paired  ? multiply_paired
+                               : mirrored ? multiply_packed
+                                          : multiply_strided,
+                               &test);
     }
     if (status == EKILN_OK)
         status = compare(&test);

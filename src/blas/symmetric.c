@@ -34,6 +34,18 @@ ek_packed ek_packed_beside(const ek_packed *x, cl_mem memory, double bound, doub
     return m;
 }
 
+ek_product ek_scaled_product(double weight, const ek_packed *a, const ek_packed *b, double b_weight,
+                             const ek_packed *out)
+{
+    return (ek_product){weight * (out->scale / a->scale) / b->scale,
+                        a->stored,
+                        b->stored,
+                        b_weight * out->scale / b->scale,
+                        out->stored,
+                        b->stored.memory,
+                        -out->shift * out->scale};
+}
+
 static size_t convert_groups(const ek_operand *a)
 {
     const size_t tiles = kg_padded(a->a.rows) / KG_CONVERT_TILE;

@@ -3,6 +3,7 @@
 #ifndef EK_BLAS_SYMMETRIC_H
 #define EK_BLAS_SYMMETRIC_H
 
+#include "src/blas/product.h"
 #include "src/blas/vectors.h"
 
 /* 2^exponent * (a - shift I), for a strided Hermitian `a` of a real type, which may be compact. */
@@ -46,6 +47,10 @@ double ek_scale_for(kg_type type, double bound);
 
 /* Like `x`, in other memory, with entries up to `bound`. */
 ek_packed ek_packed_beside(const ek_packed *x, cl_mem memory, double bound, double shift);
+
+/* That stores weight * a * b + b_weight * b - out->shift I, leaving out the shifts of a and b. */
+ek_product ek_scaled_product(double weight, const ek_packed *a, const ek_packed *b, double b_weight,
+                             const ek_packed *out);
 
 /* to = a + low_rank. */
 void ek_pack(ek_stream *stream, const ek_operand *a, const ek_low_rank *low_rank,

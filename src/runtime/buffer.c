@@ -33,7 +33,7 @@ static void release(ek_stream *stream, ek_buffer *buffer)
     buffer->bytes = 0;
 }
 
-cl_mem ek_reserve(ek_stream *stream, ek_buffer *buffer, size_t bytes)
+static cl_mem reserve(ek_stream *stream, ek_buffer *buffer, size_t bytes, const void *contents)
 {
     if (stream->status != EKILN_OK || bytes <= buffer->bytes || stream->only_compiles)
         return buffer->memory;
@@ -54,21 +54,47 @@ cl_mem ek_reserve(ek_stream *stream, ek_buffer *buffer, size_t bytes)
 
     cl_int code = CL_SUCCESS;
     /* Without the second flag PoCL allocates later, where it can only abort. */
-    const cl_mem_flags flags =
-        CL_MEM_READ_WRITE | (stream->context->device.info.is_gpu ? 0 : CL_MEM_ALLOC_HOST_PTR);
-    buffer->memory = clCreateBuffer(stream->context->opencl, flags, bytes, NULL, &code);
+    const cl_mem_flags flags = CL_MEM_READ_WRITE |
+                               (stream->context->device.info.is_gpu ? 0 : CL_MEM_ALLOC_HOST_PTR) |
+                               (contents ? CL_MEM_COPY_HOST_PTR : 0);
+    buffer->memory = clCreateBuffer(stream->context->opencl, flags, bytes, (void *)contents, &code);
     if (code == CL_SUCCESS) {
         buffer->bytes = bytes;
         stream->memory_bytes += bytes;
         /* Drivers allocate at first use. This makes a shortage show here, not halfway on. */
         code = clEnqueueMigrateMemObjects(stream->queue, 1, &buffer->memory,
-                                          CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, NULL, NULL);
+                                          contents ? 0 : CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0,
+                                          NULL, NULL);
     }
     if (code != CL_SUCCESS)
         release(stream, buffer);
     ek_stream_check(stream, code == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : code,
                     "allocate the workspace");
     return buffer->memory;
+}
+
+cl_mem ek_reserve(ek_stream *stream, ek_buffer *buffer, size_t bytes)
+{
+    return reserve(stream, buffer, bytes, NULL);
+}
+
+void ek_reserve_filled(ek_stream *stream, ek_buffer *buffer, size_t bytes, const void *from)
+{
+    if (bytes > buffer->bytes)
+        reserve(stream, buffer, bytes, from);
+    else
+        ek_write(stream, buffer->memory, bytes, from);
+}
+
+bool ek_try_to_reserve(ek_stream *stream, ek_buffer *buffer, size_t bytes)
+{
+    if (stream->status != EKILN_OK)
+        return true;
+    ek_reserve(stream, buffer, bytes);
+    if (stream->status != EKILN_OUT_OF_MEMORY)
+        return true;
+    stream->status = EKILN_OK;
+    return false;
 }
 
 ekiln_status ek_read(ek_stream *stream, cl_mem from, size_t bytes, void *to)

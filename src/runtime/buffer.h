@@ -16,6 +16,12 @@ typedef struct ek_buffer {
 /* Makes the buffer hold at least `bytes`. Growing loses its contents. */
 cl_mem ek_reserve(ek_stream *stream, ek_buffer *buffer, size_t bytes);
 
+/* The same with these contents. It waits for the device only if the buffer does not grow. */
+void ek_reserve_filled(ek_stream *stream, ek_buffer *buffer, size_t bytes, const void *from);
+
+/* False, with the stream's status unchanged, if there is no room. */
+bool ek_try_to_reserve(ek_stream *stream, ek_buffer *buffer, size_t bytes);
+
 /* These wait until the host's memory is free to use. A read that does not happen gives zeros. */
 ekiln_status ek_read(ek_stream *stream, cl_mem from, size_t bytes, void *to);
 ekiln_status ek_read_at(ek_stream *stream, cl_mem from, size_t offset, size_t bytes, void *to);

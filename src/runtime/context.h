@@ -19,7 +19,7 @@ typedef enum ek_verdict {
 
 enum {
     EK_MOST_LOWERINGS = 16,
-    EK_PRODUCT_VERDICTS = 240
+    EK_PRODUCT_VERDICTS = 300
 };
 
 /* Starts zeroed. Streams point into it, so a profile never changes once it is counted. */

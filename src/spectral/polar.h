@@ -1,47 +1,15 @@
 /* The orthogonal polar factor of a batch of tall matrices, by the sign filter's quintics on their
  * singular values: X becomes X p(X' X) (Higham, "Functions of Matrices", chapter 8; Amsel and
- * others, "The Polar Express", 2025).
- *
- * Far from square, a leg of several stages works on the Gram matrix alone, and X is multiplied once
- * at its end. Rounding grows with the square of a leg's gain, so that is limited. */
+ * others, "The Polar Express", 2025). */
 #ifndef EK_SPECTRAL_POLAR_H
 #define EK_SPECTRAL_POLAR_H
 
-#include "src/blas/entrywise.h"
-#include "src/blas/gemm.h"
+#include "src/spectral/polar_legs.h"
 
-enum {
-    EK_MOST_POLAR_STAGES = 32, /* in one design */
-    EK_POLAR_BUFFERS = 5       /* two tall ones, then squares */
-};
-
-/* Starts zeroed but for the first five fields, and lives as long as the stream. */
-typedef struct ek_polar {
-    ek_blas blas;
-    size_t rows, columns; /* at least as many rows */
-    size_t batch;         /* the largest */
-    kg_type type;
-
-    ek_buffer buffers[EK_POLAR_BUFFERS];
-    ek_matrix x, spare; /* which take turns in the tall buffers */
-    ek_matrix factor;   /* a square one, which is free between legs */
-    bool refines;       /* all sums are short, for the least rounding */
-    unsigned stages;    /* that have run since the caller cleared it */
-    double seconds;     /* that the products since the load should take */
-} ek_polar;
-
-/* The most that it reserves in one of its buffers. */
-uint64_t ek_polar_bytes(const ek_polar *polar, size_t buffer);
-
-/* Reserves the buffers, and lays the matrices out as `a` lies, for its batch. */
-void ek_polar_lay_out(ek_polar *polar, const ek_matrix *a);
-
-/* A product in short sums. It may fill the upper triangle of a symmetric operand. */
-void ek_polar_multiply(ek_polar *polar, ek_product product);
-
-/* Takes x from a, whose norms those are, through so many stages. It only enqueues. */
-ekiln_status ek_polar_steps(ek_polar *polar, const ek_matrix *a, const ek_norms *norms,
-                            unsigned steps, const ekiln_launch *launch);
+/* Takes a, whose norms those are, through so many stages. It only enqueues, and only its last
+ * kernel writes u. */
+ekiln_status ek_polar_steps(ek_polar *polar, const ek_matrix *a, const ek_matrix *u,
+                            const ek_norms *norms, unsigned steps, const ekiln_launch *launch);
 
 /* Loads a so that its singular values have a mean square of 1. */
 void ek_polar_load(ek_polar *polar, const ek_matrix *a, const ek_norms *norms);

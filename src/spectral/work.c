@@ -77,9 +77,8 @@ double ek_squared_distance(ek_spectral *work, ek_matrix x, double weight, ek_mat
 void ek_multiply_packed(ek_spectral *work, double weight, const ek_packed *a, const ek_packed *b,
                         double b_weight, const ek_packed *out)
 {
-    ek_gemm(&work->filter, &(ek_product){weight * (out->scale / a->scale) / b->scale, a->stored,
-                                         b->stored, b_weight * out->scale / b->scale, out->stored,
-                                         b->stored.memory, -out->shift * out->scale});
+    const ek_product product = ek_scaled_product(weight, a, b, b_weight, out);
+    ek_gemm(&work->filter, &product);
 }
 
 ek_lapack ek_own_spaces(ek_spectral *work)

@@ -61,8 +61,7 @@ ekiln_status ek_read_numbers(ek_spectral *work, kg_type type, size_t count);
 /* |x - weight y|^2, over all rows, as ek_row_distances has them. */
 double ek_squared_distance(ek_spectral *work, ek_matrix x, double weight, ek_matrix y);
 
-/* Stores weight * a * b + b_weight * b - out->shift I, leaving out the shifts of a and b. They must
- * commute. */
+/* The filter's ek_scaled_product. a and b must commute. */
 void ek_multiply_packed(ek_spectral *work, double weight, const ek_packed *a, const ek_packed *b,
                         double b_weight, const ek_packed *out);
 

@@ -14,7 +14,7 @@ tests += {
 # tools/test-races runs this.
 executable('races', 'races.c', dependencies: [eig_trials, emulation])
 
-results = executable('results', 'results.c', dependencies: [power_trials, emulation])
+results = executable('results', 'results.c', dependencies: [polar_trials, power_trials, emulation])
 # Kernels without matrix instructions differ by the width of a sub-group, so one profile speaks for
 # each width.
 foreach part, profiles : {

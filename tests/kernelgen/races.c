@@ -59,12 +59,17 @@ static void the_filters_products_on_matrix_units(void **state)
         open_workbench(&w);
         const ek_matrix in = ek_packed_matrix(w.in, format, cases[i].order);
         const ek_product product = {1, in, in, 1, ek_packed_matrix(w.out, format, in.rows), w.in};
-        ek_blas blas = {&w.stream, .tiles = {{w.buffers[2], kg_padded(in.rows), 1},
-                                             {w.buffers[2], kg_padded(in.rows), 1}}};
+        const ek_tile_list first = {w.buffers[2], in.down, in.down, 1};
+        ek_blas blas = {&w.stream, .lower_tiles = {first, first}, {first, first}};
         const ek_product_kernel *kernel =
             w.stream.profile->wgmma && format.type == KG_F16 ? &EK_PACKED_WGMMA : &EK_PACKED_MMA;
         kernel->launch(&blas, &product, (ek_choice){kernel});
         if (cases[i].precision == EKILN_PRECISION_HALF) {
+            const ek_matrix corner = ek_packed_rectangle(w.in, format, in.rows, 8);
+            kernel->launch(&blas,
+                           &(ek_product){1, corner, ek_transposed(corner), 0,
+                                         ek_structured(product.c, EK_GENERAL), w.vectors},
+                           (ek_choice){kernel});
             const ek_matrix vectors = ek_reserve_vectors(&w.stream, &w.buffers[2], KG_F32, 2, 64);
             ek_apply_packed(&w.stream, &(ek_packed){in, 1, 0, true}, ek_slice(vectors, 0, 1), 1,
                             ek_slice(vectors, 1, 1));

@@ -5,6 +5,7 @@
 #include "tests/blas/sliced_trial.h"
 #include "tests/kernelgen/operations.h"
 #include "tests/ops/gemm/trial.h"
+#include "tests/ops/polar/trial.h"
 #include "tests/ops/power/trial.h"
 #include "tests/ops/symm/products.h"
 
@@ -32,6 +33,19 @@ static void a_root_is_iterated_in_split_precision(void **state)
     t.parameters.rtol = 1e-3;
     assert_power(&t, NULL, conditioned_batch(&t, 5, 300));
     assert_true(t.report.iterated == 1 && t.report.widened == 0);
+}
+
+static void polar_steps_stay_packed(void **state)
+{
+    (void)state;
+    emulated_profile();
+    polar_trial t = steps_trial_of(EKILN_F16, 130, 70, 2, 2);
+    t.context = device.context;
+    t.adjust = pack_at_any_size;
+    run_polar(&t, gaussian_input(&t, 1));
+    assert_steps(&t, 0, 0.01);
+    assert_steps(&t, 1, 0.01);
+    free_polar(&t);
 }
 
 /* The loops are those of real matrices, and the other precisions differ alike on all profiles. */
@@ -188,6 +202,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest units[] = {
         EMULATED_TEST(the_filter_projects_on_matrix_units),
         EMULATED_TEST(a_root_is_iterated_in_split_precision),
+        EMULATED_TEST(polar_steps_stay_packed),
         EMULATED_TEST(the_filter_projects_hermitian_matrices),
         EMULATED_TEST(symm_multiplies_on_matrix_units),
         EMULATED_TEST(general_operands_are_packed),

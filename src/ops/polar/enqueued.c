@@ -46,17 +46,14 @@ static void launch_tiny(ekiln_polar *plan, const ekiln_launch *launch, const ek_
     }
 }
 
-/* Only the last kernel writes U, which may be A. */
 static void launch_steps(ekiln_polar *plan, const ekiln_launch *launch, const ek_matrix *arrays,
                          const ekiln_view *statuses)
 {
     ek_stream *stream = &plan->base.stream;
-    const ek_matrix a = ek_upright(arrays[EK_INPUT]);
+    const ek_matrix a = ek_upright(arrays[EK_INPUT]), u = ek_upright(arrays[EK_POLAR_U]);
     ek_find_norms(stream, &plan->input_norms, &a, 0, statuses);
     stream->status =
-        ek_polar_steps(&plan->polar, &a, &plan->input_norms, plan->options.steps, launch);
-    ek_copy_scaled(stream, &(ek_scaled_copy){plan->polar.x, ek_upright(arrays[EK_POLAR_U]), 1, 0,
-                                             KG_MARKED, &plan->input_norms});
+        ek_polar_steps(&plan->polar, &a, &u, &plan->input_norms, plan->options.steps, launch);
 }
 
 static ekiln_status launch_all(ekiln_polar *plan, const ekiln_launch *launch,

@@ -203,6 +203,13 @@ static ekiln_status take_solver(ekiln_polar *plan)
     return EKILN_OK;
 }
 
+/* Packed tiles are large, so the Gram matrices need enough of them. */
+static bool packing_pays(const kg_profile *profile, const ek_polar *polar)
+{
+    const double blocks = (double)polar->columns / KG_BLOCK;
+    return blocks >= 1 && 4 * (double)polar->batch * blocks * blocks >= profile->compute_units;
+}
+
 static ekiln_status equip(ekiln_polar *plan, const ekiln_polar_options *o)
 {
     ek_stream *stream = &plan->base.stream;
@@ -211,8 +218,7 @@ static ekiln_status equip(ekiln_polar *plan, const ekiln_polar_options *o)
     /* f16 is as fast as bf16 and keeps three more bits, and a scaled matrix needs no more range. */
     const kg_type type = given == KG_BF16 ? KG_F16 : given;
     plan->options = *o;
-    plan->polar = (ek_polar){{stream, .may_pack = type == KG_F16,
-                              .sizes_vary = o->batch > 1 || ek_stream_traces(stream)},
+    plan->polar = (ek_polar){{stream, .sizes_vary = o->batch > 1 || ek_stream_traces(stream)},
                              kg_most(o->rows, o->columns),
                              kg_least(o->rows, o->columns),
                              o->batch,
@@ -225,15 +231,17 @@ static ekiln_status equip(ekiln_polar *plan, const ekiln_polar_options *o)
                                  LEAST_TOLERANCE * kg_epsilon(type));
     plan->may_split = type == KG_F32 && !o->steps && plan->first == EKILN_POLAR_FILTER &&
                       plan->polar.columns >= LEAST_SPLIT_ORDER && profile->units[KG_F16];
+    plan->polar.may_pack = plan->may_split || (type == KG_F16 && profile->units[KG_F16] &&
+                                               packing_pays(profile, &plan->polar));
     ek_polar_reset_report(plan);
     if (o->steps)
         ek_stream_expect_loops(stream, 80.0 * (double)plan->polar.rows);
     else
         EK_TRY(take_solver(plan));
     const double input = (double)o->batch * (double)o->rows * (double)o->columns * kg_bytes(type);
-    if ((double)ek_polar_workspace(plan) >
-        fmin((double)o->memory_limit, fmax(MOST_INPUTS * input, LEAST_ROOM)))
-        plan->may_split = plan->polar.blas.may_pack = false;
+    const double room = fmin((double)o->memory_limit, fmax(MOST_INPUTS * input, LEAST_ROOM));
+    plan->polar.may_pack &= (double)ek_polar_workspace(plan) <= room;
+    plan->may_split &= (double)ek_polar_workspace(plan) <= room;
 
     plan->errors = calloc(o->batch + 1, sizeof *plan->errors);
     plan->inputs = calloc(o->batch + 1, sizeof *plan->inputs);

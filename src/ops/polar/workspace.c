@@ -1,6 +1,7 @@
 #include "src/ops/polar/workspace.h"
 
 #include "src/blas/packed.h"
+#include "src/blas/tiles.h"
 #include "src/ops/polar/enqueued.h"
 #include "src/runtime/view.h"
 
@@ -32,22 +33,25 @@ void ek_polar_lend_buffers(ekiln_polar *plan)
             ek_dense_borrow(dense, space, lenders[rank_of(dense, space)]);
 }
 
-/* For both operands. No product has larger ones than X' X and X X'. */
-static uint64_t packing_bytes(const ekiln_polar *plan)
+/* For both operands of split products. None has larger ones than X' X and X X'. */
+static uint64_t splitting_bytes(const ekiln_polar *plan)
 {
-    const ek_polar *polar = &plan->polar;
-    const size_t m = polar->rows, k = polar->columns;
-    const ek_blas blas = {polar->blas.stream, .may_pack = polar->blas.may_pack,
-                          .splits = plan->may_split};
-    const ek_matrix x = ek_batched(ek_row_major(NULL, polar->type, m, k, k), polar->batch, 0);
+    const size_t m = plan->polar.rows, k = plan->polar.columns;
+    const ek_blas blas = {.splits = true};
+    const ek_matrix x = ek_row_major(NULL, KG_F32, m, k, k);
     const ek_matrix outer = ek_structured(ek_block(x, 0, 0, m, m), EK_HERMITIAN);
-    const ek_matrix inner = ek_block(outer, 0, 0, k, k);
-    const ek_product gram = {1, ek_transposed(x), x, 0, inner};
-    if (!ek_gemm_bytes(&blas, &gram) && !ek_gemm_bytes(&blas, &(ek_product){1, x, inner, 0, x}))
-        return 0;
+    const ek_product gram = {1, ek_transposed(x), x, 0, ek_block(outer, 0, 0, k, k)};
     return kg_most(
         ek_packing_bytes(&blas, &gram, &EK_PACKED_MMA),
         ek_packing_bytes(&blas, &(ek_product){1, x, ek_transposed(x), 0, outer}, &EK_PACKED_MMA));
+}
+
+/* Beside packed stages: the lists of X's tiles and of the fewer of its Gram matrix, and the rows'
+ * exponents, for which the first operand may no longer have room to spare. */
+static uint64_t list_bytes(const ek_polar *polar)
+{
+    const size_t blocks = ek_blocks_of(&(ek_matrix){.rows = polar->rows, polar->columns});
+    return polar->may_pack ? 2 * blocks * sizeof(cl_uint) + polar->rows * sizeof(cl_int) : 0;
 }
 
 uint64_t ek_polar_workspace(const ekiln_polar *plan)
@@ -59,10 +63,13 @@ uint64_t ek_polar_workspace(const ekiln_polar *plan)
         return bytes;
     if (ek_polar_is_tiny(plan))
         return bytes + ek_polar_error_bytes(plan);
-    const uint64_t packing = packing_bytes(plan);
+    const uint64_t operand = plan->may_split ? splitting_bytes(plan) / 2 : 0;
+    const uint64_t first = kg_most(operand, ek_polar_packed_bytes(&plan->polar, plan->polar.rows));
     const uint64_t lent[LENDERS] = {ek_polar_bytes(&plan->polar, 0),
-                                    ek_polar_bytes(&plan->polar, 1), packing / 2, packing / 2};
-    bytes = ek_saturated(packing, 1, bytes + ek_norms_bytes(&plan->input_norms, profile));
+                                    ek_polar_bytes(&plan->polar, 1), first, operand};
+    bytes = ek_saturated(first, 1,
+                         bytes + operand + list_bytes(&plan->polar) +
+                             ek_norms_bytes(&plan->input_norms, profile));
     for (size_t i = 0; i < EK_POLAR_BUFFERS; i++)
         bytes = ek_saturated(ek_polar_bytes(&plan->polar, i), 1, bytes);
     if (options->steps)

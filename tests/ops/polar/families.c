@@ -1,4 +1,5 @@
 /* The polar decomposition of seeded hard matrices, against LAPACK in f64. */
+#include "tests/kernelgen/emulation.h"
 #include "tests/lapack/hard_matrices.h"
 #include "tests/ops/polar/trial.h"
 
@@ -107,6 +108,32 @@ static void steps_are_stable_in_halves(void **state)
     }
 }
 
+/* On the device's own matrix units, if it has them. */
+static void packed_stages_serve_hard_matrices(void **state)
+{
+    (void)state;
+    emulation hopper = {test_context};
+    if (!test_device.has_matrix_units)
+        begin_emulation(&hopper, "nvidia-sm90", FAITHFUL);
+    for (size_t i = 0; i < 4; i++) {
+        const size_t rows = i % 2 ? 70 : 120;
+        polar_trial t = i < 2 ? steps_trial_of(EKILN_BF16, rows, 60, ZERO, 5)
+                              : polar_trial_of(EKILN_F32, rows, 60, WILKINSON);
+        t.context = hopper.context;
+        t.adjust = pack_at_any_size;
+        t.options.method = EKILN_POLAR_FILTER;
+        run_polar(&t, families_from(&t, 0));
+        for (size_t item = 0; item < t.options.batch; item++)
+            if (t.options.steps)
+                assert_steps(&t, item, 0.05);
+            else
+                assert_polar(&t, item);
+        free_polar(&t);
+    }
+    if (hopper.context != test_context)
+        ekiln_context_destroy(hopper.context);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -116,6 +143,7 @@ int main(void)
         cmocka_unit_test(long_columns_of_signs_keep_their_accuracy),
         cmocka_unit_test(matrices_of_equal_entries_are_refined),
         cmocka_unit_test(steps_are_stable_in_halves),
+        cmocka_unit_test(packed_stages_serve_hard_matrices),
     };
     return RUN_ON_DEVICE(tests);
 }

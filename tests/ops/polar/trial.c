@@ -29,6 +29,12 @@ polar_trial steps_trial_of(ekiln_dtype dtype, size_t rows, size_t columns, size_
     return t;
 }
 
+void pack_at_any_size(ekiln_polar *plan)
+{
+    plan->may_split = !plan->options.steps;
+    plan->polar.may_pack = true;
+}
+
 double *gaussian_input(const polar_trial *t, uint64_t seed)
 {
     const size_t count = t->options.batch * t->options.rows * t->options.columns;

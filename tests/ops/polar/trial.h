@@ -26,6 +26,9 @@ polar_trial polar_trial_of(ekiln_dtype dtype, size_t rows, size_t columns, size_
 polar_trial steps_trial_of(ekiln_dtype dtype, size_t rows, size_t columns, size_t batch,
                            unsigned steps);
 
+/* For `adjust`, in f32 or with steps on halves. */
+void pack_at_any_size(ekiln_polar *plan);
+
 double *gaussian_input(const polar_trial *t, uint64_t seed);
 
 /* Takes `a`. Nothing around the outputs may change, and the workspace must be as described. */
