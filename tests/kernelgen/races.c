@@ -15,7 +15,7 @@ enum {
 
 typedef struct workbench {
     ek_stream stream;
-    ek_buffer buffers[3];
+    ek_buffer buffers[4];
     cl_mem in, out, vectors;
 } workbench;
 
@@ -68,7 +68,8 @@ static void the_filters_products_on_matrix_units(void **state)
             const ek_matrix corner = ek_packed_rectangle(w.in, format, in.rows, 8);
             kernel->launch(&blas,
                            &(ek_product){1, corner, ek_transposed(corner), 0,
-                                         ek_structured(product.c, EK_GENERAL), w.vectors},
+                                         ek_structured(product.c, EK_GENERAL),
+                                         ek_reserve(&w.stream, &w.buffers[3], BYTES)},
                            (ek_choice){kernel});
             const ek_matrix vectors = ek_reserve_vectors(&w.stream, &w.buffers[2], KG_F32, 2, 64);
             ek_apply_packed(&w.stream, &(ek_packed){in, 1, 0, true}, ek_slice(vectors, 0, 1), 1,
