@@ -1,5 +1,6 @@
 /* The steps of the Muon optimiser on cuBLAS, with its usual coefficients. As in an addmm of
- * PyTorch, an addend is first copied to the result. Scaling the input is not timed. */
+ * PyTorch, an addend is first copied to the result. Scaling the input is not timed. Runs follow
+ * each other with no pause, as ours do, since a pause lets the GPU keep a higher clock. */
 #include "bench/polar.h"
 
 #include <cublas_v2.h>
@@ -10,15 +11,8 @@ static const float LINEAR = 3.4445F, CUBIC = -4.7750F, QUINTIC = 2.0315F;
 typedef struct steps_run {
     const polar_problem *problem;
     cublasHandle_t blas;
-    void *x[2], *gram, *factor;
+    void *a, *x[2], *gram, *factor;
 } steps_run;
-
-static void restore(void *user)
-{
-    const steps_run *r = user;
-    REQUIRE(!cudaMemcpy(r->x[0], r->problem->a, polar_bytes(r->problem), cudaMemcpyHostToDevice) &&
-            !cudaDeviceSynchronize());
-}
 
 /* c = alpha * op(a) * b + beta * c, where b has k columns. */
 static void multiply(const steps_run *r, cublasOperation_t op, int rows, int depth, float alpha,
@@ -39,7 +33,7 @@ static void run(void *user)
     const ekiln_polar_options *o = &r->problem->options;
     const int m = (int)o->rows, k = (int)o->columns;
     for (unsigned step = 0; step < o->steps; step++) {
-        void *x = r->x[step % 2], *next = r->x[!(step % 2)];
+        void *x = step ? r->x[step % 2] : r->a, *next = r->x[!(step % 2)];
         multiply(r, CUBLAS_OP_T, k, m, 1, x, x, 0, r->gram);
         REQUIRE(!cudaMemcpyAsync(r->factor, r->gram, 2 * o->batch * o->columns * o->columns,
                                  cudaMemcpyDeviceToDevice, 0));
@@ -53,11 +47,12 @@ static void run(void *user)
 double cublas_polar_steps(const polar_problem *p)
 {
     steps_run r = {p};
-    void **owned[] = {&r.x[0], &r.x[1], &r.gram, &r.factor};
+    void **owned[] = {&r.a, &r.x[0], &r.x[1], &r.gram, &r.factor};
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
         REQUIRE(!cudaMalloc(owned[i], polar_bytes(p)));
-    REQUIRE(!cublasCreate(&r.blas));
-    const double ms = median_ms(restore, run, &r);
+    REQUIRE(!cudaMemcpy(r.a, p->a, polar_bytes(p), cudaMemcpyHostToDevice) &&
+            !cublasCreate(&r.blas));
+    const double ms = median_ms(NULL, run, &r);
     REQUIRE(!cudaMemcpy(p->u, r.x[p->options.steps % 2], polar_bytes(p), cudaMemcpyDeviceToHost));
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
         cudaFree(*owned[i]);
