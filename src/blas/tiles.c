@@ -45,8 +45,9 @@ const ek_tile_list *ek_tiles_for(ek_blas *blas, const ek_matrix *c, bool mixed)
     cl_uint *tiles = calloc(blocks, sizeof *tiles);
     if (!tiles)
         ek_stream_check(stream, CL_OUT_OF_HOST_MEMORY, "list a product's tiles");
-    list->count =
-        tiles ? list_tiles(c, mixed ? kg_pieces(blocks, groups) / 2 * groups : 0, tiles) : 0;
+    /* A triangle always has narrow tiles, and the same groups would meet those of every item. */
+    const size_t rounds = kg_pieces(blocks * (c->structure == EK_HERMITIAN ? 1 : c->batch), groups);
+    list->count = tiles ? list_tiles(c, mixed ? rounds / 2 * groups : 0, tiles) : 0;
     ek_reserve_filled(stream, &list->buffer, blocks * sizeof *tiles, tiles);
     free(tiles);
     list->rows = stream->status == EKILN_OK ? kg_padded(c->rows) : 0;

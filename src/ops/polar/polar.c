@@ -203,13 +203,6 @@ static ekiln_status take_solver(ekiln_polar *plan)
     return EKILN_OK;
 }
 
-/* Packed tiles are large, so the Gram matrices need enough of them. */
-static bool packing_pays(const kg_profile *profile, const ek_polar *polar)
-{
-    const double blocks = (double)polar->columns / KG_BLOCK;
-    return blocks >= 1 && 4 * (double)polar->batch * blocks * blocks >= profile->compute_units;
-}
-
 static ekiln_status equip(ekiln_polar *plan, const ekiln_polar_options *o)
 {
     ek_stream *stream = &plan->base.stream;
@@ -232,7 +225,7 @@ static ekiln_status equip(ekiln_polar *plan, const ekiln_polar_options *o)
     plan->may_split = type == KG_F32 && !o->steps && plan->first == EKILN_POLAR_FILTER &&
                       plan->polar.columns >= LEAST_SPLIT_ORDER && profile->units[KG_F16];
     plan->polar.may_pack = plan->may_split || (type == KG_F16 && profile->units[KG_F16] &&
-                                               packing_pays(profile, &plan->polar));
+                                               plan->polar.columns >= KG_BLOCK);
     ek_polar_reset_report(plan);
     if (o->steps)
         ek_stream_expect_loops(stream, 80.0 * (double)plan->polar.rows);

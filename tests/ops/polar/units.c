@@ -6,7 +6,7 @@
 
 static emulation device;
 
-/* With one compute unit, so that packing pays at small sizes. */
+/* With one compute unit, so that small matrices have wide tiles. */
 static ekiln_context *hopper(void)
 {
     if (device.context)
