@@ -1,12 +1,10 @@
 #include "bench/bench.h"
 #include "bench/dense.h"
-#include "src/base/platform.h"
 
 #include <cuda_runtime_api.h>
 #include <cusolverDn.h>
 
-/* Above order 2048, a routine that takes longer than this is timed once. Smaller orders have warmed
- * it up. */
+/* Above order 2048, a routine that takes longer than this is timed once. */
 static const double SLOW_MS = 400;
 
 typedef struct solve {
@@ -111,11 +109,8 @@ static double *fetch(const solve *s, const void *from, int rows, int columns)
 
 static double time_routine(solve *s)
 {
-    restore(s);
-    const double start = ek_now_ms();
-    run(s);
-    const double first = ek_now_ms() - start;
-    return first > SLOW_MS && s->n > 2048 ? first : median_ms(restore, run, s);
+    const double once = single_ms(restore, run, s);
+    return once > SLOW_MS && s->n > 2048 ? once : median_ms(restore, run, s);
 }
 
 double cusolver_decompose(cusolver_routine routine, const dense_problem *problem,
