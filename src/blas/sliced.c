@@ -104,7 +104,7 @@ static cl_mem tiles_for(ek_blas *blas, const grid *g)
         ek_stream_check(stream, CL_OUT_OF_HOST_MEMORY, "list a product's tiles");
     for (panel p = {0}; tiles && next_panel(blas, g, false, &p);)
         list_panel(g, &p, tiles + p.first_tile);
-    ek_write(stream, ek_reserve(stream, &own->tiles, bytes), bytes, tiles);
+    ek_reserve_filled(stream, &own->tiles, bytes, tiles);
     free(tiles);
     own->lines = stream->status == EKILN_OK ? g->lines : 0;
     own->side = g->side;

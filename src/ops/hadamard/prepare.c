@@ -22,12 +22,12 @@ static ekiln_status compile_and_allocate(ekiln_hadamard *plan)
         if (!table)
             return EK_FAIL_HOST_MEMORY();
         kg_fill_factor_table(plan->stream.profile, last, plan->factor, table);
-        ek_write(stream, ek_reserve(stream, &plan->table, bytes), bytes, table);
+        ek_reserve_filled(stream, &plan->table, bytes, table);
         free(table);
     }
     const size_t sign_bytes = ek_hadamard_sign_bytes(plan);
     if (sign_bytes > 0)
-        ek_write(stream, ek_reserve(stream, &plan->signs, sign_bytes), sign_bytes, plan->sign_bits);
+        ek_reserve_filled(stream, &plan->signs, sign_bytes, plan->sign_bits);
     ek_reserve(stream, &plan->carry, ek_hadamard_carry_bytes(plan));
     const ekiln_view nowhere = EKILN_VIEW_INIT(NULL);
     stream->is_dry = true;

@@ -213,7 +213,7 @@ ekiln_status ek_project_batched(ekiln_psd *plan, ek_request *run)
     ek_reserve(stream, &plan->details, detail_bytes(plan, items->batched * KG_DETAILS));
     if (items->cones && !plan->table_is_current) {
         const size_t bytes = items->batched * sizeof(kg_item);
-        ek_write(stream, ek_reserve(stream, &plan->table, bytes), bytes, items->cones);
+        ek_reserve_filled(stream, &plan->table, bytes, items->cones);
         plan->table_is_current = stream->status == EKILN_OK;
     }
     stream->launch = &run->launch;

@@ -122,7 +122,7 @@ ekiln_status ek_stage_in(ekiln_psd *plan, ek_request *run, size_t slot)
     free(narrowed);
     const size_t bytes = plan->items.batched * sizeof *plan->host_narrowing;
     if (bytes > 0)
-        ek_write(stream, ek_reserve(stream, &plan->narrowing, bytes), bytes, plan->host_narrowing);
+        ek_reserve_filled(stream, &plan->narrowing, bytes, plan->host_narrowing);
     return stream->status;
 }
 
