@@ -17,9 +17,17 @@ const ek_product_kernel *const EK_PRODUCT_KERNELS[] = {
 const char *const EK_FILLING_TOPICS[EK_FILLINGS] = {"tile small", "tile medium", "tile large"};
 
 enum {
-    OPERAND_KINDS = KG_REAL_TYPES + 1, /* each type, and split operands */
-    RESULT_KINDS = 5 /* strided, mirrored, compact, a strided one's lower tiles, and paired */
+    OPERAND_KINDS = KG_REAL_TYPES + 1 /* each type, and split operands */
 };
+
+typedef enum result_kind {
+    STRIDED,
+    MIRRORED,
+    COMPACT,
+    LOWER_TILES, /* of a strided result */
+    PAIRED,
+    RESULT_KINDS
+} result_kind;
 
 _Static_assert(sizeof EK_PRODUCT_KERNELS / sizeof(ek_product_kernel *) * OPERAND_KINDS *
                        RESULT_KINDS <=
@@ -40,6 +48,13 @@ const ek_product_kernel *ek_kernel_named(const char *name)
     return *kernel;
 }
 
+static result_kind result_of(const ek_product *product, const ek_product_kernel *kernel)
+{
+    if (!ek_is_mirrored(product))
+        return kernel->packs && ek_is_lower(product) ? LOWER_TILES : STRIDED;
+    return ek_is_paired(product) ? PAIRED : product->c.is_compact ? COMPACT : MIRRORED;
+}
+
 _Atomic(ek_verdict) *ek_verdict_of(const ek_blas *blas, const ek_product *product,
                                    const ek_product_kernel *kernel)
 {
@@ -48,11 +63,7 @@ _Atomic(ek_verdict) *ek_verdict_of(const ek_blas *blas, const ek_product *produc
         index++;
     const bool splits = blas->splits || product->c.storage == KG_SPLIT;
     const size_t kind = index * OPERAND_KINDS + (splits ? KG_REAL_TYPES : product->c.type);
-    const size_t result = ek_is_paired(product) ? 4
-                          : kernel->packs && ek_is_lower(product)
-                              ? 3
-                              : (size_t)ek_is_mirrored(product) + product->c.is_compact;
-    return &blas->stream->context->verdicts[RESULT_KINDS * kind + result];
+    return &blas->stream->context->verdicts[RESULT_KINDS * kind + result_of(product, kernel)];
 }
 
 /* A value is the kernel's name, and then its variant's. */

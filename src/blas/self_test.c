@@ -127,11 +127,10 @@ static ekiln_status probe(self_test *test, const ek_matrix *result, size_t first
     ek_read_reals(&test->stream, result->memory, result->type, n * n, c);
     for (size_t i = 0; i < n; i++)
         for (size_t j = 0; j < i; j++) {
-            const double lower = c[i * n + j];
-            if (result->across != 1)
-                c[i * n + j] = c[j * n + i];
-            if (result->across != 1 || test->is_lower)
-                c[j * n + i] = lower;
+            const double lower = c[i * result->down + j * result->across];
+            const double upper = c[j * result->down + i * result->across];
+            c[i * n + j] = lower;
+            c[j * n + i] = test->is_lower ? lower : upper;
         }
     for (size_t i = first; i < first + count; i++)
         apply(c, n, test->probes + i * padded, test->probes + (PROBES + i) * padded);

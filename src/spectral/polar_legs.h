@@ -27,8 +27,8 @@ typedef struct ek_polar_design {
 ekiln_status ek_polar_filter(ek_polar *polar, const ek_polar_design *design,
                              const ekiln_launch *launch, double from, double to);
 
-/* From x alone, which has the ek_scale_for the radius, into u. That gets NaN where a norm is not
- * finite. */
+/* From x alone into u, which gets NaN where a norm is not finite. x must have been scaled by
+ * ek_scale_for, with the design's radius. */
 ekiln_status ek_polar_filter_into(ek_polar *polar, const ek_polar_design *design,
                                   const ekiln_launch *launch, const ek_matrix *u,
                                   const ek_norms *norms);
