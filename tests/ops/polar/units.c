@@ -106,6 +106,7 @@ static void the_filter_takes_split_products(void **state)
         t.options.rtol = i == 3 ? 0.05 : EKILN_DEFAULT_RTOL;
         t.options.layout = i % 2 ? EKILN_ROW_MAJOR : EKILN_COLUMN_MAJOR;
         run_polar(&t, gaussian_input(&t, 1));
+        assert_ok(t.status);
         for (size_t item = 0; item < t.options.batch; item++)
             assert_polar(&t, item);
         /* Refining would hide a fault, and take more. */
